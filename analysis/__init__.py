@@ -1,0 +1,1 @@
+"""Lead times, studies, agreement, simulation and reports."""

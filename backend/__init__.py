@@ -1,0 +1,1 @@
+"""A project's life: import, reorder, train, suggest."""

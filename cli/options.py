@@ -1,0 +1,49 @@
+"""Arguments and options that several commands share. Nothing heavy is imported here: it would slow `--help`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+File = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FILE", help="CSV, TSV, JSON or JSON Lines (also gzipped), Parquet, xlsx, or a folder of text files."
+    ),
+]
+Output = Annotated[
+    Path, typer.Option("--output", "-o", metavar="OUT", help="Where to write; the ending picks the format.")
+]
+Text = Annotated[
+    str | None, typer.Option("--text", metavar="COL", help="The text column, if it is not found by itself.")
+]
+LabelColumn = Annotated[str, typer.Option("--label", metavar="COL", help="The label column.")]
+Project = Annotated[int, typer.Option("--project", metavar="ID", min=1, help="The Label Studio project.")]
+OptionalProject = Annotated[int | None, typer.Option("--project", metavar="ID", min=1, help="A Label Studio project.")]
+Seed = Annotated[
+    int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same input and seed give the same output.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Model = Annotated[str, typer.Option("--model", metavar="NAME", help="auto, anchor, slda or another of docs/models.md.")]
+Encoder = Annotated[
+    str | None,
+    typer.Option("--encoder", metavar="NAME", help="An ONNX sentence encoder: a Hugging Face name or a folder."),
+]
+Topics = Annotated[
+    int | None, typer.Option("--topics", metavar="K", min=1, help="The number of topics; by default from the data.")
+]
+Method = Annotated[
+    str, typer.Option("--method", metavar="NAME", help="default, or thesis for the thesis's exact order.")
+]
+BatchSize = Annotated[
+    int | None,
+    typer.Option(
+        "--batch-size", metavar="N", min=1, help="Documents in a batch; by default they start small and grow."
+    ),
+]
+Annotators = Annotated[
+    int | None, typer.Option("--annotators", metavar="N", min=1, help="How many people share the queue.")
+]
+MinConfidence = Annotated[
+    float, typer.Option("--min-confidence", metavar="P", min=0, max=1, help="Hold back suggestions less likely than P.")
+]

@@ -1,0 +1,1 @@
+"""Users' tables, documents and labels, and text turned into counts."""

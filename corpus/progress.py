@@ -1,0 +1,47 @@
+"""Progress bars on standard error. They are off until a command turns them on, and quick work shows none."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+QUIET_SECONDS = 1.5
+
+_shown = threading.Event()
+
+
+def show(shown: bool = True) -> None:
+    (_shown.set if shown else _shown.clear)()
+
+
+@contextmanager
+def step(description: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
+    """Name a piece of work. The block gets a function to call with each count of items done."""
+    if not _shown.is_set():
+        yield lambda count: None
+        return
+    from tqdm import tqdm
+
+    pause = 0.2 if sys.stderr.isatty() else 5.0
+    layout = None if total else "{desc}: {elapsed}"
+    ended = threading.Event()
+    with tqdm(
+        desc=description, total=total, bar_format=layout, delay=QUIET_SECONDS, miniters=0, mininterval=0, leave=False
+    ) as bar:
+
+        def draw() -> None:
+            ended.wait(QUIET_SECONDS)
+            while not ended.is_set():
+                bar.update(0)
+                ended.wait(pause)
+
+        def advance(count: int) -> None:
+            bar.n += count
+
+        drawer = threading.Thread(target=draw, daemon=True)
+        drawer.start()
+        try:
+            yield advance
+        finally:
+            ended.set()
+            drawer.join()

@@ -1,0 +1,1 @@
+"""Topics, predictors, metrics and selection strategies: arrays in, arrays out."""

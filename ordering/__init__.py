@@ -1,0 +1,1 @@
+"""Random batches, topic groups and the path through them."""

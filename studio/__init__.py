@@ -1,0 +1,1 @@
+"""Label Studio's API, label configs and result JSON."""
