@@ -1,0 +1,54 @@
+"""Small operations on rows of numbers, in single precision."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+
+def parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Row starts, columns and values, of the one type that the kernels are compiled for."""
+    return np.require(matrix.indptr, np.int32, "CW"), np.require(matrix.indices, np.int32, "CW"), single(matrix.data)
+
+
+def single(array: np.ndarray) -> np.ndarray:
+    return np.require(array, np.float32, "CW")
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """A matrix that shares the pattern of `matrix`."""
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Rows of length one; a row of zeros stays so."""
+    return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+
+
+def distributions(weights: np.ndarray) -> np.ndarray:
+    """Rows that sum to one; a row of zeros becomes uniform."""
+    weights = weights + (weights.sum(axis=1, keepdims=True) == 0)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def leading_eigenvectors(
+    operator: Callable[[np.ndarray], np.ndarray], size: int, rank: int, passes: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Eigenvalues, falling, and their vectors times them, for a symmetric operator, by randomised subspace iteration.
+
+    The shapes are (r,) and (size, r), where r is at most `rank`.
+    """
+    image = operator(rng.random((size, min(rank, size)), dtype=np.float32) - np.float32(0.5))
+    for _ in range(passes):
+        basis = _orthonormal(image)
+        image = operator(basis)
+    values, rotation = np.linalg.eigh((basis.T @ image).astype(float))
+    kept = np.flatnonzero(values > 1e-6 * values.max(initial=0))[::-1]
+    return single(values[kept]), image @ single(rotation[:, kept])
+
+
+def _orthonormal(vectors: np.ndarray) -> np.ndarray:
+    """A basis of the columns' span, through their Gram matrix: many times faster than a QR of a tall matrix."""
+    values, rotation = np.linalg.eigh((vectors.T @ vectors).astype(float))
+    kept = values > 1e-7 * values.max(initial=0)
+    return vectors @ single(rotation[:, kept] / np.sqrt(values[kept]))
