@@ -1,0 +1,139 @@
+"""The documents of a table: which column is the text, and which the id."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ato.corpus.errors import AtoError
+from ato.corpus.links import is_url
+from ato.corpus.names import ID_NAMES, SURE_TEXT_NAMES, TEXT_NAMES, folded, listed, quoted
+from ato.corpus.nested import UNDEFINED
+from ato.corpus.reading import read_table
+from ato.corpus.table import Row, Table
+from ato.corpus.values import as_text
+
+_SAMPLE_ROWS = 1000
+_CLEAR_LEAD = 2.5
+# Chinese, Japanese and Thai put no spaces between words, which are about two letters long.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\w\s]?[^\W\d_]{2,}")
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Documents:
+    """One text for each row of `table`. The column names may be dotted: read them with `table.values`."""
+
+    table: Table
+    text_column: str
+    id_column: str | None
+    texts: list[str]
+
+    def data(self, index: int) -> Row:
+        """What Label Studio should hold of a row: all of it or, if the row is a task already, its `data`."""
+        row = self.table.rows[index]
+        return row["data"] if self.text_column.startswith("data.") and isinstance(row.get("data"), dict) else row
+
+
+def read_documents(path: Path | str, text: str | None = None) -> Documents:
+    """Read a file and find its texts. `text` names their column; empty ones are reported and kept."""
+    table = read_table(path)
+    column = table.find(text, "--text") if text is not None else _text_column(table)
+    values = table.values(column)
+    # A project whose label config came after some of its tasks has the text under two keys.
+    for spare in (field for field in table.fields if _last(field) == UNDEFINED):
+        values = [other if value is None else value for value, other in zip(values, table.values(spare), strict=True)]
+    texts = [value if type(value) is str else _text(value, table, index) for index, value in enumerate(values)]
+    empty = [index for index, text in enumerate(texts) if not text or text.isspace()]
+    links = [index for index, text in enumerate(texts) if is_url(text)]
+    if len(empty) == len(texts):
+        raise AtoError(f"The column {quoted(column)} of {table.path} is empty. {_choose(table)}")
+    if 2 * len(links) > len(texts) - len(empty):
+        raise AtoError(
+            f"The column {quoted(column)} of {table.path} holds URLs, which ato does not fetch. "
+            "Put the texts themselves in a column and name it with --text."
+        )
+    if empty:
+        _log.warning("%s: the text is empty. Such rows are kept.", table.where(*empty))
+    if links:
+        _log.warning("%s: the text is only a URL. Such rows are kept, and count as empty.", table.where(*links))
+        for index in links:
+            texts[index] = ""
+    return Documents(table, column, _id_column(table), texts)
+
+
+def _last(field: str) -> str:
+    return folded(field.rpartition(".")[2])
+
+
+def _choose(table: Table) -> str:
+    return f"Give --text one of: {listed(table.fields)}."
+
+
+def _text(value: Any, table: Table, index: int) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(value)
+    if isinstance(value, list | dict):
+        raise AtoError(f"{table.where(index)} has a list or an object in place of the text. {_choose(table)}")
+    return as_text(value)
+
+
+def _text_column(table: Table) -> str:
+    """The column named `text`; else the only one with a text's name and real prose; else by far the wordiest."""
+    fields = table.fields
+    if all(isinstance(row.get("data"), dict) for row in table.rows):
+        fields = [field for field in fields if field.startswith("data.") or field in SURE_TEXT_NAMES]
+    sample = Table(table.path, table.columns, table.rows[:: len(table.rows) // _SAMPLE_ROWS + 1])
+    words = {field: _mean_words(sample.values(field)) for field in fields}
+    sure = sorted((field for field in fields if _last(field) in SURE_TEXT_NAMES), key=lambda field: field.count("."))
+    rivals = [field for field in sure if field.count(".") == sure[0].count(".") and _last(field) != UNDEFINED]
+    ranked = sorted(fields, key=words.__getitem__, reverse=True)
+    if sure and len(rivals) < 2:
+        return (rivals or sure)[0]
+    if not ranked or not words[ranked[0]]:
+        links = [field for field in fields if any(map(is_url, sample.values(field)))]
+        note = f" ({listed(links)} holds URLs, which ato does not fetch)" if links else ""
+        raise AtoError(f"{table.path} has no column of text{note}. {_choose(table)}")
+    leaders = [field for field in ranked if words[field] * _CLEAR_LEAD > words[ranked[0]]]
+    named = [field for field in leaders if _last(field) in TEXT_NAMES]
+    if len(named or leaders) > 1:
+        raise AtoError(
+            f"{table.path} has several columns that could be the text. Give --text one of: {listed(leaders)}."
+        )
+    column = (named or leaders)[0]
+    if not named and _reads_as_a_document(column, table):
+        raise AtoError(
+            f"{table.path} seems to have no header: it starts with {quoted(column)}. "
+            "Add a first row that names the columns, or name this one with --text."
+        )
+    if not named and words[column] < 2 and len(fields) > 1:
+        raise AtoError(f"{table.path} has no column of running text. {_choose(table)}")
+    if len(fields) > 1:
+        _log.info("The text is taken from the column %s; --text names another.", quoted(column))
+    return column
+
+
+def _mean_words(values: Sequence[Any]) -> float:
+    """Words for each row. A value counts once, so that a long class name is not taken for prose."""
+    texts = {value for value in values if isinstance(value, str) and not is_url(value)}
+    return sum(len(_WORD.findall(text, 0, 2000)) for text in texts) / len(values)
+
+
+def _reads_as_a_document(column: str, table: Table) -> bool:
+    """A survey's question is a fair name for a column; another sentence, or one beside a number, is a first row."""
+    has_number = any(name.replace(".", "").isdecimal() for name in table.columns)
+    words = len(_WORD.findall(column))
+    return words >= 2 if has_number else words >= 5 and not column.endswith(("?", ":", "？"))
+
+
+def _id_column(table: Table) -> str | None:
+    """A column named as ids are. In a task, the user's own id comes before the one that Label Studio gave."""
+    for prefix in ("data.", ""):
+        for name in ID_NAMES:
+            for field in table.fields:
+                if folded(field) == prefix + name:
+                    return field
+    return None

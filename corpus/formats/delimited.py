@@ -1,0 +1,112 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ato.corpus import limits
+from ato.corpus.errors import AtoError
+from ato.corpus.formats import grid, streams
+from ato.corpus.table import Row, Table
+from ato.corpus.values import TOO_LONG, as_text
+
+_SAMPLE_LINES = 2000
+_NO_SEPARATOR = "\udfff"  # No decoded text holds it.
+_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+# Apostrophes already in front count too, so that taking one away on reading always gives the original back.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+](?:\d[\d.,]*(?:[eE][-+]?\d+)?|[.,]\d+)?\Z)[-+=@])")
+
+
+def read(path: Path) -> Table:
+    csv.field_size_limit(limits.CELL_CHARACTERS)
+    with streams.reading_text(path) as file:
+        lines = streams.lines(file, path)
+        sample = list(islice(lines, _SAMPLE_LINES))
+        if (sample and sample[0].count("\0") * 4 > len(sample[0])) or (sample and sample[0].startswith("PK\3\4")):
+            raise AtoError(f"{path} is not plain text. Save it as CSV UTF-8, or give it the ending of its format.")
+        if sample and (hint := _HINT.fullmatch(sample[0])):
+            separator, sample[0] = hint[1], "\n"
+        else:
+            separator = max(dict.fromkeys([_usual(path), ",", ";", "\t", "|"]), key=lambda mark: _fit(sample, mark))
+            if _fit(sample, separator) <= _fit(sample, _NO_SEPARATOR):
+                separator = _NO_SEPARATOR
+        is_quoted = separator != "\t" or not _has_bare_quotes(path)
+        return grid.to_table(path, _split(path, chain(sample, lines), separator, is_quoted), is_sheet=False)
+
+
+def _usual(path: Path) -> str:
+    return "\t" if path.name.lower().removesuffix(".gz").endswith(".tsv") else ","
+
+
+def _fit(sample: Sequence[str], separator: str) -> tuple[bool, float]:
+    """How well a separator splits the sample: whether the header then names a text, and how many rows match it."""
+    lines: list[grid.Line] = []
+    reader = csv.reader(sample, delimiter=separator)
+    with suppress(csv.Error):
+        filled = ((reader.line_num, cells) for cells in reader if any(map(grid.is_filled, cells)))
+        lines.extend(islice(filled, grid.SAMPLE_ROWS))
+    if not lines:
+        return False, 0
+    start = grid.header_index(lines)
+    header, rows = lines[start][1], [cells for _, cells in lines[start + 1 :]]
+    if separator == _NO_SEPARATOR:
+        # One column always matches, so a real separator need only do better than chance.
+        return grid.names_text(header) and not any(re.search("[,;\t|]", cells[0]) for _, cells in lines[:start]), 0.3
+    if len(header) < 2:
+        return False, 0
+    matching = sum(1 if len(cells) == len(header) else 0.4 * (1 < len(cells) < len(header)) for cells in rows)
+    share = (matching + 1) / len(lines)
+    is_named = any(grid.names_text(cells) and len(cells) > 1 for _, cells in lines[: start + 1])
+    # A first line that splits is a header even if the rows below are ragged; they are then reported.
+    return is_named, share if start == 0 or is_named or share > 0.7 else 0
+
+
+def _has_bare_quotes(path: Path) -> bool:
+    """Whether each line is one row and its quotes are just text, as in the many TSV files written with `join`."""
+    width, is_bare = 0, False
+    with streams.reading_text(path, quiet=True) as file:
+        for line in streams.lines(file, path):
+            tabs = line.count("\t")
+            width = width or tabs
+            if tabs != width and line.strip():
+                return False
+            if not is_bare and '"' in line:
+                cells = line.rstrip("\r\n").split("\t")
+                is_bare = any(cell.startswith('"') and not _QUOTED_CELL.fullmatch(cell) for cell in cells)
+    return is_bare
+
+
+def _split(path: Path, lines: Iterable[str], separator: str, is_quoted: bool) -> Iterator[grid.Line]:
+    reader = csv.reader(
+        lines, delimiter=separator, strict=True, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    )
+    number = 1
+    try:
+        for cells in reader:
+            yield number, [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell for cell in cells]
+            number = reader.line_num + 1
+    except csv.Error as error:
+        if "limit" in str(error):
+            raise AtoError(f"{path}, line {number} has an unclosed double quote or {TOO_LONG[4:]}") from error
+        raise AtoError(
+            f"{path}, line {number} has a double quote that does not close at the end of its cell. "
+            'Put quotes around the whole cell, and write each quote inside it as "".'
+        ) from error
+
+
+def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    with streams.writing_text(file, path) as text:
+        writer = csv.writer(text, delimiter=_usual(path))
+        writer.writerow(map(_cell, columns))
+        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def _cell(value: Any) -> str:
+    """An apostrophe keeps a spreadsheet from running text that starts like a formula."""
+    text = value if type(value) is str else as_text(value)
+    return f"'{text}" if _FORMULA.match(text) else text

@@ -1,0 +1,105 @@
+"""From the cells of a spreadsheet to a table: where the header is, and what belongs under it."""
+
+import logging
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from ato.corpus.errors import AtoError
+from ato.corpus.names import TEXT_NAMES, folded, quoted
+from ato.corpus.table import Table
+from ato.corpus.values import as_text
+
+Line = tuple[int, list[Any]]
+"""The number by which the user finds a row, and its cells."""
+
+SAMPLE_ROWS = 200
+_TITLE_ROWS = 20
+
+_log = logging.getLogger(__name__)
+
+
+def is_filled(cell: Any) -> bool:
+    return bool(cell) and not cell.isspace() if isinstance(cell, str) else cell is not None
+
+
+def names_text(cells: Sequence[Any]) -> bool:
+    return any(isinstance(cell, str) and len(cell) < 40 and folded(cell) in TEXT_NAMES for cell in cells)
+
+
+def header_index(lines: Sequence[Line]) -> int:
+    """Which of the first filled rows is the header: the first that names the columns in use below it."""
+    filled = [{place for place, cell in enumerate(cells) if is_filled(cell)} for _, cells in lines]
+    top = range(min(len(lines), _TITLE_ROWS))
+    named = next((index for index in top if names_text(lines[index][1])), None)
+    for index in top:
+        below = filled[index + 1 :]
+        used = {place for place, count in Counter(chain(*below)).items() if 2 * count > len(below)}
+        # pandas and R leave the first column, their row index, unnamed.
+        missing = used - filled[index] - {0}
+        is_wide = len(filled[index]) > 1 or len(used) < 2 or min(filled[index]) > 0
+        if not is_wide:
+            continue
+        if index == named:
+            return index
+        if named is not None and named > index:
+            # Unless it is a full row straight above the others, this is a title; else the name below is just a value.
+            is_apart = lines[named][0] - lines[index][0] > named - index and named - index < 4
+            if missing or is_apart or len(filled[index]) < len(filled[named]) or len(used) < 2:
+                continue
+        if 2 * len(missing) < len(filled[index]) or not missing:
+            return index
+    return 0
+
+
+def to_table(path: Path, lines: Iterable[Line], *, is_sheet: bool) -> Table:
+    """Skip titles and empty rows, and name the cells. A sheet, unlike a text file, omits a row's last empty cells."""
+    unit, blank = ("row", None) if is_sheet else ("line", "")
+    filled = (line for line in lines if any(map(is_filled, line[1])))
+    sample = list(islice(filled, SAMPLE_ROWS))
+    if not sample:
+        return Table(path, [], [])
+    start = header_index(sample)
+    header_number, header = sample[start]
+    if start:
+        _log.info("%s: the header is taken from %s %d, and what is above it is left out.", path, unit, header_number)
+    if is_sheet:
+        header = header + [None] * (max(len(cells) for _, cells in sample) - len(header))
+    columns = column_names(header, f"{path}, {unit} {header_number}")
+    table = Table(path, columns, [], numbers := array("q"), unit)
+    width, short = len(columns), []
+    for number, cells in chain(sample[start + 1 :], filled):
+        if len(cells) != width:
+            if any(map(is_filled, cells[width:])):
+                raise AtoError(
+                    f"{path}, {unit} {number} has more cells than the {width} of the header. "
+                    "Name every column, and put double quotes around a cell that holds the separator."
+                )
+            if not is_sheet and any(map(is_filled, header[len(cells) :])):
+                short.append(len(numbers))
+            cells = cells + [blank] * (width - len(cells))
+        table.rows.append(dict(zip(columns, cells, strict=False)))
+        numbers.append(number)
+    if short:
+        _log.warning("%s: fewer cells than the header has; the last ones are read as empty.", table.where(*short))
+    _drop_unused(table, [column for column, cell in zip(columns, header, strict=True) if not is_filled(cell)])
+    return table
+
+
+def column_names(header: Sequence[Any], where: str) -> list[str]:
+    columns = [as_text(cell).strip() or f"column {place}" for place, cell in enumerate(header, 1)]
+    for column, count in Counter(columns).items():
+        if count > 1:
+            raise AtoError(f"{where}: {count} columns are named {quoted(column)}. Give each its own name.")
+    return columns
+
+
+def _drop_unused(table: Table, unnamed: Sequence[str]) -> None:
+    for column in unnamed:
+        if not any(is_filled(row[column]) for row in table.rows):
+            table.columns.remove(column)
+            for row in table.rows:
+                del row[column]

@@ -1,0 +1,146 @@
+"""JSON and JSON Lines. One reader serves both, since each is often saved under the other's ending."""
+
+import json
+import re
+import sys
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+from ato.corpus import limits
+from ato.corpus.errors import AtoError
+from ato.corpus.formats import streams
+from ato.corpus.names import quoted
+from ato.corpus.table import Row, Table
+from ato.corpus.values import TOO_DEEP, plain
+
+_BLOCK = 2**20
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Row:
+    # Interned, a million rows share one copy of each key.
+    found = {sys.intern(key): value for key, value in pairs}
+    if len(found) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise AtoError(f"has the key {quoted(key)} twice. Give each its own name.")
+    return found
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_constant=lambda name: None, parse_float=lambda text: plain(float(text))
+)
+
+
+class _Cursor:
+    """A place in a JSON text of which only the next block is in memory."""
+
+    def __init__(self, file: TextIO, path: Path) -> None:
+        self._file, self._path = file, path
+        self._text, self._at = "", 0
+        self._line, self._counted = 1, 0
+
+    def line(self) -> int:
+        self._line += self._text.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._line
+
+    def fault(self, text: str) -> AtoError:
+        return AtoError(f"{self._path}, line {self.line()} {text}")
+
+    def _extend(self) -> bool:
+        self.line()
+        rest = self._text[self._at :]
+        if len(rest) >= limits.ROW_CHARACTERS:
+            raise self.fault(f"starts a row of over {limits.ROW_CHARACTERS:,} characters. Save one document per row.")
+        more = self._file.read(min(max(_BLOCK, len(rest)), limits.ROW_CHARACTERS - len(rest)))
+        self._text, self._at, self._counted = rest + more, 0, 0
+        return bool(more)
+
+    def peek(self) -> str:
+        """The next character after any space, or nothing at the end."""
+        while True:
+            self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._text) or not self._extend():
+                return self._text[self._at : self._at + 1]
+
+    def take(self, mark: str) -> bool:
+        found = self.peek() == mark
+        self._at += found
+        return found
+
+    def value(self) -> Any:
+        while True:
+            try:
+                value, self._at = _DECODER.raw_decode(self._text, self._at)
+                return value
+            except json.JSONDecodeError as error:
+                ahead = error.pos - self._at
+                may_be_cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < 20
+                if not (may_be_cut and self._extend()):
+                    self._at += ahead
+                    reason = error.msg.removesuffix(" at").removesuffix(" starting")
+                    raise self.fault(f"is not valid JSON ({reason}). Mend it, or export the file again.") from error
+            except AtoError as error:
+                raise self.fault(str(error)) from error
+            except RecursionError as error:
+                raise self.fault(TOO_DEEP) from error
+            except ValueError as error:
+                raise self.fault("has a number with thousands of digits. Put it in quotes.") from error
+
+
+def _items(cursor: _Cursor) -> Iterator[Any]:
+    """The items of one list, or values that follow one another."""
+    if not cursor.take("["):
+        while cursor.peek():
+            yield cursor.line(), cursor.value()
+        return
+    while not cursor.take("]"):
+        yield cursor.line(), cursor.value()
+        if not cursor.take(",") and cursor.peek() != "]":
+            raise cursor.fault('lacks a "," or the closing "]". Mend it, or export the file again.')
+    if cursor.peek():
+        raise cursor.fault('goes on after the closing "]". Save one list of objects, or one object per line.')
+
+
+def read(path: Path) -> Table:
+    items, lines = [], array("q")
+    with streams.reading_text(path) as file:
+        for line, item in _items(_Cursor(file, path)):
+            lines.append(line)
+            items.append(item)
+    if len(items) == 1 and (wrapped := _wrapped(items[0])):
+        items = wrapped
+    has_own_lines = len(items) == len(lines) and all(map(int.__lt__, lines, lines[1:]))
+    table = Table(path, [], items, lines, "line") if has_own_lines else Table(path, [], items)
+    columns: Row = {}
+    for index, item in enumerate(items):
+        if isinstance(item, str):
+            items[index] = {"text": item}
+        elif not isinstance(item, dict):
+            raise AtoError(f'{table.where(index)} is not an object. Write each row like {{"text": "..."}}.')
+        columns.update(items[index])
+    table.columns = list(columns)
+    return table
+
+
+def _wrapped(item: Any) -> list[Row] | None:
+    """The rows inside an answer like `{"total": 2, "tasks": [...]}`. One document or task is not such a wrapper."""
+    if not isinstance(item, dict) or "text" in item or isinstance(item.get("data"), dict):
+        return None
+    lists = [value for value in item.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    return lists[0] if len(lists) == 1 else None
+
+
+def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+    objects = (encode({column: plain(row[column]) for column in columns if column in row}) for row in rows)
+    with streams.writing_text(file, path) as text:
+        if path.name.lower().removesuffix(".gz").endswith(".json"):
+            text.write("[")
+            text.writelines(f"{',' * (index > 0)}\n{item}" for index, item in enumerate(objects))
+            text.write("\n]\n")
+        else:
+            text.writelines(f"{item}\n" for item in objects)

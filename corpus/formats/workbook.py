@@ -1,0 +1,119 @@
+"""Excel's xlsx."""
+
+import logging
+import re
+import tempfile
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, BinaryIO
+from zipfile import BadZipFile, ZipFile
+
+from ato.corpus.errors import AtoError
+from ato.corpus.formats import grid
+from ato.corpus.names import listed, quoted
+from ato.corpus.table import Row, Table
+from ato.corpus.values import as_text, mended, plain
+
+MOST_ROWS = 1_048_576
+MOST_COLUMNS = 16_384
+MOST_CHARACTERS = 32_767
+MOST_UNPACKED_BYTES = 2**31
+_EXACT = 10**15  # Excel keeps 15 digits of a number.
+_ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
+
+_log = logging.getLogger(__name__)
+
+
+def read(path: Path) -> Table:
+    import openpyxl
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        try:
+            if sum(part.file_size for part in ZipFile(file).infolist()) > MOST_UNPACKED_BYTES:
+                raise AtoError(f"{path} unpacks to more than 2 GiB. Save it as CSV.")
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            return grid.to_table(path, _lines(_main_sheet(path, book.worksheets)), is_sheet=True)
+        except AtoError:
+            raise
+        except (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, EOFError, OSError) as error:
+            raise AtoError(f"{path} is damaged, has a password or is not an xlsx file. Save it again.") from error
+
+
+def _main_sheet(path: Path, sheets: Sequence[Any]) -> Any:
+    """The first visible sheet that names a text column, or else the first of the longest, which passes over a cover."""
+    starts = {
+        sheet: [cells for _, cells in islice(_lines(sheet), grid.SAMPLE_ROWS) if any(map(grid.is_filled, cells))]
+        for sheet in sheets
+        if sheet.sheet_state == "visible"
+    }
+    named = (sheet for sheet, rows in starts.items() if len(rows) > 1 and any(map(grid.names_text, rows[:5])))
+    main = next(named, None) or max(starts, key=lambda sheet: len(starts[sheet]))
+    if others := [sheet.title for sheet, rows in starts.items() if rows and sheet is not main]:
+        _log.warning("%s: only the sheet %s is read, not %s.", path, quoted(main.title), listed(others))
+    return main
+
+
+def _lines(sheet: Any) -> Iterator[grid.Line]:
+    # Some programs state a wrong size, which would cut the sheet short.
+    sheet.reset_dimensions()
+    return ((number, [_value(cell) for cell in cells]) for number, cells in enumerate(sheet.iter_rows(), 1))
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if isinstance(value, str):
+        return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), value)
+    if type(value) is int and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))
+    return plain(value)
+
+
+def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
+
+    if len(columns) > MOST_COLUMNS:
+        raise _too_much(path, f"{MOST_COLUMNS:,} columns")
+    header = {column: column for column in columns}
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        try:
+            with xlsxwriter.Workbook(file, options) as book:
+                # A fixed date, so that the same rows give the same bytes.
+                book.set_properties({"created": datetime(2000, 1, 1)})
+                sheet = book.add_worksheet()
+                sheet.freeze_panes(1, 0)
+                for index, row in enumerate(chain([header], rows)):
+                    if index == MOST_ROWS:
+                        raise _too_much(path, f"{MOST_ROWS - 1:,} rows")
+                    for place, column in enumerate(columns):
+                        if not _put(sheet, index, place, plain(row.get(column))):
+                            where = f"{quoted(column)} in row {index + 1} has more"
+                            raise _too_much(path, f"{MOST_CHARACTERS:,} characters in a cell, and {where}")
+        except FileCreateError as error:
+            raise error.args[0] from error
+
+
+def _put(sheet: Any, index: int, place: int, value: Any) -> bool:
+    """Write a cell if it fits. Text goes in as a string, so it is never run as a formula."""
+    if isinstance(value, bool):
+        sheet.write_boolean(index, place, value)
+    elif isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXACT):
+        sheet.write_number(index, place, value)
+    elif text := mended(as_text(value)):
+        if len(text.encode("utf-16-le")) > 2 * MOST_CHARACTERS:
+            return False
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # The library would take such a string for its own markup and write it unescaped.
+            sheet.write_rich_string(index, place, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(index, place, text)
+    return True
+
+
+def _too_much(path: Path, limit: str) -> AtoError:
+    return AtoError(f"{path} is not written: xlsx holds at most {limit}. Give -o a .csv, .jsonl or .parquet file.")

@@ -1,0 +1,35 @@
+"""Column names as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from ato.corpus.nested import UNDEFINED
+
+_LISTED = 12
+
+
+def folded(name: str) -> str:
+    """A name without its case, spaces, underscores and hyphens."""
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+SURE_TEXT_NAMES = frozenset({"text", UNDEFINED})
+TEXT_NAMES = SURE_TEXT_NAMES | {
+    "abstract", "article", "body", "comment", "content", "document", "fulltext", "message", "paragraph", "passage",
+    "post", "review", "reviewtext", "sentence", "tweet", "utterance",
+    "texte", "texto", "testo", "tekst", "текст", "κείμενο", "نص", "النص",
+    "文本", "内容", "正文", "本文", "テキスト", "텍스트",
+}  # fmt: skip
+ID_NAMES = ("id", "docid", "documentid", "uid", "uuid", "guid")
+
+
+def quoted(value: object) -> str:
+    """A user's value, short and on one line, for a message."""
+    text = " ".join(str(value).split())
+    return f'"{text}"' if len(text) <= 40 else f'"{text[:37]}..."'
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(map(quoted, names[:_LISTED])) + more

@@ -1,0 +1,25 @@
+"""Numbers as people type them: 4.5, 4,5, 1 234,5, 1,234.5."""
+
+import math
+import re
+from decimal import Decimal
+
+_SPACES = "[ '’\u00a0\u202f]"
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{group}]|{_SPACES})\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d{1,3})?"
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def readings(text: str) -> dict[str, Decimal]:
+    """The number that a text spells, for each decimal mark under which it is one. 1,234 has two that differ."""
+    text = text.strip().replace("\u2212", "-")
+    found = {
+        mark: Decimal(re.sub(rf"[^-+\deE{mark}]", "", text).replace(mark, "."))
+        for mark, spelling in _SPELLINGS.items()
+        if len(text) < 400 and spelling.fullmatch(text)
+    }
+    return {mark: number for mark, number in found.items() if math.isfinite(number)}

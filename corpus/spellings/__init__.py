@@ -1,0 +1,1 @@
+"""How a column spells each kind of label, read into a scale and written back."""

@@ -1,0 +1,108 @@
+"""Ratings, numbers and dates."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from ato.corpus import dates, numerals
+from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.spellings.column import Column, Reading
+
+MOST_RATINGS = 11
+_MOST_NAMED_RATINGS = 101
+_HIGHEST_RATING = 100
+_FINEST_PLACES = 6
+_VALUES_TO_SHOW_A_STEP = 10
+_MEND = "Correct it, empty it, or use --kind class."
+
+
+def read_numbers(column: Column, kind: Kind | None) -> Reading:
+    numbers, mark = _numbers(column)
+    distinct = sorted(set(numbers.values()))
+    places = max(0, *(-int(number.normalize().as_tuple().exponent) for number in distinct))
+    scale = _scale(distinct, places, kind)
+    if len(scale.choices) > _MOST_NAMED_RATINGS:
+        raise column.fault(next(iter(numbers)), f"is one of {len(distinct):,} ratings, too many. Use --kind number.")
+    is_text = column.is_text
+    is_whole = places == 0 and column.share(lambda text: isinstance(column.originals[text], float)) <= 0.5
+    usual = {float(numbers[text]): text for text, _ in reversed(column.counts.most_common())}
+
+    def write(label: float) -> Any:
+        if is_text:
+            return usual.get(label) or f"{label:z.{places}f}".replace(".", mark)
+        return round(label) if is_whole else round(float(label), places)
+
+    def write_estimate(estimate: float) -> Any:
+        rounded = round(float(estimate), places + 4)
+        return f"{rounded:z.{places + 4}f}".replace(".", mark) if mark == "," else rounded
+
+    return Reading(scale, {text: float(number) for text, number in numbers.items()}, write, write_estimate)
+
+
+def _numbers(column: Column) -> tuple[dict[str, Decimal], str]:
+    """Each spelling's number, and the column's decimal mark, which also settles what 1,234 means."""
+    readings = {text: numerals.readings(text) for text in column.counts}
+    shown = {next(iter(found)) for found in readings.values() if len(found) == 1}
+    mark = "," if shown == {","} else "."
+    numbers = {}
+    for text, found in readings.items():
+        if not found:
+            raise column.fault(text, f"is not a number. {_MEND}")
+        if not isinstance(column.originals[text], str):
+            found = {".": found["."]}
+        # With nothing to say otherwise, 1.234 is what a program wrote; 1,234 could be either.
+        if len(set(found.values())) > 1 and len(shown) != 1 and (shown or "," in text):
+            either = " or ".join(map(str, sorted(found.values())))
+            raise column.fault(text, f"could be {either}. Write numbers with a decimal point and no thousands mark.")
+        numbers[text] = found.get(mark, next(iter(found.values())))
+    return numbers, mark
+
+
+def _scale(distinct: Sequence[Decimal], places: int, kind: Kind | None) -> Scale:
+    """A few small values on an even grid are ratings, those that no row has used yet among them."""
+    low, high = distinct[0], distinct[-1]
+    unit = Decimal(10) ** -places
+    step = unit * (math.gcd(*(int((number - low) / unit) for number in distinct)) or 1)
+    points = int((high - low) / step) + 1
+    is_small = max(abs(low), abs(high)) <= _HIGHEST_RATING and places <= 2
+    if kind is Kind.RATING or (kind is None and points <= MOST_RATINGS and is_small):
+        grid = [low + step * index for index in range(points)] if points <= _MOST_NAMED_RATINGS else distinct
+        return Scale(Kind.RATING, tuple(map(float, grid)))
+    if len(distinct) < _VALUES_TO_SHOW_A_STEP:
+        step = unit
+    return Scale(Kind.NUMBER, low=float(low), high=float(high), step=float(step) if places <= _FINEST_PLACES else None)
+
+
+def read_dates(column: Column) -> Reading:
+    day_first = _day_comes_first(column)
+    days = {}
+    for text in column.counts:
+        if (day := dates.parse_days(text, day_first)) is None:
+            raise column.fault(text, f"is not a date like 2024-01-31. {_MEND}")
+        days[text] = day
+    pattern = dates.pattern_of(islice(days, 50), day_first)
+    step = 1.0 if all(day.is_integer() for day in days.values()) else None
+    scale = Scale(Kind.DATE, low=min(days.values()), high=max(days.values()), step=step)
+    is_text = column.is_text
+
+    def write(day: float) -> str | int:
+        text = dates.format_days(round(day) if step else day, pattern)
+        return text if is_text or not text.isdecimal() else int(text)
+
+    labels: dict[str, Label] = dict(days)
+    return Reading(scale, labels, write, write)
+
+
+def _day_comes_first(column: Column) -> bool:
+    shown = {order: text for text in column.counts if (order := dates.day_comes_first(text)) is not None}
+    if len(shown) == 1:
+        return True in shown
+    fix = "Write the dates year first, like 2024-01-31."
+    if shown:
+        raise column.fault(shown[False], f"has the month first, but {shown[True]} has the day first. {fix}")
+    for text in column.counts:
+        if dates.parse_days(text, True) != dates.parse_days(text, False):
+            raise column.fault(text, f"is ambiguous: either the day or the month could come first. {fix}")
+    return False

@@ -1,0 +1,86 @@
+"""Cell values that JSON, and so Label Studio, can hold."""
+
+import base64
+import json
+import math
+import re
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+from ato.corpus import limits
+from ato.corpus.errors import AtoError
+
+_BROKEN = re.compile("[\0\ud800-\udfff]")
+TOO_DEEP = f"is nested more than {limits.NESTING} levels deep. Flatten it."
+TOO_LONG = f"has a cell of more than {limits.CELL_CHARACTERS:,} characters. Split it into shorter documents."
+
+
+def plain(value: Any) -> Any:
+    """The nearest JSON value: NaN is null, a time is ISO 8601 text, a decimal keeps its digits as text."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    if isinstance(value, bytes):
+        return _from_bytes(value)
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def _from_bytes(value: bytes) -> str:
+    """Some Parquet writers store text as bytes; anything else travels as base64."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return base64.b64encode(value).decode()
+
+
+def as_text(value: Any) -> str:
+    """The value as one cell of text: nothing for null, JSON for all but a string."""
+    value = plain(value)
+    if value is None:
+        return ""
+    if type(value) in (str, int, float):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def is_sendable(value: Any, depth: int = 0) -> bool:
+    """Whether a JSON value is free of lone surrogates and NULs, either of which breaks a Label Studio project.
+
+    A value past the limits raises an error whose message lacks its subject, the row.
+    """
+    if isinstance(value, str):
+        if len(value) > limits.CELL_CHARACTERS:
+            raise AtoError(TOO_LONG)
+        try:
+            return "\0" not in value and (value.isascii() or bool(value.encode()))
+        except UnicodeEncodeError:
+            return False
+    if not isinstance(value, dict | list):
+        return True
+    if depth > limits.NESTING:
+        raise AtoError(TOO_DEEP)
+    sendable = True
+    for item in value.values() if isinstance(value, dict) else value:
+        sendable &= is_sendable(item, depth + 1)
+    return sendable and (isinstance(value, list) or is_sendable("".join(value)))
+
+
+def mended(value: Any) -> Any:
+    """A JSON value with U+FFFD in place of each lone surrogate and NUL."""
+    if isinstance(value, str):
+        return _BROKEN.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {mended(key): mended(item) for key, item in value.items()}
+    return [mended(item) for item in value] if isinstance(value, list) else value
