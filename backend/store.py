@@ -1,0 +1,91 @@
+"""What is kept of a project under ATO_HOME. Backends and workers of one Label Studio share these files."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ato.corpus import settings
+from ato.corpus.atomic import replacing
+from ato.corpus.errors import AtoError
+
+UID = re.compile(r"[0-9]{1,12}\.[0-9]{1,12}")
+
+
+class Busy(AtoError):
+    """Another process holds the lock."""
+
+
+def server_folder(server: str) -> Path:
+    name = blake2b(server.lower().replace("//localhost", "//127.0.0.1").encode(), digest_size=6).hexdigest()
+    return settings.home() / "projects" / name
+
+
+@contextmanager
+def locked(path: Path, work: str, wait: float) -> Iterator[None]:
+    """Hold a lock that the system frees when its process dies."""
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=wait)
+    except Timeout:
+        raise Busy(f"Another {work} of this project is running. Wait for it to end, then run this again.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class Store:
+    """One project's folder. `uid` is its id and creation time, so a reused id starts afresh."""
+
+    def __init__(self, server: str, uid: str) -> None:
+        if not UID.fullmatch(uid):
+            raise AtoError('A project is named by its id and creation time, like "1.1798865711".')
+        self.uid = uid
+        self.project_id = int(uid.partition(".")[0])
+        self.folder = server_folder(server) / uid
+
+    def path(self, name: str) -> Path:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return self.folder / name
+
+    def lock(self, work: str, wait: float = 0) -> Any:
+        return locked(self.path(f"{work}.lock"), work, wait)
+
+    def read(self, name: str) -> dict[str, Any]:
+        """A small record; empty if it is missing or damaged."""
+        try:
+            return json.loads((self.folder / f"{name}.json").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def write(self, name: str, record: dict[str, Any]) -> None:
+        with replacing(self.path(f"{name}.json"), private=True) as file:
+            file.write(json.dumps(record).encode())
+
+    def load(self, name: str) -> Any:
+        """A fitted object; None if it is missing, damaged or of another format, and so has to be rebuilt."""
+        from ato.models import storage
+
+        try:
+            return storage.load(self.folder / f"{name}.npz")
+        except storage.UnreadableModel:
+            return None
+
+    def save(self, name: str, model: object) -> None:
+        from ato.models import storage
+
+        storage.save(self.path(f"{name}.npz"), model)
+
+    def stamp(self, name: str) -> tuple[int, int, int] | None:
+        """Changes whenever the fitted object's file does."""
+        try:
+            status = (self.folder / f"{name}.npz").stat()
+        except FileNotFoundError:
+            return None
+        return status.st_ino, status.st_mtime_ns, status.st_size

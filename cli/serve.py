@@ -1,0 +1,39 @@
+"""`ato serve` and `ato worker`."""
+
+from typing import Annotated
+
+import typer
+
+from ato.cli import options
+from ato.corpus import progress
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str, typer.Option(metavar="H", help="The address to listen on. Any but loopback needs ATO_SECRET.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=1, max=65535, help="The port to listen on.")] = 9090,
+    model: options.Model = "auto",
+    encoder: options.Encoder = None,
+    topics: options.Topics = None,
+    min_confidence: options.MinConfidence = 0.0,
+    seed: options.Seed = 0,
+) -> None:
+    """Run the ML backend for the projects of LABEL_STUDIO_URL."""
+    from ato.backend.options import Options
+    from ato.backend.server import Server
+
+    progress.show(False)
+    Server(host, port, Options(model, encoder, topics, min_confidence, seed)).run()
+
+
+@app.command()
+def worker() -> None:
+    """Run fits, reorders and simulations from the queue at ATO_REDIS_URL."""
+    from ato.backend.worker import work
+
+    progress.show(False)
+    work()

@@ -1,0 +1,114 @@
+"""Projects and tasks of one Label Studio."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Self
+
+from ato.corpus.errors import AtoError
+from ato.studio.config import LabelConfig
+from ato.studio.connection import Connection, StudioError
+
+Json = dict[str, Any]
+NESTED_FIELDS = {"annotations", "predictions", "drafts"}
+# The server applies `include` to the annotations inside a task as well.
+ANNOTATION_FIELDS = (
+    "result", "completed_by", "was_cancelled", "ground_truth", "lead_time", "created_at", "updated_at",
+    "parent_prediction",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Project:
+    """A project as it was when read; `fields` is the server's whole answer."""
+
+    fields: Json
+
+    @property
+    def id(self) -> int:
+        return self.fields["id"]
+
+    @property
+    def uid(self) -> str:
+        """The id and the creation time, as Label Studio names a project to a backend."""
+        return f"{self.id}.{int(datetime.fromisoformat(self.fields['created_at']).timestamp())}"
+
+    @cached_property
+    def config(self) -> LabelConfig:
+        return LabelConfig.parse(self.fields["label_config"] or "<View/>")
+
+
+def where(field: str, operator: str, value: Any, kind: str = "Number") -> Json:
+    """One Data Manager filter, such as `where("total_annotations", "greater", 0)`."""
+    return {"filter": f"filter:tasks:{field}", "operator": operator, "type": kind, "value": value}
+
+
+ANNOTATED = where("total_annotations", "greater", 0)
+UNFINISHED = where("completed_at", "empty", True, "Datetime")
+
+
+class Studio(Connection):
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(*cls.settings())
+
+    def project(self, project_id: int) -> Project:
+        try:
+            return Project(self.get(f"/api/projects/{project_id}/"))
+        except StudioError as error:
+            if error.status != 404:
+                raise
+            raise StudioError(
+                f"Label Studio at {self.url} has no project {project_id}. Its id is in the address of its page.", 404
+            ) from None
+
+    def project_titled(self, title: str) -> Project | None:
+        found: list[int] = []
+        page, more = 1, True
+        while more:
+            answer = self.get("/api/projects/", title=title, include="id,title", page=page, page_size=100)
+            found += [project["id"] for project in answer["results"] if project["title"] == title]
+            page, more = page + 1, bool(answer["next"])
+        if len(found) > 1:
+            raise AtoError(f"Projects {', '.join(map(str, found))} share the title {title!r}. Choose with --project.")
+        return self.project(found[0]) if found else None
+
+    def update_project(self, project_id: int, **settings: Any) -> Project:
+        return Project(self.patch(f"/api/projects/{project_id}/", settings))
+
+    def page_url(self, project_id: int) -> str:
+        return f"{self.url}/projects/{project_id}/data"
+
+    def count_tasks(self, project_id: int, filters: Sequence[Json] = ()) -> int:
+        return self._page(project_id, ["id"], filters, 1)["total"]
+
+    def tasks(self, project_id: int, fields: Sequence[str], filters: Sequence[Json] = ()) -> Iterator[Json]:
+        """The tasks that pass every filter, by rising id, with `id` and the named fields. Few fields read faster.
+
+        Each page starts after the last id seen, so tasks that change meanwhile shift nothing.
+        """
+        size = 1000 if NESTED_FIELDS.intersection(fields) else 5000
+        fields = [*fields, *ANNOTATION_FIELDS] if "annotations" in fields else fields
+        last = 0
+        while True:
+            page = self._page(project_id, ["id", *fields], [*filters, where("id", "greater", last)], size)
+            yield from page["tasks"]
+            if not page["tasks"] or len(page["tasks"]) >= page["total"]:
+                return
+            last = page["tasks"][-1]["id"]
+
+    def _page(self, project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int) -> Json:
+        query = {"filters": {"conjunction": "and", "items": list(filters)}, "ordering": ["tasks:id"]}
+        return self.get(
+            "/api/tasks/",
+            project=project_id,
+            query=json.dumps(query),
+            include=",".join(fields),
+            fields="all" if NESTED_FIELDS.intersection(fields) else "task_only",
+            page_size=size,
+            resolve_uri=False,
+            # Leaves out the Data Manager's summary columns, and never makes the server ask a backend for predictions.
+            review=True,
+        )
