@@ -1,1 +1,6 @@
-"""Random batches, topic groups and the path through them."""
+"""The order in which annotators get documents: random batches, topic groups, and a short path through each group."""
+
+from ato.ordering.queue import Order, order
+from ato.ordering.space import TopicSpace
+
+__all__ = ["Order", "TopicSpace", "order"]
