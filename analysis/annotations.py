@@ -1,0 +1,76 @@
+"""One annotation with its circumstances: a row of `ato export`, and the input of every analysis."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+Key = TypeVar("Key")
+
+UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+
+
+@dataclass(slots=True)
+class Annotation:
+    """docs/export.md describes each field. None means that the source does not say."""
+
+    task_id: int | str | None = None
+    annotation_id: int | str | None = None
+    annotator: int | str | None = None
+    annotator_name: str | None = None
+    created_at: str | None = None
+    updated_at: str | None = None
+    lead_time: float | None = None
+    label: Any = None
+    gold: Any = None
+    topic: int | None = None
+    topic_words: str | None = None
+    batch: int | None = None
+    sequence: int = 1
+    run_position: int | None = None
+    topic_switch: bool | None = None
+    length: int | None = None
+    skipped: bool = False
+    edited: bool = False
+    idle: bool = False
+    after_break: bool = False
+    suggestion: str | None = None
+    suggested_label: Any = None
+    held_out: bool | None = None
+    seat: int | None = None
+    seat_position: int | None = None
+    treatment: str | None = None
+    practice: bool | None = None
+    source_task_id: int | None = None
+    text: str | None = None
+    answers: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether the lead time measures the work of one label."""
+        return bool(self.lead_time and self.lead_time > 0) and not (self.skipped or self.edited or self.idle)
+
+    @property
+    def who(self) -> str:
+        if self.annotator_name or isinstance(self.annotator, str):
+            return str(self.annotator_name or self.annotator)
+        return "Unknown annotator" if self.annotator is None else f"Annotator {self.annotator}"
+
+
+STUDY_COLUMNS = ("seat", "seat_position", "treatment", "practice", "source_task_id")
+COLUMNS = tuple(column.name for column in fields(Annotation) if column.name != "answers")
+
+
+def count_words(text: str) -> int:
+    """A document's length. Chinese and Japanese have no spaces, so each of their characters counts."""
+    return len((text if text.isascii() else UNSPACED.sub(" x ", text)).split())
+
+
+def group_by(rows: Iterable[Annotation], key: Callable[[Annotation], Key | None]) -> dict[Key, list[Annotation]]:
+    """The rows that have a key, under that key."""
+    groups = defaultdict(list)
+    for row in rows:
+        if (value := key(row)) is not None:
+            groups[value].append(row)
+    return dict(groups)

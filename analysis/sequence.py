@@ -1,0 +1,64 @@
+"""Each annotation's place in its annotator's sequence of work."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+
+import numpy as np
+
+from ato.analysis.annotations import Annotation
+
+BREAK_SECONDS = 300
+IDLE_DEVIATIONS = 3.0
+IDLE_MARGIN_SECONDS = 30
+FEWEST_FOR_OWN_LIMIT = 10
+MAD_TO_SD = 1.4826
+
+
+def seconds(stamp: str | None) -> float | None:
+    """Seconds since 1970 for an ISO time stamp, taken as UTC if it names no zone."""
+    if not stamp:
+        return None
+    moment = datetime.fromisoformat(stamp)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def idle_limits(lead_times: dict[object, Sequence[float]]) -> dict[object, float]:
+    """For each annotator, the lead time above which a tab was probably left open."""
+    team = _idle_limit(np.concatenate([np.empty(0), *map(np.asarray, lead_times.values())]))
+    return {
+        annotator: _idle_limit(np.asarray(times)) if len(times) >= FEWEST_FOR_OWN_LIMIT else team
+        for annotator, times in lead_times.items()
+    }
+
+
+def place(annotations: Iterable[Annotation], limits: dict[object, float]) -> Iterator[Annotation]:
+    """Fill in the places and flags of annotations that come sorted by annotator, then time."""
+    for annotator, own in groupby(annotations, key=lambda row: row.annotator):
+        previous: Annotation | None = None
+        for row in own:
+            row.sequence = previous.sequence + 1 if previous else 1
+            row.idle = (row.lead_time or 0) > limits.get(annotator, math.inf)
+            row.after_break = previous is None or _pause(previous, row) > BREAK_SECONDS
+            if row.topic is not None:
+                row.topic_switch = previous is not None and previous.topic != row.topic
+                row.run_position = (previous.run_position or 0) + 1 if previous and not row.topic_switch else 1
+            previous = row
+            yield row
+
+
+def _idle_limit(times: np.ndarray) -> float:
+    """Lead times are close to log-normal, so the limit is set on their logarithms, by median and MAD."""
+    if not len(times):
+        return math.inf
+    logs = np.log(times)
+    middle = np.median(logs)
+    spread = MAD_TO_SD * np.median(np.abs(logs - middle))
+    return float(max(np.exp(middle + IDLE_DEVIATIONS * spread), np.exp(middle) + IDLE_MARGIN_SECONDS))
+
+
+def _pause(previous: Annotation, row: Annotation) -> float:
+    """The time between one submission and the opening of the next task."""
+    start, end = seconds(previous.created_at), seconds(row.created_at)
+    return 0.0 if start is None or end is None else end - start - (row.lead_time or 0)

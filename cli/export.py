@@ -1,0 +1,61 @@
+"""`ato export`, and the choice between a project and an export file, which `ato report` shares."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ato.cli import options, printing
+from ato.corpus.errors import AtoError
+
+app = typer.Typer()
+
+ExportFile = Annotated[
+    Path | None, typer.Argument(metavar="[EXPORT_FILE]", help="A Label Studio export: JSON, JSON-MIN or CSV.")
+]
+Controls = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label", metavar="NAME", help="The control that gives the label. Repeat it for each answer column of a CSV."
+    ),
+]
+
+
+def check_source(file: Path | None, project: int | None, text: str | None, output: Path) -> None:
+    if (file is None) == (project is None):
+        raise AtoError("Give either an export file or --project ID.")
+    if project and text:
+        raise AtoError("A project's label config says where its text is. Leave out --text.")
+    if file and file.exists() and output.exists() and file.samefile(output):
+        raise AtoError(f"{output} is the export that is being read. Give -o another path.")
+
+
+@app.command()
+def export(
+    output: options.Output,
+    file: ExportFile = None,
+    project: options.OptionalProject = None,
+    text: options.Text = None,
+    label: Controls = None,
+    topics: options.Topics = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Write a row for each annotation, with its lead time, topic and place in the annotator's sequence."""
+    check_source(file, project, text, output)
+    from ato.backend import sources
+    from ato.backend.export import export
+    from ato.corpus.writing import check_output
+
+    check_output(output)
+    if file:
+        source = sources.file_source(file, text, label or ())
+    else:
+        from ato.studio.client import Studio
+
+        studio = Studio.from_environment()
+        source = sources.project_source(studio, studio.project(project or 0), label or ())
+    count = export(source, output, topics, seed)
+    printing.result(
+        {"annotations": count, "output": str(output)}, [f"Wrote {count:,} annotations to {output}."], as_json
+    )
