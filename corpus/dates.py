@@ -11,6 +11,7 @@ _SECONDS = 86_400
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
 _YEAR_FIRST = re.compile(r"\d{4}[./-]\d{1,2}[./-]\d|\d{4}[/-]\d{2}$|\d{1,2}[/-]\d{4}$|\d{8}T\d")
 _MONTH_NAME = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b", re.IGNORECASE)
+_SPELLED_OUT = re.compile(r"\d{1,2}\.? (?:de )?[^\W\d]+\.? (?:de )?\d{4}")
 _DAYS = (
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%d-%b-%Y",
     "%d-%b-%y", "%Y年%m月%d日", "%Y-%m", "%m/%Y", "%B %Y", "%b %Y", "%Y",
@@ -49,10 +50,15 @@ def parse_days(text: str, day_first: bool = False) -> float | None:
             year = int(match[4]) if len(match[4]) == 4 else datetime.strptime(match[4], "%y").year
             text = f"{year:04}-{month:0>2}-{day:0>2}{text[match.end() :]}"
         with suppress(ValueError):
-            return to_days(datetime.fromisoformat(text))
+            return to_days(datetime.fromisoformat(f"{text}-01-01" if len(text) == 4 else text))
         if _YEAR_FIRST.match(text) or (_MONTH_NAME.search(text) and re.search(r"\d{4}|\d[ -]\w+[ -]\d\d", text)):
             return to_days(_parse_freely(text))
     return None
+
+
+def looks_like_date(text: str) -> bool:
+    """Whether a text is meant as a date, even one that does not exist or whose month is in another language."""
+    return bool(_DAY_AND_MONTH.match(text) or _SPELLED_OUT.fullmatch(text)) or parse_days(text) is not None
 
 
 def _parse_freely(text: str) -> datetime:
@@ -68,12 +74,12 @@ def _parse_freely(text: str) -> datetime:
 
 
 def day_comes_first(text: str) -> bool | None:
-    """What a date like 25/12/2024 shows of its order. None if it shows nothing. With dots, the day is first."""
+    """What a date like 25/12/2024 shows of its order. None if it shows nothing."""
     if not (match := _DAY_AND_MONTH.match(text)):
         return None
     if int(match[3]) > 12:
         return False
-    return True if int(match[1]) > 12 or match[2] == "." else None
+    return True if int(match[1]) > 12 else None
 
 
 def pattern_of(texts: Iterable[str], day_first: bool) -> str | None:

@@ -54,7 +54,7 @@ def read_documents(path: Path | str, text: str | None = None) -> Documents:
     if 2 * len(links) > len(texts) - len(empty):
         raise AtoError(
             f"The column {quoted(column)} of {table.path} holds URLs, which ato does not fetch. "
-            "Put the texts themselves in a column and name it with --text."
+            f"Use a column with the texts themselves. {_choose(table)}"
         )
     if empty:
         _log.warning("%s: the text is empty. Such rows are kept.", table.where(*empty))
@@ -82,19 +82,25 @@ def _text(value: Any, table: Table, index: int) -> str:
 
 
 def _text_column(table: Table) -> str:
-    """The column named `text`; else the only one with a text's name and real prose; else by far the wordiest."""
+    """The column named `text`, or else the wordiest."""
     fields = table.fields
     if all(isinstance(row.get("data"), dict) for row in table.rows):
         fields = [field for field in fields if field.startswith("data.") or field in SURE_TEXT_NAMES]
-    sample = Table(table.path, table.columns, table.rows[:: len(table.rows) // _SAMPLE_ROWS + 1])
-    words = {field: _mean_words(sample.values(field)) for field in fields}
     sure = sorted((field for field in fields if _last(field) in SURE_TEXT_NAMES), key=lambda field: field.count("."))
     rivals = [field for field in sure if field.count(".") == sure[0].count(".") and _last(field) != UNDEFINED]
-    ranked = sorted(fields, key=words.__getitem__, reverse=True)
     if sure and len(rivals) < 2:
         return (rivals or sure)[0]
+    return _wordiest(table, fields)
+
+
+def _wordiest(table: Table, fields: Sequence[str]) -> str:
+    """Of the columns with nearly the most words, the only one, or the only one with a name that texts often have."""
+    sample = Table(table.path, table.columns, table.rows[:: len(table.rows) // _SAMPLE_ROWS + 1])
+    sampled = set(sample.fields)
+    words = {field: _mean_words(sample.values(field)) for field in fields if field in sampled}
+    ranked = sorted(words, key=words.__getitem__, reverse=True)
     if not ranked or not words[ranked[0]]:
-        links = [field for field in fields if any(map(is_url, sample.values(field)))]
+        links = [field for field in words if any(map(is_url, sample.values(field)))]
         note = f" ({listed(links)} holds URLs, which ato does not fetch)" if links else ""
         raise AtoError(f"{table.path} has no column of text{note}. {_choose(table)}")
     leaders = [field for field in ranked if words[field] * _CLEAR_LEAD > words[ranked[0]]]

@@ -46,7 +46,7 @@ def read_labels(table: Table, column: str, kind: Kind | str | None = None) -> La
     if kind is not None and kind not in list(Kind):
         raise AtoError(f"{quoted(kind)} is not a kind of label. Give --kind one of: {', '.join(Kind)}.")
     cells = Column.of(table, table.find(column, "--label"))
-    filled = cells.without(_NO_LABEL - {"na"} if _holds_codes(cells) else _NO_LABEL)
+    filled = cells.without(_NO_LABEL - _classes_in_disguise(cells))
     measured = filled.without(_NO_QUANTITY)
     if not filled.counts:
         raise AtoError(f"The column {quoted(cells.name)} of {table.path} has no labels. Label some rows first.")
@@ -57,9 +57,11 @@ def read_labels(table: Table, column: str, kind: Kind | str | None = None) -> La
     return Labels(cells.name, reading.scale, values, reading.write, reading.write_estimate)
 
 
-def _holds_codes(cells: Column) -> bool:
-    """Beside EU and AS, NA is a place."""
-    return len(cells.counts) > 2 and all(re.fullmatch("[A-Z]{2}", text) for text in cells.counts)
+def _classes_in_disguise(cells: Column) -> set[str]:
+    """Beside EU and AS, NA is a place; beside a plus, a minus is a verdict."""
+    if len(cells.counts) > 2 and all(re.fullmatch("[A-Z]{2}", text) for text in cells.counts):
+        return {"na"}
+    return {"-", "--"} if "+" in cells.counts else set()
 
 
 def _read(filled: Column, measured: Column, kind: Kind | None) -> Reading:
@@ -77,7 +79,19 @@ def _guess(filled: Column, measured: Column) -> Kind:
     """A column of mostly numbers is one of numbers, so that a typing slip is reported and not made a class."""
     if any(classes.as_list(text) is not None for text in filled.counts):
         return Kind.MULTI
-    if measured.share(numerals.readings) >= _MOSTLY:
+    if _are_dates_in_digits(measured):
+        return Kind.DATE
+    bare = quantities.without_unit(measured)
+    if measured.share(lambda text: numerals.readings(bare[text])) >= _MOSTLY:
         return Kind.CLASS if any(re.fullmatch(r"0\d+", text) for text in measured.counts) else Kind.NUMBER
-    is_date = measured.share(lambda text: any(dates.parse_days(text, order) is not None for order in (True, False)))
-    return Kind.DATE if is_date >= _MOSTLY else Kind.CLASS
+    return Kind.DATE if measured.share(dates.looks_like_date) >= _MOSTLY else Kind.CLASS
+
+
+def _are_dates_in_digits(cells: Column) -> bool:
+    """20240131 or, in a column that says it holds dates, a spreadsheet's 45322."""
+    if (
+        re.search(r"(?<![a-z])(date|datum)(?![a-z])", cells.name.lower())
+        and cells.share(quantities.is_serial_date) == 1
+    ):
+        return True
+    return cells.share(lambda text: re.fullmatch(r"[12]\d{7}", text) and dates.looks_like_date(text)) == 1

@@ -2,9 +2,10 @@
 
 import math
 import re
+import unicodedata
 from decimal import Decimal
 
-_SPACES = "[ '’\u00a0\u202f]"
+_SPACES = "[ '’]"
 _SPELLINGS = {
     mark: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{group}]|{_SPACES})\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -12,11 +13,18 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
+_WITH_UNIT = re.compile(r"((?:[$€£¥₹] ?)?)([-+]?\d(?:[\d., ]{0,40}\d)?)( ?[$€£¥₹%]| ?/ ?\d+| [^\W\d]{1,12}|)")
+
+
+def split_unit(text: str) -> tuple[str, str, str]:
+    """What stands before a number, the number and what follows it: $4.50, 4 stars, 80%, 4/5."""
+    match = _WITH_UNIT.fullmatch(text)
+    return (match[1], match[2], match[3]) if match else ("", text, "")
 
 
 def readings(text: str) -> dict[str, Decimal]:
     """The number that a text spells, for each decimal mark under which it is one. 1,234 has two that differ."""
-    text = text.strip().replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
     found = {
         mark: Decimal(re.sub(rf"[^-+\deE{mark}]", "", text).replace(mark, "."))
         for mark, spelling in _SPELLINGS.items()

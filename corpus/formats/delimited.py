@@ -16,7 +16,7 @@ from ato.corpus.values import TOO_LONG, as_text
 
 _SAMPLE_LINES = 2000
 _NO_SEPARATOR = "\udfff"  # No decoded text holds it.
-_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 # Apostrophes already in front count too, so that taking one away on reading always gives the original back.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+](?:\d[\d.,]*(?:[eE][-+]?\d+)?|[.,]\d+)?\Z)[-+=@])")
@@ -26,30 +26,47 @@ def read(path: Path) -> Table:
     csv.field_size_limit(limits.CELL_CHARACTERS)
     with streams.reading_text(path) as file:
         lines = streams.lines(file, path)
-        sample = list(islice(lines, _SAMPLE_LINES))
-        if (sample and sample[0].count("\0") * 4 > len(sample[0])) or (sample and sample[0].startswith("PK\3\4")):
+        sample = list(islice(lines, _SAMPLE_LINES)) or [""]
+        if sample[0].count("\0") * 4 > len(sample[0]) or sample[0].startswith(("PK\3\4", "PAR1\x15", "\x1f‹")):
             raise AtoError(f"{path} is not plain text. Save it as CSV UTF-8, or give it the ending of its format.")
-        if sample and (hint := _HINT.fullmatch(sample[0])):
+        if hint := _HINT.fullmatch(sample[0]):
             separator, sample[0] = hint[1], "\n"
         else:
-            separator = max(dict.fromkeys([_usual(path), ",", ";", "\t", "|"]), key=lambda mark: _fit(sample, mark))
-            if _fit(sample, separator) <= _fit(sample, _NO_SEPARATOR):
-                separator = _NO_SEPARATOR
-        is_quoted = separator != "\t" or not _has_bare_quotes(path)
-        return grid.to_table(path, _split(path, chain(sample, lines), separator, is_quoted), is_sheet=False)
+            marks = dict.fromkeys([_NO_SEPARATOR, _usual(path), ",", ";", "\t", "|"])
+            separator = max(marks, key=lambda mark: _fit(sample, mark))
+        reader = csv.reader(
+            chain(sample, lines),
+            delimiter=separator,
+            strict=True,
+            skipinitialspace=_has_spaced_header(sample, separator),
+            quoting=csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(path) else csv.QUOTE_MINIMAL,
+        )
+        return grid.to_table(path, _numbered(path, reader), is_sheet=False)
 
 
 def _usual(path: Path) -> str:
     return "\t" if path.name.lower().removesuffix(".gz").endswith(".tsv") else ","
 
 
-def _fit(sample: Sequence[str], separator: str) -> tuple[bool, float]:
-    """How well a separator splits the sample: whether the header then names a text, and how many rows match it."""
+def _first_rows(sample: Sequence[str], separator: str, *, skip_spaces: bool) -> list[grid.Line]:
     lines: list[grid.Line] = []
-    reader = csv.reader(sample, delimiter=separator)
+    reader = csv.reader(sample, delimiter=separator, skipinitialspace=skip_spaces)
     with suppress(csv.Error):
         filled = ((reader.line_num, cells) for cells in reader if any(map(grid.is_filled, cells)))
         lines.extend(islice(filled, grid.SAMPLE_ROWS))
+    return lines
+
+
+def _has_spaced_header(sample: Sequence[str], separator: str) -> bool:
+    """Whether the file is typed like `id, text`, so that a space after the separator is no part of a cell."""
+    lines = _first_rows(sample, separator, skip_spaces=False)
+    header = lines[grid.header_index(lines)][1] if lines else []
+    return len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+
+
+def _fit(sample: Sequence[str], separator: str) -> tuple[bool, float]:
+    """How well a separator splits the sample: whether the header then names a text, and how many rows match it."""
+    lines = _first_rows(sample, separator, skip_spaces=True)
     if not lines:
         return False, 0
     start = grid.header_index(lines)
@@ -81,10 +98,7 @@ def _has_bare_quotes(path: Path) -> bool:
     return is_bare
 
 
-def _split(path: Path, lines: Iterable[str], separator: str, is_quoted: bool) -> Iterator[grid.Line]:
-    reader = csv.reader(
-        lines, delimiter=separator, strict=True, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-    )
+def _numbered(path: Path, reader: Any) -> Iterator[grid.Line]:
     number = 1
     try:
         for cells in reader:
@@ -92,7 +106,7 @@ def _split(path: Path, lines: Iterable[str], separator: str, is_quoted: bool) ->
             number = reader.line_num + 1
     except csv.Error as error:
         if "limit" in str(error):
-            raise AtoError(f"{path}, line {number} has an unclosed double quote or {TOO_LONG[4:]}") from error
+            raise AtoError(f"{path}, line {number} has an unclosed double quote, or {TOO_LONG}") from error
         raise AtoError(
             f"{path}, line {number} has a double quote that does not close at the end of its cell. "
             'Put quotes around the whole cell, and write each quote inside it as "".'

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from ato.corpus import limits, numerals
 from ato.corpus.errors import AtoError
 from ato.corpus.names import TEXT_NAMES, folded, quoted
 from ato.corpus.table import Table
@@ -66,8 +67,9 @@ def to_table(path: Path, lines: Iterable[Line], *, is_sheet: bool) -> Table:
     header_number, header = sample[start]
     if start:
         _log.info("%s: the header is taken from %s %d, and what is above it is left out.", path, unit, header_number)
-    if is_sheet:
-        header = header + [None] * (max(len(cells) for _, cells in sample) - len(header))
+    # Formatting alone can make a spreadsheet save thousands of empty columns.
+    used = max(_extent(cells) for _, cells in sample[start:])
+    header = (header + [None] * used if is_sheet else header)[:used]
     columns = column_names(header, f"{path}, {unit} {header_number}")
     table = Table(path, columns, [], numbers := array("q"), unit)
     width, short = len(columns), []
@@ -85,11 +87,27 @@ def to_table(path: Path, lines: Iterable[Line], *, is_sheet: bool) -> Table:
         numbers.append(number)
     if short:
         _log.warning("%s: fewer cells than the header has; the last ones are read as empty.", table.where(*short))
+    if len(numbers) > 2 and _is_total(list(table.rows[-1].values())):
+        _log.warning("%s is a total, and is left out.", table.where(len(numbers) - 1))
+        del table.rows[-1], numbers[-1]
     _drop_unused(table, [column for column, cell in zip(columns, header, strict=True) if not is_filled(cell)])
     return table
 
 
+def _extent(cells: Sequence[Any]) -> int:
+    return next((place for place in range(len(cells), 0, -1) if is_filled(cells[place - 1])), 0)
+
+
+def _is_total(cells: Sequence[Any]) -> bool:
+    """A row of sums: the word, some gaps, and nothing else but numbers."""
+    word, *rest = [as_text(cell) for cell in cells if is_filled(cell)]
+    is_named = folded(word).rstrip(":") in ("total", "totals", "grandtotal", "sum")
+    return is_named and 0 < len(rest) < len(cells) - 1 and all(map(numerals.readings, rest))
+
+
 def column_names(header: Sequence[Any], where: str) -> list[str]:
+    if len(header) > limits.COLUMNS:
+        raise AtoError(f"{where} has more than {limits.COLUMNS:,} columns. Remove those that you do not need.")
     columns = [as_text(cell).strip() or f"column {place}" for place, cell in enumerate(header, 1)]
     for column, count in Counter(columns).items():
         if count > 1:

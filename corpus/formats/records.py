@@ -91,7 +91,7 @@ class _Cursor:
                 raise self.fault("has a number with thousands of digits. Put it in quotes.") from error
 
 
-def _items(cursor: _Cursor) -> Iterator[Any]:
+def _items(cursor: _Cursor) -> Iterator[tuple[int, Any]]:
     """The items of one list, or values that follow one another."""
     if not cursor.take("["):
         while cursor.peek():
@@ -105,12 +105,17 @@ def _items(cursor: _Cursor) -> Iterator[Any]:
         raise cursor.fault('goes on after the closing "]". Save one list of objects, or one object per line.')
 
 
+def stream(path: Path) -> Iterator[tuple[int, Any]]:
+    """Each top-level item with the line that it starts on, in bounded memory."""
+    with streams.reading_text(path) as file:
+        yield from _items(_Cursor(file, path))
+
+
 def read(path: Path) -> Table:
     items, lines = [], array("q")
-    with streams.reading_text(path) as file:
-        for line, item in _items(_Cursor(file, path)):
-            lines.append(line)
-            items.append(item)
+    for line, item in stream(path):
+        lines.append(line)
+        items.append(item)
     if len(items) == 1 and (wrapped := _wrapped(items[0])):
         items = wrapped
     has_own_lines = len(items) == len(lines) and all(map(int.__lt__, lines, lines[1:]))
@@ -127,11 +132,22 @@ def read(path: Path) -> Table:
 
 
 def _wrapped(item: Any) -> list[Row] | None:
-    """The rows inside an answer like `{"total": 2, "tasks": [...]}`. One document or task is not such a wrapper."""
-    if not isinstance(item, dict) or "text" in item or isinstance(item.get("data"), dict):
+    """The rows inside a file's only object, unless that is one document or task."""
+    if not isinstance(item, dict) or isinstance(item.get("text"), str) or isinstance(item.get("data"), dict):
         return None
-    lists = [value for value in item.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-    return lists[0] if len(lists) == 1 else None
+    parts = list(item.values())
+    lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
+    if len(lists) == 1:  # {"total": 2, "tasks": [{...}, {...}]}
+        return lists[0]
+    if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):  # {"text": ["a", "b"]}
+        return [dict(zip(item, cells, strict=True)) for cells in zip(*parts, strict=True)]
+    if not parts or not all(isinstance(part, dict) for part in parts):
+        return None
+    if all(part.keys() == parts[0].keys() for part in parts) and all(map(str.isdecimal, parts[0])):  # pandas' default
+        return [{column: part[index] for column, part in item.items()} for index in parts[0]]
+    if len(parts) > 1 and all(part.keys() & parts[0].keys() for part in parts):  # {"a1": {...}, "a2": {...}}
+        return [{"key" if "id" in part else "id": key} | part for key, part in item.items()]
+    return None
 
 
 def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:

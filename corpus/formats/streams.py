@@ -31,13 +31,18 @@ def reading_text(path: Path, *, quiet: bool = False) -> Iterator[TextIO]:
             file = io.BufferedReader(cast(io.RawIOBase, raw), SAMPLE_BYTES)
             # The library tries a byte-order mark, then these two in turn, so valid UTF-8 is always read as such.
             encoding = UnicodeDammit(_sample(file), user_encodings=["utf-8", "windows-1252"]).original_encoding
-            if encoding and not encoding.startswith("utf") and not quiet:
-                _log.warning("%s is read as %s. If its letters come out wrong, save it as UTF-8.", path, encoding)
+            if encoding and not quiet:
+                report_encoding(str(path), encoding)
             yield io.TextIOWrapper(file, encoding or "utf-8", newline="")
     except UnicodeError as error:
         raise AtoError(f"{path} is not text in one encoding throughout. Save it again as UTF-8.") from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise AtoError(f"{path} is cut short or is not gzipped. Copy or compress it again.") from error
+
+
+def report_encoding(where: str, encoding: str) -> None:
+    if not encoding.startswith("utf"):
+        _log.warning("%s: read as %s. If letters come out wrong, save as UTF-8.", where, encoding)
 
 
 def _sample(file: io.BufferedReader) -> bytes:

@@ -6,7 +6,7 @@ import tempfile
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, time
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -69,6 +69,8 @@ def _value(cell: Any) -> Any:
         return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), value)
     if type(value) is int and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
     return plain(value)
 
 

@@ -13,19 +13,24 @@ from ato.corpus.spellings.column import Column, Reading
 from ato.corpus.values import as_text
 
 _LONGEST_LIST = 10_000
+_BOOLEANS = dict.fromkeys(("true", "yes", "y"), "true") | dict.fromkeys(("false", "no", "n"), "false")
 
 
 def _key(name: str) -> str:
-    """Case is not a difference, nor are the zeros that a spreadsheet adds to the code 4."""
-    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", unicodedata.normalize("NFC", name).casefold())
+    """Case is not a difference, nor is a closing full stop, nor the zeros that a spreadsheet adds to the code 4."""
+    key = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"^(-?\d+)[.,]00?$|(?<=\w)\.$", r"\1", key)
 
 
 def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
     """Each spelling's class, named as it is most often spelled."""
+    keys = {name: _key(name) for name in counts}
+    if set(keys.values()) <= _BOOLEANS.keys():
+        keys = {name: _BOOLEANS[key] for name, key in keys.items()}
     usual: dict[str, str] = {}
     for name, _ in counts.most_common():
-        usual.setdefault(_key(name), name)
-    return {name: usual[_key(name)] for name in counts}
+        usual.setdefault(keys[name], name)
+    return {name: usual[key] for name, key in keys.items()}
 
 
 def read_single(column: Column) -> Reading:

@@ -1,6 +1,7 @@
 """Ratings, numbers and dates."""
 
 import math
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import islice
@@ -15,11 +16,13 @@ _MOST_NAMED_RATINGS = 101
 _HIGHEST_RATING = 100
 _FINEST_PLACES = 6
 _VALUES_TO_SHOW_A_STEP = 10
+_SERIAL_OF_1970 = 25_569
 _MEND = "Correct it, empty it, or use --kind class."
 
 
 def read_numbers(column: Column, kind: Kind | None) -> Reading:
     numbers, mark = _numbers(column)
+    before, _, after = numerals.split_unit(column.counts.most_common(1)[0][0])
     distinct = sorted(set(numbers.values()))
     places = max(0, *(-int(number.normalize().as_tuple().exponent) for number in distinct))
     scale = _scale(distinct, places, kind)
@@ -31,7 +34,7 @@ def read_numbers(column: Column, kind: Kind | None) -> Reading:
 
     def write(label: float) -> Any:
         if is_text:
-            return usual.get(label) or f"{label:z.{places}f}".replace(".", mark)
+            return usual.get(label) or before + f"{label:z.{places}f}".replace(".", mark) + after
         return round(label) if is_whole else round(float(label), places)
 
     def write_estimate(estimate: float) -> Any:
@@ -41,9 +44,16 @@ def read_numbers(column: Column, kind: Kind | None) -> Reading:
     return Reading(scale, {text: float(number) for text, number in numbers.items()}, write, write_estimate)
 
 
+def without_unit(column: Column) -> dict[str, str]:
+    """Each spelling without the unit that all share. Where they differ, as in 5 kg and 300 g, none is dropped."""
+    parts = {text: numerals.split_unit(text) for text in column.counts}
+    units = {(before + after).strip().casefold().removesuffix("s") for before, _, after in parts.values()}
+    return {text: number if len(units) == 1 else text for text, (_, number, _) in parts.items()}
+
+
 def _numbers(column: Column) -> tuple[dict[str, Decimal], str]:
     """Each spelling's number, and the column's decimal mark, which also settles what 1,234 means."""
-    readings = {text: numerals.readings(text) for text in column.counts}
+    readings = {text: numerals.readings(bare) for text, bare in without_unit(column).items()}
     shown = {next(iter(found)) for found in readings.values() if len(found) == 1}
     mark = "," if shown == {","} else "."
     numbers = {}
@@ -75,21 +85,30 @@ def _scale(distinct: Sequence[Decimal], places: int, kind: Kind | None) -> Scale
     return Scale(Kind.NUMBER, low=float(low), high=float(high), step=float(step) if places <= _FINEST_PLACES else None)
 
 
+def is_serial_date(text: str) -> bool:
+    """Whether a text could be a date that a spreadsheet shows as its count of days, from 1927 to 2118."""
+    return re.fullmatch(r"[1-7]\d{4}(\.\d+)?", text) is not None
+
+
 def read_dates(column: Column) -> Reading:
     day_first = _day_comes_first(column)
     days = {}
     for text in column.counts:
-        if (day := dates.parse_days(text, day_first)) is None:
+        day = float(text) - _SERIAL_OF_1970 if is_serial_date(text) else dates.parse_days(text, day_first)
+        if day is None:
             raise column.fault(text, f"is not a date like 2024-01-31. {_MEND}")
         days[text] = day
     pattern = dates.pattern_of(islice(days, 50), day_first)
     step = 1.0 if all(day.is_integer() for day in days.values()) else None
     scale = Scale(Kind.DATE, low=min(days.values()), high=max(days.values()), step=step)
-    is_text = column.is_text
+    is_text, is_serial = column.is_text, all(map(is_serial_date, days))
+    # A pattern with no day cuts a date short; half a month or year later, it gives the nearest instead.
+    shift = 0 if not pattern or "%d" in pattern else 182 if pattern == "%Y" else 15
 
-    def write(day: float) -> str | int:
-        text = dates.format_days(round(day) if step else day, pattern)
-        return text if is_text or not text.isdecimal() else int(text)
+    def write(day: float) -> str | float:
+        day = round(day) if step else float(day)
+        text = str(day + _SERIAL_OF_1970) if is_serial else dates.format_days(day + shift, pattern)
+        return text if is_text else int(text) if text.isdecimal() else float(text) if is_serial else text
 
     labels: dict[str, Label] = dict(days)
     return Reading(scale, labels, write, write)
@@ -103,6 +122,7 @@ def _day_comes_first(column: Column) -> bool:
     if shown:
         raise column.fault(shown[False], f"has the month first, but {shown[True]} has the day first. {fix}")
     for text in column.counts:
-        if dates.parse_days(text, True) != dates.parse_days(text, False):
+        # Those who write dates with dots put the day first.
+        if "." not in text[:3] and dates.parse_days(text, True) != dates.parse_days(text, False):
             raise column.fault(text, f"is ambiguous: either the day or the month could come first. {fix}")
-    return False
+    return True
