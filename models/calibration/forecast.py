@@ -1,0 +1,74 @@
+"""What a model says about some texts."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from ato.corpus.scale import Label
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """What a model says about one text. The fields are those of `Forecast`."""
+
+    label: Label
+    confidence: float
+    estimate: float | None
+    interval: tuple[float, float] | None
+    probabilities: dict[float | str, float] | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A row for each text.
+
+    Attributes:
+        labels: The likeliest valid labels.
+        confidence: The chance that the label is right; for a number or date, that it is off by less than Δ.
+        estimates: Expected values, for ratings, numbers and dates.
+        intervals: Shape (n, 2): bounds that hold the true rating, number or date nine times in ten.
+        probabilities: Shape (n, choices), for ratings and classes; for multi-label, the chance that each is ticked.
+    """
+
+    labels: list[Label]
+    confidence: np.ndarray
+    estimates: np.ndarray | None = None
+    intervals: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
+    choices: tuple[Any, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: np.ndarray) -> "Forecast":
+        arrays = {name: getattr(self, name)[rows] for name in self._arrays()}
+        return Forecast([self.labels[row] for row in np.arange(len(self))[rows]], **arrays, choices=self.choices)
+
+    @classmethod
+    def gather(cls, parts: list[Self], masks: list[np.ndarray]) -> "Forecast":
+        """Join forecasts with the same choices, each made for the rows that its mask marks."""
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0]._arrays()}
+        joined = cls([label for part in parts for label in part.labels], **arrays, choices=parts[0].choices)
+        return joined[np.argsort(np.concatenate([np.flatnonzero(mask) for mask in masks]))]
+
+    def suggestions(self) -> list[Suggestion]:
+        absent = [None] * len(self)
+        estimates, intervals, probabilities = (
+            absent if array is None else array.tolist()
+            for array in (self.estimates, self.intervals, self.probabilities)
+        )
+        rows = zip(self.labels, self.confidence.tolist(), estimates, intervals, probabilities, strict=True)
+        return [
+            Suggestion(
+                label,
+                confidence,
+                estimate,
+                None if interval is None else (interval[0], interval[1]),
+                None if chances is None else dict(zip(self.choices, chances, strict=True)),
+            )
+            for label, confidence, estimate, interval, chances in rows
+        ]
+
+    def _arrays(self) -> list[str]:
+        return [field.name for field in fields(self) if isinstance(getattr(self, field.name), np.ndarray)]

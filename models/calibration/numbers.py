@@ -1,0 +1,85 @@
+"""Numbers and dates: a least-squares blend, with intervals from its held-out errors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from ato.corpus.scale import Label, Scale
+from ato.models.calibration.forecast import Forecast
+from ato.models.calibration.weights import FREE, Prior
+from ato.models.topics.algebra import single
+
+COVERAGE = 0.9
+KNOTS = np.linspace(0, 1, 7)
+IMAGINED_ERRORS = 10
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A quantity.
+
+    Attributes:
+        centre, spread, low, high: Of the labels. No estimate leaves their range.
+        delta: A label that is off by less than this counts as right.
+        knots, widths: The mean size of an error, at some estimates: a model is surer in some parts of the scale.
+        errors: Rising: held-out errors, each in units of its width.
+    """
+
+    scale: Scale
+    centre: float
+    spread: float
+    low: float
+    high: float
+    delta: float
+    fitted: np.ndarray | None = None
+    offset: float = 0.0
+    knots: np.ndarray = field(default_factory=lambda: np.zeros(1))
+    widths: np.ndarray = field(default_factory=lambda: np.ones(1))
+    errors: np.ndarray = field(default_factory=lambda: np.zeros(0))
+
+    def targets(self, labels: Sequence[Label]) -> np.ndarray:
+        return single((np.array(labels, dtype=float)[:, None] - self.centre) / self.spread)
+
+    def calibrated(self, scores: np.ndarray, labels: Sequence[Label], shares: np.ndarray) -> Self:
+        if not len(labels):
+            return replace(self, fitted=shares)
+        design, targets = np.vstack([scores[:, :, 0], np.ones(len(labels))]), self.targets(labels)[:, 0]
+        prior = Prior.of(shares, 1.0, (0.0, 0.3, FREE))
+        noise = np.mean((targets - prior.mean @ design) ** 2) + 1 / len(labels)
+        fitted = prior.peak(design @ design.T / noise, design @ targets / noise)
+        blended = replace(self, fitted=fitted, offset=float(fitted[-1]))
+        estimates = blended._estimates(fitted[:-1] @ design[:-1])
+        errors = np.array(labels, dtype=float) - estimates
+        knots = np.unique(np.quantile(estimates, KNOTS))
+        nearness = np.array([np.interp(estimates, knots, peak) for peak in np.eye(len(knots))])
+        usual = np.abs(errors).mean() + 1e-9 * self.spread
+        widths = (nearness @ np.abs(errors) + IMAGINED_ERRORS * usual) / (nearness.sum(axis=1) + IMAGINED_ERRORS)
+        return replace(blended, knots=knots, widths=widths, errors=np.sort(errors / (widths @ nearness)))
+
+    def forecast(self, blend: np.ndarray) -> Forecast:
+        estimates = self._estimates(blend[:, 0])
+        widths = np.interp(estimates, self.knots, self.widths)
+        values = self._valid(estimates)
+        below, within = (
+            np.searchsorted(self.errors, (values - estimates + sign * self.delta) / widths) for sign in (-1, 1)
+        )
+        tails = np.zeros(2)
+        if len(self.errors):
+            tails = np.quantile(self.errors, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], method="weibull")
+        reach = estimates[:, None] + widths[:, None] * [min(tails[0], 0), max(tails[1], 0)]
+        return Forecast(values.tolist(), (within - below) / (len(self.errors) + 1), estimates, self._valid(reach))
+
+    def _estimates(self, blend: np.ndarray) -> np.ndarray:
+        return (self.centre + self.spread * (blend.astype(float) + self.offset)).clip(self.low, self.high)
+
+    def _valid(self, values: np.ndarray) -> np.ndarray:
+        """The nearest values that the scale allows."""
+        low, high, step = self.scale.low, self.scale.high, self.scale.step
+        values = values.clip(-np.inf if low is None else low, np.inf if high is None else high)
+        if not step:
+            return values
+        origin = low or 0.0
+        most = np.inf if high is None else np.floor((high - origin) / step + 1e-9)
+        return np.round(origin + np.minimum(np.round((values - origin) / step), most) * step, 10)

@@ -1,0 +1,43 @@
+"""Choosing how a kind of answer is turned into targets and back.
+
+Every response has `targets(labels)`, of shape (n, m); `calibrated(scores, labels, shares)`, which weighs the members'
+held-out scores, of shape (members, n, m), given the shares that they are expected to have; `fitted`, which starts with
+those weights; and `forecast(blend)`, for the weighted sum of the members' scores.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ato.corpus.scale import Kind, Scale
+from ato.models.calibration.choices import Classes, Ratings
+from ato.models.calibration.numbers import Numbers
+from ato.models.calibration.ticks import Ticks
+
+DELTA_SHARE = 0.1
+
+Response = Classes | Ratings | Numbers | Ticks
+
+
+def response_for(labels: Sequence[Any], scale: Scale) -> Response:
+    if scale.kind is Kind.CLASS:
+        return Classes(_choices(scale, labels))
+    if scale.kind is Kind.MULTI:
+        return Ticks(_choices(scale, [choice for label in labels for choice in label]), not labels or () in labels)
+    values = np.array(labels or [scale.low or 0.0], dtype=float)
+    centre, spread = float(values.mean()), float(values.std()) if np.ptp(values) else 1.0
+    if scale.kind is Kind.RATING and scale.choices:
+        return Ratings(tuple(sorted(_choices(scale, labels))), centre=centre, spread=spread)
+    return Numbers(scale, centre, spread, float(values.min()), float(values.max()), usual_delta(labels, scale))
+
+
+def usual_delta(labels: Sequence[Any], scale: Scale) -> float:
+    """Δ of the zero-one score: a tenth of the labels' range, but half the step between valid labels at least."""
+    step = np.diff(np.array(scale.choices, dtype=float)).min() if len(scale.choices) > 1 else scale.step or 0.0
+    return float(max(DELTA_SHARE * np.ptp(labels or [0.0]), step / 2)) or 0.5
+
+
+def _choices(scale: Scale, used: Sequence[Any]) -> tuple[Any, ...]:
+    """The scale's choices, and any others that labels use: a label config can change under old annotations."""
+    return tuple(dict.fromkeys([*scale.choices, *used])) or ("",)

@@ -1,0 +1,70 @@
+"""The most probable weights of a blend, under lower bounds and a normal prior."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import linalg, optimize
+
+FREE = -30.0
+MOST_STEPS = 25
+ENOUGH_GAIN = 0.02
+MEMBER_SPREAD = 0.5
+
+
+@dataclass(frozen=True)
+class Prior:
+    """For each weight, its mean, standard deviation and lower bound."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+    least: np.ndarray
+
+    @classmethod
+    def of(cls, shares: np.ndarray, usual: float, *others: tuple[float, float, float]) -> Self:
+        """Members' weights, which are never negative and tend to split `usual` by `shares`, and then the others."""
+        members = [(usual * share, usual * MEMBER_SPREAD, 0.0) for share in shares]
+        return cls(*np.array([*members, *others]).T)
+
+    def peak(self, curvature: np.ndarray, pull: np.ndarray) -> np.ndarray:
+        """The weights that minimise w·curvature·w / 2 − pull·w less the log prior."""
+        precision = self.spread**-2
+        curvature = curvature + np.diag(precision)
+        factor = np.linalg.cholesky(curvature)
+        right = linalg.solve_triangular(factor, pull + precision * self.mean - curvature @ self.least, lower=True)
+        return self.least + optimize.nnls(factor.T, right, maxiter=50 * len(right))[0]
+
+
+def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior, start: np.ndarray | None) -> np.ndarray:
+    """Fit logits `weights @ design` by Newton's method.
+
+    Args:
+        design: Shape (weights, choices, n).
+        codes: Shape (n,): the true choices.
+    """
+    flat = design.reshape(len(design), -1)
+    observed = design[:, codes, np.arange(len(codes))].sum(axis=1, dtype=float)
+
+    def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = (weights.astype(flat.dtype) @ flat).reshape(design.shape[1:])
+        top = logits.max(axis=0)
+        odds = np.exp(logits - top)
+        total = odds.sum(axis=0)
+        cost = (np.log(total) + top).sum(dtype=float) - weights @ observed
+        return cost + (((weights - prior.mean) / prior.spread) ** 2).sum() / 2, odds / total
+
+    weights = prior.mean if start is None else start
+    cost, chances = evaluate(weights)
+    for _ in range(MOST_STEPS):
+        expected = np.einsum("wcn,cn->wn", design, chances)
+        deviations = ((design - expected[:, None]) * np.sqrt(chances)).reshape(flat.shape).astype(float)
+        curvature = deviations @ deviations.T
+        step = prior.peak(curvature, curvature @ weights + observed - expected.sum(axis=1, dtype=float)) - weights
+        for size in 0.5 ** np.arange(8):
+            new_cost, chances = evaluate(weights + size * step)
+            if new_cost < cost + ENOUGH_GAIN:
+                break
+        weights, gain, cost = weights + size * step, cost - new_cost, new_cost
+        if gain < ENOUGH_GAIN:
+            break
+    return weights

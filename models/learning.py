@@ -1,0 +1,99 @@
+"""From labelled texts to a calibrated model that knows how good it is. Every `--model` goes this one way."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ato.corpus.scale import Label, Scale
+from ato.models.calibration.forecast import Forecast, Suggestion
+from ato.models.calibration.responses import Response, response_for
+from ato.models.features import CorpusFeatures, Features
+from ato.models.quality import Quality, judge
+from ato.models.registry import check_model
+from ato.models.stack.blend import Blend, CrossFit
+from ato.models.stack.folds import deal, held_out_units, twins
+from ato.models.stack.recipes import recipe
+
+__all__ = ["Forecast", "Learner", "Quality", "Suggestion", "learn"]
+
+CALIBRATION_FOLDS = 5
+MOST_CALIBRATION_CELLS = 200_000
+LEAST_CALIBRATION_LABELS = 100
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A fitted model. It predicts whatever its quality: show its suggestions to annotators only if `quality.earned`.
+
+    Attributes:
+        held_out: For each training label, the forecast of a model that had not seen it.
+        weights: Each member's weight in the blend.
+    """
+
+    blend: Blend
+    response: Response
+    quality: Quality
+    held_out: Forecast
+    weights: dict[str, float]
+
+    def forecast(self, features: Features) -> Forecast:
+        return self.response.forecast(self.blend.scores(features))
+
+    def suggest(self, features: Features) -> list[Suggestion]:
+        return self.forecast(features).suggestions()
+
+
+def learn(
+    corpus: CorpusFeatures,
+    features: Features,
+    labels: Sequence[Label],
+    scale: Scale,
+    *,
+    model: str = "auto",
+    groups: Sequence[Hashable] | np.ndarray | None = None,
+    judged: Sequence[bool] | np.ndarray | None = None,
+    seed: int = 0,
+) -> Learner:
+    """Fit a model to any number of labels, none included.
+
+    Args:
+        features: Those of the labelled texts, from `corpus.transform`.
+        groups: Texts with the same group are held out together, as identical texts always are.
+        judged: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these count
+            towards the quality, and towards the calibration once there are enough of them.
+    """
+    check_model(model, scale.kind)
+    labels = list(labels)
+    fair = np.ones(len(labels), dtype=bool) if judged is None else np.asarray(judged, dtype=bool)
+    response = response_for(labels, scale)
+    twin = twins(features)
+    units = held_out_units(twin, groups)
+    members = recipe(model, scale.kind, corpus, seed)
+    shares = np.array([share for _, share in members.values()])
+    cross_fit = CrossFit([member for member, _ in members.values()], features, response.targets(labels), units, seed)
+    scores = cross_fit.scores
+
+    def calibrate(start: Response, rows: np.ndarray) -> tuple[Response, np.ndarray]:
+        calibrated = start.calibrated(scores[:, rows], [labels[row] for row in rows], shares)
+        return calibrated, np.asarray(calibrated.fitted)[: len(shares)]
+
+    rows = _calibration_rows(fair, scores.shape[2], seed)
+    response, weights = calibrate(response, rows)
+    # The blend and its calibration learn from labels too, so they are also judged on others.
+    folds = deal(units, CALIBRATION_FOLDS, seed) or [fair]
+    parts = []
+    for fold in folds:
+        fold_response, fold_weights = calibrate(response, rows[~fold[rows]])
+        parts.append(fold_response.forecast(np.tensordot(fold_weights, scores[:, fold], 1)))
+    held_out = Forecast.gather(parts, folds)
+    quality = judge(held_out[fair], [labels[row] for row in np.flatnonzero(fair)], scale, twin[fair])
+    named_weights = dict(zip(members, weights.tolist(), strict=True))
+    return Learner(cross_fit.blend(weights), response, quality, held_out, named_weights)
+
+
+def _calibration_rows(fair: np.ndarray, width: int, seed: int) -> np.ndarray:
+    """A bounded sample of the fair labels, made up with others while there are few."""
+    rows = np.random.default_rng(seed).permutation(len(fair))
+    rows = rows[np.argsort(~fair[rows], kind="stable")]
+    return rows[: max(LEAST_CALIBRATION_LABELS, min(fair.sum(), MOST_CALIBRATION_CELLS // max(width, 20)))]

@@ -1,0 +1,52 @@
+"""The names that `--model` takes. Nothing heavy is imported here, so a name is checked at once."""
+
+import importlib.util
+from dataclasses import dataclass
+
+from ato.corpus.errors import AtoError, import_extra
+from ato.corpus.scale import Kind
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a name stands for.
+
+    Attributes:
+        family: "stack" and "ridge" learn from text features; the others are the papers' estimators on word counts.
+        uses_corpus: Whether a papers' estimator also sees the unlabelled documents.
+        gaussian_process: Whether a Gaussian process takes the place of the ridge on topic mixtures.
+    """
+
+    family: str
+    uses_corpus: bool = False
+    gaussian_process: bool = False
+
+    def fits(self, kind: Kind) -> bool:
+        if kind is Kind.MULTI:
+            return self.family in ("stack", "ridge")
+        return not (kind is Kind.CLASS and self.gaussian_process)
+
+
+MODELS = {
+    "auto": Model("stack"),
+    "ridge": Model("ridge"),
+    "anchor": Model("anchor"),
+    "anchor-gp": Model("anchor", gaussian_process=True),
+    "anchor-corpus": Model("anchor", uses_corpus=True),
+    "anchor-corpus-gp": Model("anchor", uses_corpus=True, gaussian_process=True),
+    "slda": Model("slda"),
+    "sslda": Model("slda", uses_corpus=True),
+    "gibbs": Model("gibbs"),
+}
+
+
+def check_model(name: str, kind: Kind | None = None) -> None:
+    """Refuse a name that is unknown, that needs a missing extra, or that cannot learn labels of this kind."""
+    if name not in MODELS:
+        raise AtoError(f"There is no model {name!r}. Give --model one of: {', '.join(MODELS)}.")
+    if kind is not None and not MODELS[name].fits(kind):
+        labels = "several labels for a text" if kind is Kind.MULTI else "classes"
+        fitting = ", ".join(other for other, model in MODELS.items() if model.fits(kind))
+        raise AtoError(f"The model {name} cannot predict {labels}. Give --model one of: {fitting}.")
+    if MODELS[name].family == "gibbs" and not importlib.util.find_spec("tomotopy"):
+        import_extra("tomotopy", "gibbs")

@@ -1,0 +1,66 @@
+"""Cross-fitting the members of a model, and summing them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ato.models.features import Features
+from ato.models.stack.folds import deal
+from ato.models.stack.recipes import Member, Refitted
+from ato.models.stack.ridge import Linear, Ridge, RidgeSolver
+from ato.models.stack.topic_members import Anchors, PapersModel
+
+
+@dataclass(frozen=True)
+class Blend:
+    """A weighted sum of fitted members' scores, each of shape (n, width) and measured from the mean target."""
+
+    parts: list[tuple[float, Linear | Anchors | PapersModel]]
+    width: int
+
+    def scores(self, features: Features) -> np.ndarray:
+        total = np.zeros((len(features), self.width))
+        for weight, part in self.parts if len(features) else []:
+            total += weight * part.scores(features)
+        return total
+
+
+class CrossFit:
+    """Members fitted to some targets.
+
+    Attributes:
+        scores: Shape (members, n, m): each member's scores for each unit of texts, when it was fitted to the others.
+    """
+
+    def __init__(
+        self, members: list[Member], features: Features, targets: np.ndarray, units: np.ndarray, seed: int
+    ) -> None:
+        self.scores = np.zeros((len(members), *targets.shape), dtype=np.float32)
+        self._features, self._targets = features, targets
+        self._ridges: dict[int, tuple[Ridge, np.ndarray]] = {}
+        self._refitted: dict[int, Refitted] = {}
+        if not units.any() or (targets == targets[0]).all():
+            return
+        self._solver = RidgeSolver(features, targets - targets.mean(axis=0), units, seed)
+        for number, member in enumerate(members):
+            if isinstance(member, Ridge):
+                duals, self.scores[number] = self._solver.fit(member)
+                self._ridges[number] = member, duals
+                continue
+            self._refitted[number] = member
+            for fold in deal(units, member.n_folds, seed):
+                self.scores[number, fold] = member.fit(features[~fold], targets[~fold]).scores(features[fold])
+
+    def blend(self, weights: np.ndarray) -> Blend:
+        """The members, fitted to all the targets. One with no weight costs nothing more."""
+        parts: list[tuple[float, Linear | Anchors | PapersModel]] = [
+            (float(weights[number]), member.fit(self._features, self._targets))
+            for number, member in self._refitted.items()
+            if weights[number]
+        ]
+        ridges = [
+            (ridge, weights[number] * duals) for number, (ridge, duals) in self._ridges.items() if weights[number]
+        ]
+        if ridges:
+            parts.append((1.0, self._solver.combine(ridges)))
+        return Blend(parts, self._targets.shape[1])

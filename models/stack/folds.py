@@ -1,0 +1,41 @@
+"""Which labelled texts are held out together."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from ato.models.features import Features
+
+LARGEST_GROUP_SHARE = 0.8
+
+
+def twins(features: Features) -> np.ndarray:
+    """Number the texts so that those with the same words share a number."""
+    words = features.views["words"]
+    return np.unique(words @ np.random.default_rng(0).random(words.shape[1]), return_inverse=True)[1]
+
+
+def held_out_units(twin: np.ndarray, groups: Sequence[Hashable] | np.ndarray | None) -> np.ndarray:
+    """Number the sets of texts that stay together: the groups, where a repeated text joins that of its first use.
+
+    Groups are ignored if one holds nearly everything, since too little would be left to learn from.
+    """
+    if groups is None or not len(twin):
+        return twin
+    numbers: dict[Hashable, int] = {}
+    group = np.array([numbers.setdefault(name, len(numbers)) for name in groups])
+    firsts = np.unique(twin, return_index=True)[1]
+    _, units, sizes = np.unique(group[firsts][twin], return_inverse=True, return_counts=True)
+    return units if sizes.max() <= LARGEST_GROUP_SHARE * len(twin) else twin
+
+
+def deal(units: np.ndarray, n_folds: int, seed: int) -> list[np.ndarray]:
+    """Masks of at most `n_folds` folds of whole units, of about equal size."""
+    sizes = np.bincount(units)
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    ranked = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+    loads, folds = [0] * n_folds, np.empty(len(sizes), dtype=int)
+    for unit, size in zip(ranked.tolist(), sizes[ranked].tolist(), strict=True):
+        folds[unit] = lightest = loads.index(min(loads))
+        loads[lightest] += size
+    return [folds[units] == fold for fold, load in enumerate(loads) if load]
