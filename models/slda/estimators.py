@@ -19,7 +19,7 @@ class _Stochastic(SupervisedTopics):
 
     Args:
         n_topics: K. By default 20, or two for each class where that is more.
-        alpha: The Dirichlet prior of a document's mixture. By default 1 for numbers and 2 for classes.
+        alpha: The Dirichlet prior of a document's mixture. By default 1 for numbers and 10 for classes.
         eta: The Dirichlet prior of a topic.
         batch_size, tau, kappa: Step t takes M = `batch_size` labelled documents, at the rate ρ = (τ + t)^-κ.
         n_passes: Passes of `fit` over the labelled documents. It makes more where these come to under 40 steps.
@@ -143,7 +143,7 @@ class SLDARegressor(PredictsNumbers, _Stochastic):
 class SLDAClassifier(PredictsClasses, _Stochastic):
     """sLDA with a softmax response."""
 
-    _ALPHA = 2.0
+    _ALPHA = 10.0
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, unlabelled: Any = None) -> Self:
         """Make one pass over more documents. Give `classes` in the first call unless its `y` has them all."""

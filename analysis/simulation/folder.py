@@ -1,0 +1,90 @@
+"""A simulation's folder. Each finished run is a file, so a killed simulation goes on where it stopped."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from ato.analysis.simulation.experiment import Experiment, Result
+from ato.analysis.simulation.plan import Job
+from ato.corpus.atomic import replacing
+from ato.corpus.errors import AtoError
+
+MARK = "simulation.json"
+RESULTS, CURVES, VERDICT = "results.csv", "curves.png", "verdict.txt"
+FLAGS = {"data": "the texts or labels", "version": "ato's version", "n_topics": "--topics"}
+
+
+class Folder:
+    def __init__(self, path: Path, identity: dict[str, Any]) -> None:
+        self.path = path
+        # Named by all that decides a result, so that no other simulation's run can be taken for one of these.
+        self._runs = path / f"runs-{_digest(identity)[:16]}"
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: Path, experiment: Experiment, *, restart: bool) -> Iterator[Self]:
+        """Hold the folder. One with other results in it is refused, or with `restart` cleared of them."""
+        if path.exists() and not path.is_dir():
+            raise AtoError(f"{path} is a file. Give -o a folder.")
+        sent = experiment.to_json()
+        identity = {"version": sent["version"], "data": _digest(sent["data"]), **sent["protocol"]}
+        path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise AtoError(f"Another simulation is writing to {path}. Wait for it, or give another -o.") from None
+        with lock:
+            folder, earlier = cls(path, identity), _read(path / MARK)
+            if restart:
+                cls(path, earlier or identity)._clear()
+            elif conflict := folder._conflict(earlier, identity):
+                raise AtoError(f"{path} holds {conflict}. Give another -o, or --restart to replace it.")
+            folder.write(MARK, json.dumps(identity, indent=2).encode())
+            folder._runs.mkdir(exist_ok=True)
+            yield folder
+
+    def load(self, job: Job) -> Result | None:
+        return _read(self._file(job))
+
+    def save(self, job: Job, result: Result) -> None:
+        with replacing(self._file(job)) as file:
+            file.write(json.dumps(result).encode())
+
+    def write(self, name: str, content: bytes) -> None:
+        with replacing(self.path / name) as file:
+            file.write(content)
+
+    def _conflict(self, earlier: dict[str, Any] | None, identity: dict[str, Any]) -> str | None:
+        if earlier is None:
+            taken = [name for name in (RESULTS, CURVES, VERDICT, MARK) if (self.path / name).exists()]
+            return f"a {taken[0]} that is not this simulation's" if taken else None
+        changed = [name for name, value in identity.items() if earlier.get(name) != value]
+        flags = ", ".join(FLAGS.get(name, f"--{name.replace('_', '-')}") for name in changed)
+        return f"a simulation that differs in {flags}" if changed else None
+
+    def _clear(self) -> None:
+        for file in [*self._runs.glob("*"), *(self.path / name for name in (RESULTS, CURVES, VERDICT))]:
+            file.unlink(missing_ok=True)
+        if self._runs.exists():
+            self._runs.rmdir()
+
+    def _file(self, job: Job) -> Path:
+        return self._runs / f"{job[0]}-{job[1]}.json"
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _read(path: Path) -> dict[str, Any] | None:
+    """None for a file that is missing or cut short."""
+    try:
+        found = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return found if isinstance(found, dict) else None

@@ -1,0 +1,104 @@
+"""`ato simulate`."""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ato.cli import options, printing
+from ato.corpus import settings
+
+if TYPE_CHECKING:
+    from ato.analysis.simulation.conduct import Runner
+
+app = typer.Typer()
+
+
+def _count(flag: str, least: int, text: str) -> Any:
+    return typer.Option(flag, metavar="N", min=least, help=text)
+
+
+@app.command()
+def simulate(
+    file: options.File,
+    label: options.LabelColumn,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
+    preset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="thesis or slda: a paper's protocol. Other options override it.")
+    ] = None,
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A strategy of docs/simulation.md to compare with random. May be repeated."),
+    ] = None,
+    order: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A queue order to compare with random: thesis or default. May be repeated."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A model of docs/models.md; by default auto, or the preset's.")
+    ] = None,
+    runs: Annotated[int | None, _count("--runs", 1, "Paired runs, each with a new split.")] = None,
+    start: Annotated[int | None, _count("--start", 2, "Random labels to begin with.")] = None,
+    end: Annotated[int | None, _count("--end", 3, "Labels to end with.")] = None,
+    step: Annotated[int | None, _count("--step", 1, "Labels added between fits.")] = None,
+    candidates: Annotated[int | None, _count("--candidates", 1, "Random documents that a step chooses from.")] = None,
+    test_size: Annotated[int | None, _count("--test-size", 2, "Documents held out to score on.")] = None,
+    delta: Annotated[
+        float | None, typer.Option(metavar="D", help="Δ of the zero-one score, in the label's units (days for dates).")
+    ] = None,
+    target: Annotated[
+        float | None, typer.Option(metavar="SCORE", help="The pR² or accuracy whose cost the verdict gives.")
+    ] = None,
+    cost_from: Annotated[
+        Path | None,
+        typer.Option(metavar="EXPORT_FILE", help="Fit the time-cost model to this export, in place of the thesis's."),
+    ] = None,
+    jobs: Annotated[int | None, _count("--jobs", 1, "Local processes; by default one for each core.")] = None,
+    restart: Annotated[bool, typer.Option("--restart", help="Replace the results in DIR; do not resume.")] = False,
+    text: options.Text = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--kind", metavar="KIND", help="rating, number, date, class or multi; by default from the labels."
+        ),
+    ] = None,
+    topics: options.Topics = None,
+    encoder: options.Encoder = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Replay labelling on a labelled file, to see which way of choosing documents pays."""
+    from ato.analysis.simulation.plan import combine
+
+    given = {
+        "strategies": strategy, "orders": order, "model": model, "runs": runs, "start": start, "end": end,
+        "step": step, "candidates": candidates, "test_size": test_size, "delta": delta, "target": target,
+        "n_topics": topics, "encoder": encoder, "seed": seed,
+    }  # fmt: skip
+    chosen = combine(preset, given)
+
+    from ato.analysis.cost_model import THESIS, fit_cost_model
+    from ato.analysis.simulation import conduct
+    from ato.backend.history import read_annotations
+    from ato.corpus.documents import read_documents
+    from ato.corpus.labels import read_labels
+
+    documents = read_documents(file, text)
+    experiment, plan = conduct.set_up(documents.texts, read_labels(documents.table, label, kind), chosen)
+    cost = fit_cost_model(read_annotations(cost_from)) if cost_from else THESIS
+    verdict = conduct.simulate(experiment, plan, output, _runner(jobs), cost=cost, target=target, restart=restart)
+    facts = asdict(verdict) | {"protocol": asdict(plan.protocol), "cost_model": asdict(cost), "folder": str(output)}
+    printing.result(facts, [*verdict.lines(), f"The results and the curves are in {output}."], as_json)
+
+
+def _runner(n_processes: int | None) -> "Runner":
+    if settings.redis_url():
+        from ato.backend.queue import SIMULATIONS, open_queue
+        from ato.backend.simulation import run_on_workers
+
+        return partial(run_on_workers, open_queue(SIMULATIONS))
+    from ato.analysis.simulation.local import run_locally
+
+    return partial(run_locally, n_processes=n_processes)

@@ -1,0 +1,1 @@
+"""Ways to choose which documents to label next."""

@@ -1,0 +1,55 @@
+"""The models `auto` and `ridge`, as the backend fits them. Their topics are the corpus's, found without labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from ato.corpus.scale import Kind, Label, Scale
+from ato.models.calibration.numbers import COVERAGE
+from ato.models.features import CorpusFeatures, Features
+from ato.models.learning import Learner, learn
+from ato.models.selection.situation import N_DRAWS, Prediction
+from ato.models.topics.mixtures import mixtures
+
+
+class Featured:
+    def __init__(
+        self, texts: Sequence[str], scale: Scale, model: str, n_topics: int | None, encoder: str | None, seed: int
+    ) -> None:
+        self._corpus = CorpusFeatures.fit(texts, encoder, n_topics, seed)
+        self._features = self._corpus.transform(texts)
+        self._scale, self._model = scale, model
+
+    def fit(self, rows: np.ndarray, labels: Sequence[Label], seed: int) -> "FittedLearner":
+        learner = learn(self._corpus, self._features[rows], labels, self._scale, model=self._model, seed=seed)
+        return FittedLearner(learner, self._features, self._corpus.topics, self._scale.kind)
+
+
+@dataclass(frozen=True)
+class FittedLearner:
+    learner: Learner
+    features: Features
+    topics: np.ndarray
+    kind: Kind
+
+    def mixtures(self, rows: np.ndarray) -> np.ndarray:
+        return mixtures(self.features.views["counts"][rows], self.topics)
+
+    def predict(self, rows: np.ndarray) -> Prediction:
+        forecast = self.learner.forecast(self.features[rows])
+        chances = forecast.probabilities
+        if chances is not None and self.kind is Kind.MULTI:
+            chances = np.stack([chances, 1 - chances], axis=-1)
+        return Prediction(forecast.labels, forecast.estimates, chances)
+
+    def draws(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Evenly spaced quantiles of a normal with the forecast's mean and spread."""
+        forecast = self.learner.forecast(self.features[rows])
+        means = np.asarray(forecast.estimates)[:, None]
+        if forecast.probabilities is None:
+            spreads = np.diff(np.asarray(forecast.intervals)) / (2 * ndtri((1 + COVERAGE) / 2))
+        else:
+            spreads = np.sqrt((forecast.probabilities * (forecast.choices - means) ** 2).sum(axis=1, keepdims=True))
+        return means + spreads * ndtri((np.arange(N_DRAWS) + 0.5) / N_DRAWS)

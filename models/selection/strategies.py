@@ -1,0 +1,24 @@
+"""Every strategy of the two papers, by name."""
+
+import numpy as np
+
+from ato.models.selection import uncertainty
+from ato.models.selection.diversity import DISTANCES, REPRESENTATIONS, Diverse, top_topic
+from ato.models.selection.names import DIVERSE
+from ato.models.selection.situation import Strategy, highest
+
+STRATEGIES: dict[str, Strategy] = {
+    "random": highest(lambda situation: np.zeros(len(situation.candidates))),
+    "shortest": highest(lambda situation: -situation.corpus.lengths[situation.candidates]),
+    "longest": highest(lambda situation: situation.corpus.lengths[situation.candidates]),
+    "entropy": highest(uncertainty.entropy),
+    "least-confidence": highest(uncertainty.doubt),
+    "committee": highest(uncertainty.disagreement),
+    "variance": highest(uncertainty.variance),
+    "binned-highest-variance": uncertainty.within_bins(+1),
+    "binned-lowest-variance": uncertainty.within_bins(-1),
+    "balanced-centroid": Diverse(top_topic, "balanced", DISTANCES["jsd"]),
+} | {
+    name: Diverse(REPRESENTATIONS[representation], comparison, DISTANCES[distance])
+    for name, (representation, comparison, distance) in DIVERSE.items()
+}

@@ -1,0 +1,68 @@
+"""Strategies that ask the model what it is unsure of (the thesis's appendix A; section 3.2 of the sLDA report)."""
+
+import numpy as np
+from scipy.special import entr
+
+from ato.models.selection.situation import Situation, Strategy
+
+COMMITTEE = 5
+BINS = 5
+
+
+def entropy(situation: Situation) -> np.ndarray:
+    return _by_document(entr(_probabilities(situation)))
+
+
+def variance(situation: Situation) -> np.ndarray:
+    return _draws(situation).var(axis=1)
+
+
+def doubt(situation: Situation) -> np.ndarray:
+    """Minus the log of the peak: that of the labels' probabilities, or else that of a kernel density of the draws."""
+    probabilities = situation.model.predict(situation.candidates).probabilities
+    if probabilities is not None:
+        return -_by_document(np.log(probabilities.max(axis=-1)))
+    draws = _draws(situation)
+    widths = np.maximum(draws.std(axis=1) * draws.shape[1] ** -0.2, 1e-9)  # Scott's rule
+    gaps = (draws[:, :, None] - draws[:, None, :]) / widths[:, None, None]
+    return -np.log(np.exp(-(gaps**2) / 2).mean(axis=2).max(axis=1) / widths)
+
+
+def disagreement(situation: Situation) -> np.ndarray:
+    """The variance of the predictions of a committee, each member fitted to a random four fifths of the labels."""
+    opinions = []
+    for member in range(COMMITTEE):
+        # Sampling with replacement would put a document on both sides of a model's own folds.
+        kept = situation.rng.permutation(len(situation.labelled))[len(situation.labelled) // COMMITTEE :]
+        model = situation.corpus.fit(situation.labelled[kept], [situation.labels[place] for place in kept], member)
+        prediction = model.predict(situation.candidates)
+        opinions.append(prediction.probabilities if prediction.estimates is None else prediction.estimates)
+    return _by_document(np.array(opinions).var(axis=0))
+
+
+def within_bins(sign: int) -> Strategy:
+    """The highest (+1) or lowest (-1) variance in each equal part of the labels' range, the parts taking turns."""
+
+    def choose(situation: Situation, count: int) -> np.ndarray:
+        draws, known = _draws(situation), np.asarray(situation.labels, dtype=float)
+        bins = np.digitize(draws.mean(axis=1), np.linspace(known.min(), known.max(), BINS + 1)[1:-1])
+        ranked = np.lexsort((-sign * draws.var(axis=1), bins))
+        bins = bins[ranked]
+        ranks = np.arange(len(bins)) - np.searchsorted(bins, bins)
+        # The first turn moves on with each label, so that single picks go round the bins too.
+        turns = (np.unique(bins, return_inverse=True)[1] - len(known)) % len(np.unique(bins))
+        return ranked[np.lexsort((turns, ranks))[:count]]
+
+    return choose
+
+
+def _probabilities(situation: Situation) -> np.ndarray:
+    return np.asarray(situation.model.predict(situation.candidates).probabilities)
+
+
+def _draws(situation: Situation) -> np.ndarray:
+    return situation.model.draws(situation.candidates, situation.rng)
+
+
+def _by_document(values: np.ndarray) -> np.ndarray:
+    return values.reshape(len(values), -1).sum(axis=1)
