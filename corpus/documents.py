@@ -25,12 +25,18 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class Documents:
-    """One text for each row of `table`. The column names may be dotted: read them with `table.values`."""
+    """One text for each row of `table`. The column names may be dotted: read them with `table.values`.
+
+    Attributes:
+        texts: What a model reads, in which a bare URL counts as empty.
+        shown: What an annotator reads.
+    """
 
     table: Table
     text_column: str
     id_column: str | None
     texts: list[str]
+    shown: list[str]
 
     def data(self, index: int) -> Row:
         """What Label Studio should hold of a row: all of it or, if the row is a task already, its `data`."""
@@ -60,9 +66,8 @@ def read_documents(path: Path | str, text: str | None = None) -> Documents:
         _log.warning("%s: the text is empty. Such rows are kept.", table.where(*empty))
     if links:
         _log.warning("%s: the text is only a URL. Such rows are kept, and count as empty.", table.where(*links))
-        for index in links:
-            texts[index] = ""
-    return Documents(table, column, _id_column(table), texts)
+    modelled = ["" if is_url(text) else text for text in texts] if links else texts
+    return Documents(table, column, _id_column(table), modelled, texts)
 
 
 def _last(field: str) -> str:

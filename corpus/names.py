@@ -24,6 +24,11 @@ TEXT_NAMES = SURE_TEXT_NAMES | {
 ID_NAMES = ("id", "docid", "documentid", "uid", "uuid", "guid")
 
 
+def names_text(cells: Sequence[object]) -> bool:
+    """Whether any of these is a name that text columns often have."""
+    return any(isinstance(cell, str) and len(cell) < 40 and folded(cell) in TEXT_NAMES for cell in cells)
+
+
 def quoted(value: object) -> str:
     """A user's value, short and on one line, for a message."""
     text = " ".join(str(value).split())

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import grid, streams
+from ato.corpus.names import names_text
 from ato.corpus.table import Row, Table
 from ato.corpus.values import TOO_LONG, as_text
 
@@ -73,12 +74,12 @@ def _fit(sample: Sequence[str], separator: str) -> tuple[bool, float]:
     header, rows = lines[start][1], [cells for _, cells in lines[start + 1 :]]
     if separator == _NO_SEPARATOR:
         # One column always matches, so a real separator need only do better than chance.
-        return grid.names_text(header) and not any(re.search("[,;\t|]", cells[0]) for _, cells in lines[:start]), 0.3
+        return names_text(header) and not any(re.search("[,;\t|]", cells[0]) for _, cells in lines[:start]), 0.3
     if len(header) < 2:
         return False, 0
     matching = sum(1 if len(cells) == len(header) else 0.4 * (1 < len(cells) < len(header)) for cells in rows)
     share = (matching + 1) / len(lines)
-    is_named = any(grid.names_text(cells) and len(cells) > 1 for _, cells in lines[: start + 1])
+    is_named = any(names_text(cells) and len(cells) > 1 for _, cells in lines[: start + 1])
     # A first line that splits is a header even if the rows below are ragged; they are then reported.
     return is_named, share if start == 0 or is_named or share > 0.7 else 0
 

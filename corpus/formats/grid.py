@@ -10,7 +10,7 @@ from typing import Any
 
 from ato.corpus import limits, numerals
 from ato.corpus.errors import AtoError
-from ato.corpus.names import TEXT_NAMES, folded, quoted
+from ato.corpus.names import folded, names_text, quoted
 from ato.corpus.table import Table
 from ato.corpus.values import as_text
 
@@ -27,31 +27,28 @@ def is_filled(cell: Any) -> bool:
     return bool(cell) and not cell.isspace() if isinstance(cell, str) else cell is not None
 
 
-def names_text(cells: Sequence[Any]) -> bool:
-    return any(isinstance(cell, str) and len(cell) < 40 and folded(cell) in TEXT_NAMES for cell in cells)
-
-
 def header_index(lines: Sequence[Line]) -> int:
     """Which of the first filled rows is the header: the first that names the columns in use below it."""
     filled = [{place for place, cell in enumerate(cells) if is_filled(cell)} for _, cells in lines]
     top = range(min(len(lines), _TITLE_ROWS))
-    named = next((index for index in top if names_text(lines[index][1])), None)
+    named = next((index for index in top if names_text(lines[index][1])), -1)
+    below = Counter(chain(*filled))
     for index in top:
-        below = filled[index + 1 :]
-        used = {place for place, count in Counter(chain(*below)).items() if 2 * count > len(below)}
+        below.subtract(filled[index])
+        used = {place for place, count in below.items() if 2 * count > len(lines) - index - 1}
         # pandas and R leave the first column, their row index, unnamed.
         missing = used - filled[index] - {0}
-        is_wide = len(filled[index]) > 1 or len(used) < 2 or min(filled[index]) > 0
-        if not is_wide:
+        if filled[index] == {0} and len(used) > 1:
             continue
         if index == named:
             return index
-        if named is not None and named > index:
-            # Unless it is a full row straight above the others, this is a title; else the name below is just a value.
+        if index < named:
+            # Only above a full row, with no gap between them, is a text column's name just a value.
             is_apart = lines[named][0] - lines[index][0] > named - index and named - index < 4
             if missing or is_apart or len(filled[index]) < len(filled[named]) or len(used) < 2:
                 continue
-        if 2 * len(missing) < len(filled[index]) or not missing:
+        is_data = index > 0 and any(numerals.readings(as_text(cell)) for cell in lines[index][1])
+        if 2 * len(missing) < len(filled[index]) and not is_data:
             return index
     return 0
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TextIO
 from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import streams
-from ato.corpus.names import quoted
+from ato.corpus.names import names_text, quoted
 from ato.corpus.table import Row, Table
 from ato.corpus.values import TOO_DEEP, plain
 
@@ -138,7 +138,8 @@ def _wrapped(item: Any) -> list[Row] | None:
     parts = list(item.values())
     lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
     if len(lists) == 1:  # {"total": 2, "tasks": [{...}, {...}]}
-        return lists[0]
+        is_document = names_text(list(item)) and not names_text(list(lists[0][0])) and "data" not in lists[0][0]
+        return None if is_document else lists[0]
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):  # {"text": ["a", "b"]}
         return [dict(zip(item, cells, strict=True)) for cells in zip(*parts, strict=True)]
     if not parts or not all(isinstance(part, dict) for part in parts):

@@ -14,7 +14,7 @@ from zipfile import BadZipFile, ZipFile
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import grid
-from ato.corpus.names import listed, quoted
+from ato.corpus.names import listed, names_text, quoted
 from ato.corpus.table import Row, Table
 from ato.corpus.values import as_text, mended, plain
 
@@ -50,7 +50,7 @@ def _main_sheet(path: Path, sheets: Sequence[Any]) -> Any:
         for sheet in sheets
         if sheet.sheet_state == "visible"
     }
-    named = (sheet for sheet, rows in starts.items() if len(rows) > 1 and any(map(grid.names_text, rows[:5])))
+    named = (sheet for sheet, rows in starts.items() if len(rows) > 1 and any(map(names_text, rows[:5])))
     main = next(named, None) or max(starts, key=lambda sheet: len(starts[sheet]))
     if others := [sheet.title for sheet, rows in starts.items() if rows and sheet is not main]:
         _log.warning("%s: only the sheet %s is read, not %s.", path, quoted(main.title), listed(others))

@@ -1,0 +1,163 @@
+from datetime import date
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ato.corpus.dates import format_days, parse_days
+from ato.corpus.errors import AtoError
+from ato.corpus.labels import read_labels
+from ato.corpus.scale import Kind, Scale
+from ato.corpus.table import Table
+
+JANUARY_31 = 19_753.0
+
+
+def read(cells, kind=None, column="Label"):
+    return read_labels(Table(Path("in.csv"), [column], [{column: cell} for cell in cells]), column.lower(), kind)
+
+
+@pytest.mark.parametrize(
+    ("cells", "scale"),
+    [
+        ([1, 2, 5, None], Scale(Kind.RATING, (1, 2, 3, 4, 5))),
+        ([0, 1], Scale(Kind.RATING, (0, 1))),
+        ([-1, 1], Scale(Kind.RATING, (-1, 1))),
+        (["3"], Scale(Kind.RATING, (3,))),
+        (["3,5", "4", "5.0"], Scale(Kind.RATING, (3.5, 4, 4.5, 5))),
+        ([1990, 1991, 1992], Scale(Kind.NUMBER, low=1990, high=1992, step=1)),
+        (range(1900, 2020, 10), Scale(Kind.NUMBER, low=1900, high=2010, step=10)),
+        ([0.25, 19.99, 3], Scale(Kind.NUMBER, low=0.25, high=19.99, step=0.01)),
+        ([1 / 3, 2.5], Scale(Kind.NUMBER, low=1 / 3, high=2.5)),
+        (["2024-01-31", "2024-02-01"], Scale(Kind.DATE, low=JANUARY_31, high=JANUARY_31 + 1, step=1)),
+        (["2024-01-31T12:00"], Scale(Kind.DATE, low=JANUARY_31 + 0.5, high=JANUARY_31 + 0.5)),
+        (["food ", "Food", "Food", "Ｆｏｏｄ.", "Fast  post"], Scale(Kind.CLASS, ("Fast post", "Food"))),
+        ([True, True, False, "TRUE", "yes"], Scale(Kind.CLASS, ("false", "true"))),
+        (["none", "mild", "N/A"], Scale(Kind.CLASS, ("mild", "none"))),
+        (["EU", "NA", "AS"], Scale(Kind.CLASS, ("AS", "EU", "NA"))),
+        (["+", "-", "0"], Scale(Kind.CLASS, ("+", "-", "0"))),
+        (["01", "02", "10"], Scale(Kind.CLASS, ("01", "02", "10"))),
+        (["May", "March", "1st"], Scale(Kind.CLASS, ("1st", "March", "May"))),
+        (["5 kg", "300 g"], Scale(Kind.CLASS, ("300 g", "5 kg"))),
+        ([["b", "a"], [], '["A", "c"]', "['a' 'b']", '{"choices": ["a"]}'], Scale(Kind.MULTI, ("a", "b", "c"))),
+    ],
+)
+def test_the_scale_follows_from_the_values(cells, scale):
+    assert read(cells).scale == scale
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["4", "4.0", " 4,0 ", 4, "４"], [4] * 5),
+        (["1,234", "2,5", "1.234,5", "1 234"], [1.234, 2.5, 1234.5, 1234]),
+        (["1,234", "2.5", "1e3", "−2"], [1234, 2.5, 1000, -2]),
+        (["1.234", "2"], [1.234, 2]),
+        (["1.234", "2,5"], [1234, 2.5]),
+        (["$4.50", "$1,200.00"], [4.5, 1200]),
+        (["1 star", "4 Stars"], [1, 4]),
+        (["4/5", "2/5"], [4, 2]),
+        (["4", "", " ", None, "N/A", "NaN", "null", "None", "-", "?", "#N/A"], [4] + [None] * 10),
+        ([["b", "a", "a"], [], None, "a"], [("a", "b"), (), None, ("a",)]),
+    ],
+)
+def test_spellings_give_their_values(cells, values):
+    assert read(cells).values == values
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-01-31", "2024/1/31", "20240131", "31/01/2024", "1/31/2024", "1/31/24", "31.01.2024", "31. 1. 2024",
+        "31-Jan-24", "31 January 2024", "Jan 31st, 2024", "Wednesday, January 31, 2024", "2024年1月31日",
+        "2024-01-31 00:00:00", "2024-01-31T01:00:00+01:00", "1/31/2024 12:00 AM", "45322", 45322,
+    ],
+)  # fmt: skip
+def test_date_spellings_give_the_same_day(text):
+    labels = read([text], column="date")
+    assert labels.values == [JANUARY_31]
+    assert read([labels.write(JANUARY_31)], column="date").values == [JANUARY_31]
+
+
+def test_one_clear_date_or_dots_settle_day_and_month():
+    assert read(["01/02/2024", "31/01/2024"]).values[0] == JANUARY_31 + 1
+    assert read(["02/01/2024", "01/31/2024"]).values[0] == JANUARY_31 + 1
+    assert read(["01.02.2024"]).values[0] == JANUARY_31 + 1
+
+
+@given(st.datetimes().map(lambda moment: moment.replace(microsecond=0)))
+def test_days_and_text_are_inverses(moment):
+    assert format_days(parse_days(moment.isoformat())) == moment.isoformat().removesuffix("T00:00:00")
+
+
+@given(st.lists(st.dates(date(1000, 1, 1)), min_size=1), st.sampled_from(["%Y-%m-%d", "%d.%m.%Y", "%d %B %Y"]))
+def test_dates_go_back_as_they_were_spelled(days, pattern):
+    cells = [day.strftime(pattern) for day in days]
+    labels = read(cells)
+    assert list(map(labels.write, labels.values)) == cells
+
+
+@given(st.lists(st.integers(-(10**6), 10**6), min_size=1) | st.lists(st.floats(-1e9, 1e9), min_size=1))
+def test_numbers_go_back_with_their_value_and_type(cells):
+    labels = read(cells)
+    written = list(map(labels.write, labels.values))
+    assert written == cells
+    assert list(map(type, written)) == list(map(type, cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "label", "written"),
+    [
+        ([1, 2, 5], None, 3.0, 3),
+        ([1.0, 2.0, 5.0], None, 3.0, 3.0),
+        (["1", "2", "5"], None, 3.0, "3"),
+        (["1,5", "2", "5"], None, 3.5, "3,5"),
+        (["$4.50", "$19.99"], None, 7.1, "$7.10"),
+        ([True, False], None, "true", True),
+        ([10, 20, "20.0"], "class", "20", 20),
+        ([["a"], ["b"]], None, ("a", "b"), ["a", "b"]),
+        ([[1], [2]], None, ("1", "2"), [1, 2]),
+        (['["a"]', '["b"]'], None, ("a", "b"), '["a", "b"]'),
+        (["a; b", "c"], "multi", ("a", "c"), "a;c"),
+        (["2024-01", "2024-05"], None, JANUARY_31, "2024-02"),
+        ([1990, 2030], "date", JANUARY_31, 2024),
+    ],
+)
+def test_a_prediction_takes_the_columns_type_and_spelling(cells, kind, label, written):
+    assert repr(read(cells, kind).write(label)) == repr(written)
+
+
+def test_an_estimate_keeps_its_fraction():
+    assert read([1, 5]).write_estimate(3.14159) == 3.1416
+    assert read(["1,5", "5"]).write_estimate(3.25) == "3,25000"
+    assert read(["31/01/2024"]).write_estimate(JANUARY_31 + 0.8) == "01/02/2024"
+
+
+def test_the_kind_can_be_overridden():
+    assert read([1, 2, 3], "number").scale == Scale(Kind.NUMBER, low=1, high=3, step=1)
+    assert read([0, 1, 20], "rating").scale.choices == tuple(range(21))
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "message"),
+    [
+        (["", "n/a"], None, "has no labels"),
+        (["1", "2", "3", "four"], None, 'row 4: "four" .* is not a number.*--kind class'),
+        (["1", "2", "3", "inf"], None, "row 4"),
+        (["7", "1,234"], None, "row 2: .* could be 1.234 or 1234"),
+        (["03/03/2024", "01/02/2024"], None, "row 2: .* day or the month.*year first"),
+        (["31/01/2024", "01/31/2024"], None, "row 2: .* month first, but 31/01/2024"),
+        (["2024-01-31"] * 3 + ["2024-02-30"], None, "row 4: .* not a date"),
+        (["3. März 2024", "1. Mai 2024"], None, "row 1: .* not a date"),
+        (["good"], "number", "not a number"),
+        ([["a"], '["b"'], None, "row 2: .* not a list"),
+        ([["a"]], "class", "--kind multi"),
+        ([[]], None, "names no class"),
+        (range(500), "rating", "--kind number"),
+        ([1], "stars", "--kind one of: rating"),
+    ],
+)
+def test_a_doubtful_label_is_refused_with_its_row_and_the_fix(cells, kind, message):
+    with pytest.raises(AtoError, match=message):
+        read(cells, kind)
