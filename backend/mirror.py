@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from ato.backend.rows import imported_batch
 from ato.corpus.scale import Label
 from ato.studio.answers import answered, consensus, was_suggested
 from ato.studio.client import ANNOTATED, Json, Project, Studio, where
 from ato.studio.texts import task_text
 
-FIELDS = ("data", "annotations", "predictions", "updated_at")
+FIELDS = ("data", "meta", "annotations", "predictions", "updated_at")
 # A change can reach the database this long after its time stamp, and so after a later one.
 LATE_COMMIT = timedelta(seconds=10)
 
@@ -20,6 +21,7 @@ class Example:
     Attributes:
         labels: By control name; a control that nobody answered is absent.
         sequence: Rises with the time of the first answer.
+        batch: That of its import, or -1.
         changed: The task's time stamp.
         unswayed: No answer began from a suggestion.
     """
@@ -27,6 +29,7 @@ class Example:
     text: str
     labels: dict[str, Label]
     sequence: int
+    batch: int
     changed: datetime
     unswayed: bool
 
@@ -70,6 +73,7 @@ class Mirror:
             text=task_text(self.config, task),
             labels={name: label for name, label in labels.items() if label is not None},
             sequence=annotations[0]["id"] if annotations else 0,
+            batch=imported_batch(task),
             changed=datetime.fromisoformat(task["updated_at"]),
             unswayed=not any(was_suggested(task, annotation) for annotation in annotations),
         )

@@ -1,9 +1,8 @@
 """What is kept of a project under ATO_HOME. Backends and workers of one Label Studio share these files."""
 
 import json
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,7 @@ from filelock import FileLock, Timeout
 from ato.corpus import settings
 from ato.corpus.atomic import replacing
 from ato.corpus.errors import AtoError
-
-UID = re.compile(r"[0-9]{1,12}\.[0-9]{1,12}")
+from ato.studio.client import Project
 
 
 class Busy(AtoError):
@@ -44,9 +42,7 @@ class Store:
     """One project's folder. `uid` is its id and creation time, so a reused id starts afresh."""
 
     def __init__(self, server: str, uid: str) -> None:
-        if not UID.fullmatch(uid):
-            raise AtoError('A project is named by its id and creation time, like "1.1798865711".')
-        self.uid = uid
+        self.uid = Project.uid_of(uid)
         self.project_id = int(uid.partition(".")[0])
         self.folder = server_folder(server) / uid
 
@@ -54,7 +50,7 @@ class Store:
         self.folder.mkdir(parents=True, exist_ok=True)
         return self.folder / name
 
-    def lock(self, work: str, wait: float = 0) -> Any:
+    def lock(self, work: str, wait: float = 0) -> AbstractContextManager[None]:
         return locked(self.path(f"{work}.lock"), work, wait)
 
     def read(self, name: str) -> dict[str, Any]:

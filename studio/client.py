@@ -1,6 +1,7 @@
 """Projects and tasks of one Label Studio."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +13,8 @@ from ato.studio.config import LabelConfig
 from ato.studio.connection import Connection, StudioError
 
 Json = dict[str, Any]
+UID = re.compile(r"[0-9]{1,12}\.[0-9]{1,12}")
+SEQUENTIAL = "Sequential sampling"
 NESTED_FIELDS = {"annotations", "predictions", "drafts"}
 # The server applies `include` to the annotations inside a task as well.
 ANNOTATION_FIELDS = (
@@ -32,8 +35,19 @@ class Project:
 
     @property
     def uid(self) -> str:
-        """The id and the creation time, as Label Studio names a project to a backend."""
-        return f"{self.id}.{int(datetime.fromisoformat(self.fields['created_at']).timestamp())}"
+        return self.uid_of(self.fields)
+
+    @staticmethod
+    def uid_of(project: Any) -> str:
+        """The id and the creation time, as in "1.1798865711". A request gives either that or the whole project."""
+        try:
+            if isinstance(project, dict):
+                project = f"{project['id']}.{int(datetime.fromisoformat(project['created_at']).timestamp())}"
+            if UID.fullmatch(project):
+                return project
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise AtoError('A project is named by its id and creation time, like "1.1798865711".')
 
     @cached_property
     def config(self) -> LabelConfig:
@@ -54,6 +68,16 @@ class Studio(Connection):
     def from_environment(cls) -> Self:
         return cls(*cls.settings())
 
+    def probe(self, key_must_fit: bool = False) -> str | None:
+        """Why the server cannot be used just now, or None. It waits for nothing to pass."""
+        try:
+            self.attempt("GET", "/api/current-user/whoami", timeout=3)
+        except StudioError as error:
+            if key_must_fit and error.status == 401:
+                raise
+            return str(error)
+        return None
+
     def project(self, project_id: int) -> Project:
         try:
             return Project(self.get(f"/api/projects/{project_id}/"))
@@ -64,13 +88,17 @@ class Studio(Connection):
                 f"Label Studio at {self.url} has no project {project_id}. Its id is in the address of its page.", 404
             ) from None
 
-    def project_titled(self, title: str) -> Project | None:
-        found: list[int] = []
+    def project_titles(self) -> dict[int, str]:
+        titles: dict[int, str] = {}
         page, more = 1, True
         while more:
-            answer = self.get("/api/projects/", title=title, include="id,title", page=page, page_size=100)
-            found += [project["id"] for project in answer["results"] if project["title"] == title]
+            answer = self.get("/api/projects/", include="id,title", page=page, page_size=100)
+            titles |= {project["id"]: project["title"] for project in answer["results"]}
             page, more = page + 1, bool(answer["next"])
+        return titles
+
+    def project_titled(self, title: str) -> Project | None:
+        found = sorted(project_id for project_id, other in self.project_titles().items() if other == title)
         if len(found) > 1:
             raise AtoError(f"Projects {', '.join(map(str, found))} share the title {title!r}. Choose with --project.")
         return self.project(found[0]) if found else None

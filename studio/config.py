@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from ato.corpus.errors import AtoError
+from ato.corpus.formats.streams import reading_text
 from ato.studio.controls import Control, read_control
 
 DEFAULT_CONFIG = Path(__file__).parents[1] / "label_config.xml"
@@ -77,6 +78,25 @@ class LabelConfig:
         if any(field.is_link for field in self.texts):
             raise AtoError(LINKS_REFUSED)
         return self.texts[0]
+
+
+def read_config(given: str | None) -> str | None:
+    """The checked XML of a --label-config, which is a file's name or the XML itself."""
+    if given is None:
+        return None
+    xml = given
+    if not given.lstrip().startswith("<"):
+        with reading_text(Path(given)) as file:
+            xml = file.read().removeprefix("\ufeff")
+    # Label Studio's parser refuses text that declares an encoding.
+    xml = re.sub(r"^<\?xml.*?\?>\s*", "", xml.strip())
+    LabelConfig.parse(xml).require_text()
+    return xml
+
+
+def default_config() -> str:
+    """A text and a five-star rating."""
+    return DEFAULT_CONFIG.read_text(encoding="utf-8")
 
 
 def _is_conditional(element: Element) -> bool:

@@ -12,7 +12,8 @@ from label_studio_sdk.core.client_wrapper import SyncClientWrapper
 from ato.corpus.errors import AtoError
 
 PATIENCE_SECONDS = 90
-TIMEOUT = httpx.Timeout(300, connect=5)
+TIMEOUT_SECONDS = 300
+CONNECT_SECONDS = 5
 
 
 class StudioError(AtoError):
@@ -35,12 +36,12 @@ class Connection:
     """The key goes to `url` alone: paths are always relative to it, and redirects are not followed."""
 
     def __init__(self, url: str, api_key: str) -> None:
-        self.url = url.strip().rstrip("/")
-        self._key = api_key.strip()
+        self.url = url
+        self._key = api_key
         if not (self._key.isascii() and self._key.isprintable()):
             raise self._wrong_key()
         try:
-            self._http = httpx.Client(base_url=self.url, timeout=TIMEOUT)
+            self._http = httpx.Client(base_url=self.url, timeout=30)
         except httpx.InvalidURL:
             raise AtoError("LABEL_STUDIO_URL is not an address. Set it like http://localhost:8080.") from None
         if self._http.base_url.scheme not in ("http", "https") or self._http.base_url.userinfo:
@@ -55,7 +56,7 @@ class Connection:
             raise AtoError("LABEL_STUDIO_URL is not set. Set it to your Label Studio, like http://localhost:8080.")
         if not key:
             raise AtoError("LABEL_STUDIO_API_KEY is not set. Copy a token from Account & Settings in Label Studio.")
-        return url, key
+        return url.strip().rstrip("/"), key.strip()
 
     def get(self, path: str, **params: Any) -> Any:
         return self.request("GET", path, params=params)
@@ -75,19 +76,29 @@ class Connection:
             retry=tenacity.retry_if_exception(
                 lambda error: isinstance(error, _Passing) and (self._has_answered or error.status > 0)
             ),
-            wait=tenacity.wait_exponential_jitter(initial=0.2, max=5, jitter=0.2),
+            wait=tenacity.wait_exponential(multiplier=0.2, max=5) + tenacity.wait_random(0, 0.2),
             stop=lambda state: state.seconds_since_start > (PATIENCE_SECONDS if self._has_answered else 3),
             reraise=True,
         )
-        return retrying(self._attempt, method, path, body, params)
+        return retrying(self.attempt, method, path, body, params)
 
-    def _attempt(self, method: str, path: str, body: Any, params: dict[str, Any] | None) -> Any:
+    def attempt(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        params: dict[str, Any] | None = None,
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> Any:
         interrupted = UncertainWrite if method == "POST" else _Passing
         content = None if body is None else json.dumps(body, allow_nan=False)
+        limits = httpx.Timeout(timeout, connect=CONNECT_SECONDS)
         for _ in range(2):
             headers = {"Content-Type": "application/json", "Authorization": self._authorisation()}
             try:
-                response = self._http.request(method, path, content=content, params=params or None, headers=headers)
+                response = self._http.request(
+                    method, path, content=content, params=params or None, headers=headers, timeout=limits
+                )
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
                 raise self._unreachable(error) from None
             except httpx.RequestError as error:

@@ -14,7 +14,7 @@ Json = dict[str, Any]
 
 def task_text(config: LabelConfig, task: Json) -> str:
     """All of the task's text fields, without markup. An address is no text, so it counts as empty."""
-    return "\n".join(text for text in _shown(config, task) if not is_url(text))
+    return "\n".join(text for text in shown_texts(config, task) if not is_url(text))
 
 
 def read_texts(config: LabelConfig, tasks: Iterable[Json]) -> dict[int, str]:
@@ -23,13 +23,14 @@ def read_texts(config: LabelConfig, tasks: Iterable[Json]) -> dict[int, str]:
     texts, links = {}, 0
     for task in tasks:
         texts[task["id"]] = text = task_text(config, task)
-        links += not text and any(map(is_url, _shown(config, task)))
+        links += not text and any(map(is_url, shown_texts(config, task)))
     if 2 * links > len(texts):
         raise AtoError(LINKS_REFUSED)
     return texts
 
 
-def _shown(config: LabelConfig, task: Json) -> list[str]:
+def shown_texts(config: LabelConfig, task: Json) -> list[str]:
+    """One for each text field, addresses included."""
     data = task.get("data")
     return [_plain(field, task_value(data, field.key)) for field in config.texts] if isinstance(data, dict) else []
 

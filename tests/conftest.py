@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from ato.studio.client import Project, Studio
 from ato.studio.config import DEFAULT_CONFIG
 from tests import browser, servers
+from tests.faults import Proxy
 from tests.people import Annotator
 from tests.servers import ATO
 
@@ -136,3 +137,11 @@ def page():
         page.route(lambda url: not url.startswith(("http://127.0.0.1:", "file:")), block)
         yield page
         chromium.close()
+
+
+@pytest.fixture
+def proxy(studio, processes, monkeypatch):
+    """Commands that the test starts reach Label Studio through this; the `studio` client goes straight there."""
+    processes.append(proxy := Proxy(studio.url))
+    monkeypatch.setenv("LABEL_STUDIO_URL", proxy.url)
+    return proxy

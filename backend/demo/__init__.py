@@ -1,0 +1,1 @@
+"""`ato up`: the whole loop on one machine."""

@@ -1,0 +1,42 @@
+"""How a project's suggestions are made: `ato serve` gives the defaults, and `ato connect` a project's own."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ato.corpus.errors import AtoError
+from ato.models.registry import check_model
+
+TYPES: dict[str, tuple[type, ...]] = {
+    "model": (str,),
+    "encoder": (str,),
+    "topics": (int,),
+    "min_confidence": (int, float),
+    "seed": (int,),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    model: str = "auto"
+    encoder: str | None = None
+    topics: int | None = None
+    min_confidence: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_model(self.model)
+        if (self.topics is not None and self.topics < 1) or not 0 <= self.min_confidence <= 1 or self.seed < 0:
+            raise AtoError("topics must be positive, min_confidence between 0 and 1, and seed not negative.")
+
+    def overridden(self, extra_params: Any) -> "Options":
+        """With the backend's "extra params" in Label Studio on top. The page sends them as text."""
+        try:
+            own = json.loads(extra_params or "{}") if isinstance(extra_params, str) else extra_params or {}
+            own = {name: value for name, value in own.items() if value is not None}
+            is_valid = all(type(value) in TYPES[name] for name, value in own.items())
+        except (ValueError, AttributeError, KeyError):
+            is_valid = False
+        if not is_valid:
+            raise AtoError(f"The backend's extra params must be a JSON object with some of: {', '.join(TYPES)}.")
+        return Options(**asdict(self) | own)

@@ -1,0 +1,49 @@
+"""`ato connect`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from ato.cli import options, printing
+
+app = typer.Typer()
+
+
+@app.command()
+def connect(
+    context: typer.Context,
+    project: options.Project,
+    backend_url: Annotated[
+        str, typer.Option("--backend-url", metavar="URL", help="Where Label Studio can reach `ato serve`.")
+    ],
+    model: options.Model = "auto",
+    encoder: options.Encoder = None,
+    topics: options.Topics = None,
+    min_confidence: options.MinConfidence = 0.0,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Show ato's suggestions in place of another model's predictions.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Register the backend and its webhook with a project.
+
+    Both get ATO_SECRET, if it is set. Model options given here hold for this project, in place of the backend's.
+    """
+    from ato.backend import connecting
+    from ato.studio.client import Studio
+
+    values = {"model": model, "encoder": encoder, "topics": topics, "min_confidence": min_confidence}
+    given = {name: value for name, value in values.items() if _was_typed(context, name)}
+    connected = connecting.connect(Studio.from_environment(), project, backend_url, given, replace)
+    lines = [f"Connected project {project} to {backend_url}."]
+    if connected.controls:
+        lines.append(f"Suggestions for {', '.join(connected.controls)} appear once the model has earned them.")
+    else:
+        lines.append("It has no Rating, Number, DateTime or Choices to suggest; the backend only keeps its order.")
+    printing.result(asdict(connected), lines, as_json)
+
+
+def _was_typed(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"

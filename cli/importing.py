@@ -1,0 +1,67 @@
+"""`ato import`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from ato.cli import options, printing
+from ato.corpus.errors import AtoError
+
+app = typer.Typer()
+
+LabelConfig = Annotated[
+    str | None,
+    typer.Option(
+        "--label-config", metavar="XML", help="A new project's label config, or its file; by default five stars."
+    ),
+]
+Budget = Annotated[int | None, typer.Option("--budget", metavar="N", min=1, help="Take a random N of the rows.")]
+Gold = Annotated[
+    str | None,
+    typer.Option(
+        "--gold", metavar="COL", help="A column of known answers, kept from annotators; usual names are found."
+    ),
+]
+
+
+@app.command("import")
+def import_file(
+    file: options.File,
+    title: Annotated[
+        str | None, typer.Option("--title", metavar="T", help="The project to create, or to extend if it exists.")
+    ] = None,
+    project: options.OptionalProject = None,
+    text: options.Text = None,
+    label_config: LabelConfig = None,
+    budget: Budget = None,
+    gold: Gold = None,
+    method: options.Method = "default",
+    batch_size: options.BatchSize = None,
+    annotators: options.Annotators = None,
+    topics: options.Topics = None,
+    encoder: options.Encoder = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Create or extend a project, with its tasks in topic order.
+
+    Running it again, or after an interruption, adds only what is missing.
+    """
+    target = project if title is None else title
+    if target is None or (title is not None and project is not None):
+        raise AtoError("Give either --title for a new project or --project for an existing one.")
+    from ato.backend.importing import Plan, import_documents
+    from ato.corpus.documents import read_documents
+    from ato.studio.client import Studio
+    from ato.studio.config import read_config
+
+    studio = Studio.from_environment()
+    plan = Plan(budget, gold, method, batch_size, topics, annotators or 1, encoder, seed)
+    done = import_documents(studio, read_documents(file, text), target, read_config(label_config), plan)
+    lines = [f"Project {done.project}: added {done.created:,} tasks; {done.skipped:,} were there already.", done.url]
+    if done.left_out:
+        lines.insert(1, f"{done.left_out:,} rows are outside the budget.")
+    if done.created and not done.in_order:
+        lines.append(f"This project does not serve tasks in import order. Run: ato reorder --project {done.project}")
+    printing.result(asdict(done), lines, as_json)
