@@ -115,14 +115,14 @@ def _wordiest(table: Table, fields: Sequence[str]) -> str:
             f"{table.path} has several columns that could be the text. Give --text one of: {listed(leaders)}."
         )
     column = (named or leaders)[0]
-    if not named and _reads_as_a_document(column, table):
+    if not named and _reads_as_a_document(column, sample):
         raise AtoError(
             f"{table.path} seems to have no header: it starts with {quoted(column)}. "
             "Add a first row that names the columns, or name this one with --text."
         )
     if not named and words[column] < 2 and len(fields) > 1:
         raise AtoError(f"{table.path} has no column of running text. {_choose(table)}")
-    if len(fields) > 1:
+    if len(fields) > 1 or not named:
         _log.info("The text is taken from the column %s; --text names another.", quoted(column))
     return column
 
@@ -133,11 +133,12 @@ def _mean_words(values: Sequence[Any]) -> float:
     return sum(len(_WORD.findall(text, 0, 2000)) for text in texts) / len(values)
 
 
-def _reads_as_a_document(column: str, table: Table) -> bool:
-    """A survey's question is a fair name for a column; another sentence, or one beside a number, is a first row."""
-    has_number = any(name.replace(".", "").isdecimal() for name in table.columns)
+def _reads_as_a_document(column: str, sample: Table) -> bool:
+    """A survey's question is a fair name for a column. Another sentence, or words beside a value, are a first row."""
     words = len(_WORD.findall(column))
-    return words >= 2 if has_number else words >= 5 and not column.endswith(("?", ":", "？"))
+    if any(name.replace(".", "").isdecimal() or name in sample.values(name) for name in sample.columns):
+        return words >= 2
+    return words >= (5 if len(sample.columns) > 1 else 4) and not column.endswith(("?", ":", "？"))
 
 
 def _id_column(table: Table) -> str | None:

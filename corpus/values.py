@@ -53,26 +53,23 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def is_sendable(value: Any, depth: int = 0) -> bool:
-    """Whether a JSON value is free of lone surrogates and NULs, either of which breaks a Label Studio project.
+def is_sendable(value: dict[str, Any] | list[Any], depth: int = 0) -> bool:
+    """Whether a row is free of lone surrogates and NULs, either of which breaks a Label Studio project.
 
     A value past the limits raises an error whose message lacks its subject, the row.
     """
-    if isinstance(value, str):
-        if len(value) > limits.CELL_CHARACTERS:
-            raise AtoError(TOO_LONG)
-        try:
-            return "\0" not in value and (value.isascii() or bool(value.encode()))
-        except UnicodeEncodeError:
-            return False
-    if not isinstance(value, dict | list):
-        return True
     if depth > limits.NESTING:
         raise AtoError(TOO_DEEP)
     sendable = True
-    for item in value.values() if isinstance(value, dict) else value:
-        sendable &= is_sendable(item, depth + 1)
-    return sendable and (isinstance(value, list) or is_sendable("".join(value)))
+    for item in ("".join(value), *value.values()) if type(value) is dict else value:
+        if type(item) is str:
+            if len(item) > limits.CELL_CHARACTERS:
+                raise AtoError(TOO_LONG)
+            if "\0" in item or (not item.isascii() and _BROKEN.search(item)):
+                sendable = False
+        elif type(item) is dict or type(item) is list:
+            sendable &= is_sendable(item, depth + 1)
+    return sendable
 
 
 def mended(value: Any) -> Any:

@@ -68,26 +68,43 @@ def to_table(path: Path, lines: Iterable[Line], *, is_sheet: bool) -> Table:
     used = max(_extent(cells) for _, cells in sample[start:])
     header = (header + [None] * used if is_sheet else header)[:used]
     columns = column_names(header, f"{path}, {unit} {header_number}")
-    table = Table(path, columns, [], numbers := array("q"), unit)
-    width, short = len(columns), []
-    for number, cells in chain(sample[start + 1 :], filled):
+    table = _rows_under(header, Table(path, columns, [], unit=unit), chain(sample[start + 1 :], filled), blank)
+    if len(table.rows) > 2 and _is_total(list(table.rows[-1].values())):
+        _log.warning("%s is a total, and is left out.", table.where(len(table.rows) - 1))
+        table.rows.pop()
+    _drop_unused(table, [column for column, cell in zip(columns, header, strict=True) if not is_filled(cell)])
+    return table
+
+
+def _rows_under(header: list[Any], table: Table, lines: Iterable[Line], blank: str | None) -> Table:
+    table.numbers = numbers = array("q")
+    width, short, repeats = len(header), [], 0
+    text_place = next((place for place, name in enumerate(header) if names_text([name])), 0)
+    for number, cells in lines:
         if len(cells) != width:
+            where = f"{table.path}, {table.unit} {number}"
             if any(map(is_filled, cells[width:])):
                 raise AtoError(
-                    f"{path}, {unit} {number} has more cells than the {width} of the header. "
+                    f"{where} has more cells than the {width} of the header. "
                     "Name every column, and put double quotes around a cell that holds the separator."
                 )
-            if not is_sheet and any(map(is_filled, header[len(cells) :])):
+            if blank is not None and len(cells) <= text_place:
+                raise AtoError(
+                    f"{where} ends before the column {quoted(header[text_place])}. "
+                    "Remove the line or, if it continues the one above, put double quotes around the whole cell."
+                )
+            if blank is not None and any(map(is_filled, header[len(cells) :])):
                 short.append(len(numbers))
-            cells = cells + [blank] * (width - len(cells))
-        table.rows.append(dict(zip(columns, cells, strict=False)))
-        numbers.append(number)
+            cells = (cells + [blank] * width)[:width]
+        if cells == header and width > 1:
+            repeats += 1
+        else:
+            table.rows.append(dict(zip(table.columns, cells, strict=False)))
+            numbers.append(number)
     if short:
         _log.warning("%s: fewer cells than the header has; the last ones are read as empty.", table.where(*short))
-    if len(numbers) > 2 and _is_total(list(table.rows[-1].values())):
-        _log.warning("%s is a total, and is left out.", table.where(len(numbers) - 1))
-        del table.rows[-1], numbers[-1]
-    _drop_unused(table, [column for column, cell in zip(columns, header, strict=True) if not is_filled(cell)])
+    if repeats:
+        _log.info("%s: repeats of the header are left out (%d).", table.path, repeats)
     return table
 
 

@@ -28,7 +28,7 @@ def reading_text(path: Path, *, quiet: bool = False) -> Iterator[TextIO]:
 
     try:
         with gzip.open(path) if is_gzipped(path) else path.open("rb", buffering=0) as raw:
-            file = io.BufferedReader(cast(io.RawIOBase, raw), SAMPLE_BYTES)
+            file: io.BufferedReader = io.BufferedReader(cast(BinaryIO, raw), SAMPLE_BYTES)  # type: ignore[arg-type]
             # The library tries a byte-order mark, then these two in turn, so valid UTF-8 is always read as such.
             encoding = UnicodeDammit(_sample(file), user_encodings=["utf-8", "windows-1252"]).original_encoding
             if encoding and not quiet:

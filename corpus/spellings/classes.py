@@ -23,12 +23,12 @@ def _key(name: str) -> str:
 
 
 def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
-    """Each spelling's class, named as it is most often spelled."""
+    """Each spelling's class, named as it is most often spelled or, in a tie, most plainly."""
     keys = {name: _key(name) for name in counts}
     if set(keys.values()) <= _BOOLEANS.keys():
         keys = {name: _BOOLEANS[key] for name, key in keys.items()}
     usual: dict[str, str] = {}
-    for name, _ in counts.most_common():
+    for name in sorted(counts, key=lambda name: (-counts[name], name.casefold() != keys[name])):
         usual.setdefault(keys[name], name)
     return {name: usual[key] for name, key in keys.items()}
 

@@ -79,6 +79,8 @@ def test_equal_empty_and_linked_texts_all_stay_and_the_last_two_are_reported(rea
         ({"body": PROSE}, "txt", 'no column "txt". Give --text one of: "body"'),
         ({"Body": PROSE, "BODY": OTHER}, "body", "more than one column"),
         ({"text": [PROSE[0], [{"turn": 1}]]}, None, "line 2 has a list or an object"),
+        ({"good": ["bad", "good"], "Works well": PROSE}, None, "no header"),
+        ({"Great product, loved it": PROSE}, None, "no header"),
         ({"1": [2, 3], OTHER[0]: PROSE}, None, "no header"),
     ],
 )

@@ -34,6 +34,7 @@ def read(cells, kind=None, column="Label"):
         (["2024-01-31T12:00"], Scale(Kind.DATE, low=JANUARY_31 + 0.5, high=JANUARY_31 + 0.5)),
         (["food ", "Food", "Food", "Ｆｏｏｄ.", "Fast  post"], Scale(Kind.CLASS, ("Fast post", "Food"))),
         ([True, True, False, "TRUE", "yes"], Scale(Kind.CLASS, ("false", "true"))),
+        (["Cafe\u0301", "Café.", "Café"], Scale(Kind.CLASS, ("Café",))),
         (["none", "mild", "N/A"], Scale(Kind.CLASS, ("mild", "none"))),
         (["EU", "NA", "AS"], Scale(Kind.CLASS, ("AS", "EU", "NA"))),
         (["+", "-", "0"], Scale(Kind.CLASS, ("+", "-", "0"))),
