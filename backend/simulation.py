@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 KEY_SECONDS = 30
 """The command renews its keys. If it is killed, the texts leave Redis after this, and its queued runs do nothing."""
 GRACE_SECONDS = 3
+"""For a run to get from the queue to its worker."""
 MOST_TRIES = 4
 
 log = logging.getLogger(__name__)
@@ -52,11 +53,11 @@ def run_on_workers(queue: Queue, experiment: "Experiment", jobs: Sequence["Job"]
                     if name in waiting:
                         yield waiting.pop(name), result
                 last_seen |= dict.fromkeys(alive, time.monotonic())
-                for name, job in waiting.items():
-                    if not answer and time.monotonic() - last_seen[name] > GRACE_SECONDS:
-                        tries[name] += 1
-                        _enqueue(queue, key, job, tries[name])
-                        last_seen[name] = time.monotonic()
+                lost = [name for name in waiting if time.monotonic() - last_seen[name] > GRACE_SECONDS]
+                if lost and not answer:
+                    tries.update(lost)
+                    queue.enqueue_many([_request(key, waiting[name], tries[name]) for name in lost])
+                    last_seen |= dict.fromkeys(lost, time.monotonic())
     finally:
         with suppress(RedisError):
             redis.delete(key, f"{key}-results")
@@ -66,7 +67,8 @@ def work_on(key: str, treatment: str, run: int) -> None:
     """The job. Its subscription tells the command that it lives: Redis drops that as soon as the worker is gone."""
     job = get_current_job()
     assert job is not None
-    redis, name = job.connection, _name(key, treatment, run)
+    redis: Any = job.connection
+    name = _name(key, treatment, run)
     with redis.pubsub() as presence:
         presence.subscribe(name)
         if not redis.exists(key):
@@ -93,11 +95,11 @@ def _alive(queue: Queue, key: str) -> list[str]:
     return [job_id.rpartition("-")[0] for job_id in queue.get_job_ids()] + [channel.decode() for channel in channels]
 
 
-def _enqueue(queue: Queue, key: str, job: "Job", attempt: int) -> None:
+def _request(key: str, job: "Job", attempt: int) -> Any:
     if attempt > MOST_TRIES:
         raise AtoError(f"{MOST_TRIES} workers died in run {job[1]} of {job[0]}. Give the workers more memory.")
     job_id = f"{_name(key, *job)}-{attempt}"
-    queue.enqueue(work_on, key, *job, job_id=job_id, at_front=attempt > 1, result_ttl=0, failure_ttl=KEY_SECONDS)
+    return Queue.prepare_data(work_on, (key, *job), job_id=job_id, result_ttl=0, failure_ttl=KEY_SECONDS)
 
 
 @lru_cache(maxsize=1)

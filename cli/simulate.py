@@ -11,6 +11,7 @@ from ato.cli import options, printing
 from ato.corpus import settings
 
 if TYPE_CHECKING:
+    from ato.analysis.cost_model import CostModel
     from ato.analysis.simulation.conduct import Runner
 
 app = typer.Typer()
@@ -70,7 +71,7 @@ def simulate(
     as_json: options.Json = False,
 ) -> None:
     """Replay labelling on a labelled file, to see which way of choosing documents pays."""
-    from ato.analysis.simulation.plan import combine
+    from ato.analysis.simulation.plan import combine, make_plan
 
     given = {
         "strategies": strategy, "orders": order, "model": model, "runs": runs, "start": start, "end": end,
@@ -79,18 +80,35 @@ def simulate(
     }  # fmt: skip
     chosen = combine(preset, given)
 
-    from ato.analysis.cost_model import THESIS, fit_cost_model
-    from ato.analysis.simulation import conduct
-    from ato.backend.history import read_annotations
     from ato.corpus.documents import read_documents
     from ato.corpus.labels import read_labels
 
     documents = read_documents(file, text)
-    experiment, plan = conduct.set_up(documents.texts, read_labels(documents.table, label, kind), chosen)
-    cost = fit_cost_model(read_annotations(cost_from)) if cost_from else THESIS
-    verdict = conduct.simulate(experiment, plan, output, _runner(jobs), cost=cost, target=target, restart=restart)
+    labels = read_labels(documents.table, label, kind)
+    texts = [text for text, value in zip(documents.texts, labels.values, strict=True) if value is not None]
+    known = [value for value in labels.values if value is not None]
+    plan = make_plan(chosen, known, labels.scale)
+    cost, runner = _cost_model(cost_from), _runner(jobs)
+    if len(texts) < len(documents.texts):
+        printing.message(f"Only the {len(texts):,} labelled rows of {len(documents.texts):,} are used.")
+
+    from ato.analysis.simulation import conduct
+    from ato.analysis.simulation.experiment import Experiment
+
+    experiment = Experiment(texts, known, labels.scale, plan.protocol)
+    verdict = conduct.simulate(experiment, plan, output, runner, cost=cost, target=target, restart=restart)
     facts = asdict(verdict) | {"protocol": asdict(plan.protocol), "cost_model": asdict(cost), "folder": str(output)}
     printing.result(facts, [*verdict.lines(), f"The results and the curves are in {output}."], as_json)
+
+
+def _cost_model(export: Path | None) -> "CostModel":
+    from ato.analysis.cost_model import THESIS, fit_cost_model
+
+    if export is None:
+        return THESIS
+    from ato.backend.history import read_annotations
+
+    return fit_cost_model(read_annotations(export))
 
 
 def _runner(n_processes: int | None) -> "Runner":

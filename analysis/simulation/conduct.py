@@ -9,29 +9,14 @@ from ato.analysis.simulation import plots
 from ato.analysis.simulation.curves import Curves
 from ato.analysis.simulation.experiment import Experiment, Result
 from ato.analysis.simulation.folder import CURVES, RESULTS, VERDICT, Folder
-from ato.analysis.simulation.plan import Job, Options, Plan, make_plan
+from ato.analysis.simulation.plan import Job, Plan
 from ato.analysis.simulation.verdict import Verdict
 from ato.corpus import progress
-from ato.corpus.errors import AtoError
-from ato.corpus.labels import Labels
 from ato.corpus.writing import write_table
-from ato.models.calibration.responses import usual_delta
 
 log = logging.getLogger(__name__)
 
 Runner = Callable[[Experiment, Sequence[Job]], Iterator[tuple[Job, Result]]]
-
-
-def set_up(texts: Sequence[str], labels: Labels, options: Options) -> tuple[Experiment, Plan]:
-    """Keep the labelled documents, and fit the options to them or refuse."""
-    kept = [text for text, label in zip(texts, labels.values, strict=True) if label is not None]
-    known, scale = [label for label in labels.values if label is not None], labels.scale
-    plan = make_plan(options, len(known), scale.kind, usual_delta(known, scale) if scale.is_numeric else None)
-    if len(set(known)) < 2:
-        raise AtoError("All the labels are the same, so there is nothing to learn. Give another --label.")
-    if len(kept) < len(texts):
-        log.info("Rows with no label are left out: %d of %d.", len(texts) - len(kept), len(texts))
-    return Experiment(kept, known, scale, plan.protocol), plan
 
 
 def simulate(

@@ -22,7 +22,7 @@ from ato.ordering.batches import FULL_BATCH, batch_sizes
 METHODS = {treatment: method for method, treatment in ORDERS.items() if treatment not in STRATEGIES}
 
 Result = dict[str, Any]
-"""A run, as JSON: `steps` has the scores and timings at each size, `labelled` the rows in the order of labelling,
+"""A run, as JSON: `steps` has the scores and CPU times at each size, `labelled` the rows in the order of labelling,
 and `groups`, for a queue order, the topic group of each row after the first labels."""
 
 
@@ -66,20 +66,20 @@ class Experiment:
         queue, groups = self._queue(METHODS[treatment], pool, run) if treatment in METHODS else (None, None)
         steps = []
         for size, next_size in zip(protocol.sizes, [*protocol.sizes[1:], protocol.end], strict=True):
-            began = time.perf_counter()
+            began = time.process_time()
             rng = np.random.default_rng([protocol.seed, run, size])
             candidates = rng.choice(pool, min(protocol.candidates, len(pool)), replace=False)
             situation = Situation(corpus, labelled, [self.labels[row] for row in labelled], candidates, rng)
             model = situation.model
-            fitted = time.perf_counter()
+            fitted = time.process_time()
             if queue is not None:
                 labelled = np.append(labelled, queue[size - protocol.start : next_size - protocol.start])
             elif next_size > size:
                 picks = candidates[STRATEGIES[treatment](situation, next_size - size)]
                 labelled, pool = np.append(labelled, picks), pool[~np.isin(pool, picks)]
-            chosen = time.perf_counter()
+            chosen = time.process_time()
             scores = self._scores(truth, model.predict(test))
-            seconds = fitted - began, chosen - fitted, time.perf_counter() - chosen
+            seconds = fitted - began, chosen - fitted, time.process_time() - chosen
             timings = dict(zip(("fit_seconds", "select_seconds", "score_seconds"), seconds, strict=True))
             steps.append({"n_labels": size} | {name: round(value, 6) for name, value in (scores | timings).items()})
         return {"steps": steps, "labelled": labelled.tolist(), "groups": groups}

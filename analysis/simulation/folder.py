@@ -14,14 +14,13 @@ from ato.analysis.simulation.plan import Job
 from ato.corpus.atomic import replacing
 from ato.corpus.errors import AtoError
 
-MARK = "simulation.json"
-RESULTS, CURVES, VERDICT = "results.csv", "curves.png", "verdict.txt"
+OWN_FILES = RESULTS, CURVES, VERDICT, MARK = "results.csv", "curves.png", "verdict.txt", "simulation.json"
 FLAGS = {"data": "the texts or labels", "version": "ato's version", "n_topics": "--topics"}
 
 
 class Folder:
     def __init__(self, path: Path, identity: dict[str, Any]) -> None:
-        self.path = path
+        self.path, self._identity = path, identity
         # Named by all that decides a result, so that no other simulation's run can be taken for one of these.
         self._runs = path / f"runs-{_digest(identity)[:16]}"
 
@@ -33,25 +32,21 @@ class Folder:
             raise AtoError(f"{path} is a file. Give -o a folder.")
         sent = experiment.to_json()
         identity = {"version": sent["version"], "data": _digest(sent["data"]), **sent["protocol"]}
-        path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(path / ".lock").acquire(timeout=0)
-        except Timeout:
-            raise AtoError(f"Another simulation is writing to {path}. Wait for it, or give another -o.") from None
-        with lock:
+        with _held(path):
             folder, earlier = cls(path, identity), _read(path / MARK)
             if restart:
                 cls(path, earlier or identity)._clear()
             elif conflict := folder._conflict(earlier, identity):
                 raise AtoError(f"{path} holds {conflict}. Give another -o, or --restart to replace it.")
-            folder.write(MARK, json.dumps(identity, indent=2).encode())
-            folder._runs.mkdir(exist_ok=True)
             yield folder
 
     def load(self, job: Job) -> Result | None:
         return _read(self._file(job))
 
     def save(self, job: Job, result: Result) -> None:
+        if not (self.path / MARK).exists():
+            self.write(MARK, json.dumps(self._identity, indent=2).encode())
+        self._runs.mkdir(exist_ok=True)
         with replacing(self._file(job)) as file:
             file.write(json.dumps(result).encode())
 
@@ -61,20 +56,38 @@ class Folder:
 
     def _conflict(self, earlier: dict[str, Any] | None, identity: dict[str, Any]) -> str | None:
         if earlier is None:
-            taken = [name for name in (RESULTS, CURVES, VERDICT, MARK) if (self.path / name).exists()]
+            taken = [name for name in OWN_FILES if (self.path / name).exists()]
             return f"a {taken[0]} that is not this simulation's" if taken else None
         changed = [name for name, value in identity.items() if earlier.get(name) != value]
         flags = ", ".join(FLAGS.get(name, f"--{name.replace('_', '-')}") for name in changed)
         return f"a simulation that differs in {flags}" if changed else None
 
     def _clear(self) -> None:
-        for file in [*self._runs.glob("*"), *(self.path / name for name in (RESULTS, CURVES, VERDICT))]:
+        for file in [*self._runs.glob("*"), *(self.path / name for name in OWN_FILES)]:
             file.unlink(missing_ok=True)
         if self._runs.exists():
             self._runs.rmdir()
 
     def _file(self, job: Job) -> Path:
         return self._runs / f"{job[0]}-{job[1]}.json"
+
+
+@contextmanager
+def _held(path: Path) -> Iterator[None]:
+    """Lock the folder. A new one is removed again if nothing was put in it."""
+    is_new, lock_file = not path.exists(), path / ".lock"
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(lock_file).acquire(timeout=0)
+    except Timeout:
+        raise AtoError(f"Another simulation is writing to {path}. Wait for it, or give another -o.") from None
+    try:
+        with lock:
+            yield
+    finally:
+        if is_new and set(path.iterdir()) <= {lock_file}:
+            lock_file.unlink(missing_ok=True)
+            path.rmdir()
 
 
 def _digest(value: object) -> str:

@@ -1,11 +1,12 @@
 """What a simulation will do: the presets, the defaults and the refusals. Nothing heavy is imported here."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Kind
+from ato.corpus.scale import Kind, Label, Scale
 from ato.models.registry import MODELS, check_model
 from ato.models.selection.names import check_strategy, misfit
 
@@ -86,28 +87,38 @@ def combine(preset: str | None, given: Options) -> Options:
     return options | {"preset": preset}
 
 
-def make_plan(options: Options, n_documents: int, kind: Kind, usual_delta: float | None) -> Plan:
-    """Fit the options to a corpus whose labels are of this kind. Only numeric labels have a `usual_delta`."""
-    model = options["model"]
+def make_plan(options: Options, labels: Sequence[Label], scale: Scale) -> Plan:
+    """Fit the options to a corpus with these labels, or refuse."""
+    model, kind = options["model"], scale.kind
     check_model(model, kind)
     usual = ["top-topic", *([] if misfit("entropy", model, kind) else ["entropy"])]
     strategies = options.get("strategies", usual)
     for strategy in strategies:
         check_strategy(strategy, model, kind, flag="--strategy")
     treatments = [BASELINE, *strategies, *(ORDERS[order] for order in options["orders"])]
-    protocol = _protocol(options, n_documents)
-    if usual_delta is not None:
-        protocol = replace(protocol, delta=options.get("delta", usual_delta))
+    protocol = _protocol(options, len(labels))
+    if len(set(labels)) < 2:
+        raise AtoError("All the labels are the same, so there is nothing to learn. Give another --label.")
+    if scale.is_numeric:
+        protocol = replace(protocol, delta=options.get("delta") or _delta(options["preset"], labels, scale))
     elif "delta" in options:
         raise AtoError("--delta is for ratings, numbers and dates, and these labels are not. Drop it, or give --kind.")
     return Plan(protocol, list(dict.fromkeys(treatments)), options.get("runs", 10))
+
+
+def _delta(preset: str | None, labels: Sequence[Any], scale: Scale) -> float:
+    if preset == "thesis":
+        return (max(labels) - min(labels)) / (10 if scale.kind is Kind.RATING else 100)
+    from ato.models.calibration.responses import usual_delta
+
+    return usual_delta(labels, scale)
 
 
 def _protocol(options: Options, n_documents: int) -> Protocol:
     usual_test = n_documents // 10 if options["preset"] == "slda" else min(1000, n_documents // 4)
     test_size = options.get("test_size", max(usual_test, FEWEST_TESTED))
     pool = n_documents - test_size
-    start = options.get("start", max(FEWEST_FIRST, min(20, options.get("end", pool) // 2)))
+    start = options.get("start", max(FEWEST_FIRST, min(20, (options.get("end") or pool) // 2)))
     end = options.get("end", min(max(300, 2 * start), pool)) or pool
     if pool < max(end, start + 1) and (end > start or end == pool):
         raise AtoError(

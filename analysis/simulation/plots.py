@@ -27,7 +27,7 @@ def draw(curves: Curves, protocol: Protocol) -> bytes:
         (sizes, values[first], "labels", SCORES[first]),
         (sizes, values[second], "labels", SCORES[second] + within),
         (np.median(values[HOURS], axis=1), values[first], "annotator hours (modelled, not measured)", SCORES[first]),
-        (sizes, computing, "labels", "seconds of fitting and selecting, so far"),
+        (sizes, computing, "labels", "CPU seconds to fit and select"),
     ]
     for axes, (across, table, below, beside) in zip(figure.subplots(2, 2).flat, panels, strict=True):
         _panel(axes, across, table)

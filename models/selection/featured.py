@@ -24,7 +24,7 @@ class Featured:
 
     def fit(self, rows: np.ndarray, labels: Sequence[Label], seed: int) -> "FittedLearner":
         learner = learn(self._corpus, self._features[rows], labels, self._scale, model=self._model, seed=seed)
-        return FittedLearner(learner, self._features, self._corpus.topics, self._scale.kind)
+        return FittedLearner(learner, self._features, self._corpus.topics, self._scale)
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,17 @@ class FittedLearner:
     learner: Learner
     features: Features
     topics: np.ndarray
-    kind: Kind
+    scale: Scale
 
     def mixtures(self, rows: np.ndarray) -> np.ndarray:
-        return mixtures(self.features.views["counts"][rows], self.topics)
+        return mixtures(self.features[rows].views["counts"], self.topics)
 
     def predict(self, rows: np.ndarray) -> Prediction:
         forecast = self.learner.forecast(self.features[rows])
         chances = forecast.probabilities
-        if chances is not None and self.kind is Kind.MULTI:
-            chances = np.stack([chances, 1 - chances], axis=-1)
+        if chances is not None:
+            chances = chances[:, : len(self.scale.choices)]
+            chances = np.stack([chances, 1 - chances], axis=-1) if self.scale.kind is Kind.MULTI else chances
         return Prediction(forecast.labels, forecast.estimates, chances)
 
     def draws(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -19,7 +19,7 @@ class Prediction:
     Attributes:
         guesses: The likeliest label of each, for classes and multi-label answers.
         estimates: The expected label of each, for ratings, numbers and dates.
-        probabilities: Shape (n, outcomes), or (n, choices, 2) for multi-label answers, where the model has them.
+        probabilities: Shape (n, the scale's choices), or (n, choices, 2) for multi-label answers, if there are any.
     """
 
     guesses: Sequence[Label] | None = None

@@ -18,7 +18,8 @@ STRATEGIES: dict[str, Strategy] = {
     "binned-highest-variance": uncertainty.within_bins(+1),
     "binned-lowest-variance": uncertainty.within_bins(-1),
     "balanced-centroid": Diverse(top_topic, "balanced", DISTANCES["jsd"]),
-} | {
+}
+STRATEGIES |= {
     name: Diverse(REPRESENTATIONS[representation], comparison, DISTANCES[distance])
     for name, (representation, comparison, distance) in DIVERSE.items()
 }

@@ -98,7 +98,8 @@ class _Stochastic(SupervisedTopics):
         """Step through the labelled documents once. Each batch also takes as many unlabelled ones, at random."""
         rng = self._rng()
         for rows in np.array_split(rng.permutation(len(targets)), self._n_batches(len(targets))):
-            batch, labels, stands_for = counts[rows], targets[rows], np.full(len(rows), n_labelled / len(rows))
+            batch, labels = counts[rows], targets[rows]
+            stands_for: np.ndarray = np.full(len(rows), n_labelled / len(rows))
             if others is not None:
                 batch = sparse.vstack([batch, others[rng.choice(others.shape[0], self.batch_size)]], format="csr")
                 labels = np.append(labels, np.full(self.batch_size, np.nan))

@@ -36,12 +36,12 @@ def seed_topics(
 def open_batch(
     counts: sparse.csr_array, targets: np.ndarray, topics: np.ndarray, alpha: float
 ) -> tuple[Batch, np.ndarray]:
-    """A batch whose φ fits the words alone, and the words that it uses. An empty document counts as unlabelled."""
+    """A batch whose φ fits the words alone, and the words that it uses. A wordless document counts as unlabelled."""
     used, rows, beta, gamma = _settled(counts, topics, alpha)
     phi = beta[rows.indices] * np.repeat(np.exp(digamma(gamma)), np.diff(rows.indptr), axis=0) + 1e-300
     phi /= phi.sum(axis=1, keepdims=True)
     lengths = rows.sum(axis=1)
-    return Batch(rows, lengths, beta, alpha, phi, np.where(lengths > 0, targets, np.nan)), used
+    return Batch(rows, lengths, beta, alpha, phi, np.where(lengths > 0.5, targets, np.nan)), used
 
 
 def step(

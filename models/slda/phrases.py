@@ -42,7 +42,7 @@ class PhraseCounts(TransformerMixin, BaseEstimator):
         words = np.array(tokens.words, dtype=object)
         self.stop_words_ = words[stop].tolist()
         self.stems_ = list(dict.fromkeys(self._stem(words[~stop].tolist())))[: 2**BITS - 1]
-        vars(self).pop("_numbers", None)
+        self.__dict__.pop("_numbers", None)
         rows, keys = self._runs(tokens)
         keys, columns = np.unique(keys, return_inverse=True)
         counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (len(tokens), len(keys)))

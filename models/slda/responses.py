@@ -13,6 +13,8 @@ WEIGHT_RATE = 100.0
 RIDGE = 0.1
 LEAST_VARIANCE = 0.05
 
+Array = np.ndarray
+
 
 @dataclass
 class Batch:
@@ -32,7 +34,7 @@ class Batch:
     phi: np.ndarray
     targets: np.ndarray
 
-    def arrays(self) -> tuple:
+    def arrays(self) -> tuple[Array, Array, Array, Array, float, Array, Array, Array]:
         """The leading arguments of the kernels."""
         rows = self.counts
         return rows.indptr, rows.indices, rows.data, self.beta, self.alpha, self.phi, self.lengths, self.targets
