@@ -33,8 +33,8 @@ class Features:
     """Some texts as the models see them.
 
     Attributes:
-        views: Matrices with a row for each text: "words", "phrases" and "counts" are sparse; "meaning", "regions",
-            "topics", "tone" and, with an encoder, "encoder" are dense.
+        views: Matrices with a row for each text: "words", "phrases" and "counts" are sparse; "usage", "subject",
+            "regions", "topics", "tone" and, with an encoder, "encoder" are dense. "texts" has the texts themselves.
     """
 
     views: dict[str, View]
@@ -78,17 +78,18 @@ class CorpusFeatures:
         """Learn from the texts, or from a random sample of a large corpus."""
         rng = np.random.default_rng(seed)
         with progress.step("Learning the corpus's words"):
-            tokens = tokenise(_sample(texts, rng))
+            sample = _sample(texts, rng)
+            tokens = tokenise(sample)
             terms = Terms.fit(tokens)
             words, phrases = terms.transform(tokens)
             vocabulary = Vocabulary.fit(tokens)
             if not vocabulary.words:
-                vocabulary = Vocabulary(terms.words or [""])
+                vocabulary = Vocabulary(terms.words.words or [""])
             counts = vocabulary.counts(tokens)
             counts = counts[large_documents(counts)]
             word_space = WordSpace.fit(counts, seed=seed)
             topics = anchor_topics(word_space, n_topics or DEFAULT_TOPICS)[0]
-            meaning, tone = Meaning.fit(words, rng), Tone.fit(tokens, words, phrases)
+            meaning, tone = Meaning.fit(words, rng), Tone.fit(sample, tokens, words, phrases)
         return cls(terms, meaning, tone, vocabulary, counts, word_space, topics, encoder, n_topics)
 
     def transform(self, texts: Sequence[str]) -> Features:
@@ -105,10 +106,10 @@ class CorpusFeatures:
         tokens = tokenise(texts)
         words, phrases = self.terms.transform(tokens)
         counts = self.vocabulary.counts(tokens)
-        views = {"words": words, "phrases": phrases, "counts": counts}
-        views["meaning"], views["regions"] = self.meaning.transform(words)
+        views = {"words": words, "phrases": phrases, "counts": counts, "texts": np.array(texts, dtype=object)}
+        views |= self.meaning.transform(words)
         views["topics"] = np.sqrt(mixtures(counts, self.topics))
-        views["tone"] = self.tone.transform(tokens, words, phrases)
+        views["tone"] = self.tone.transform(texts, tokens, words, phrases)
         if self.encoder:
             views["encoder"] = single(self._encoder.encode(texts))
         return Features(views)

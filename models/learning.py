@@ -17,6 +17,7 @@ from ato.models.stack.recipes import recipe
 
 __all__ = ["Forecast", "Learner", "Quality", "Suggestion", "learn"]
 
+LARGEST_GROUP_SHARE = 0.8
 CALIBRATION_FOLDS = 5
 MOST_CALIBRATION_CELLS = 200_000
 LEAST_CALIBRATION_LABELS = 100
@@ -59,7 +60,8 @@ def learn(
 
     Args:
         features: Those of the labelled texts, from `corpus.transform`.
-        groups: Texts with the same group are held out together, as identical texts always are.
+        groups: Texts with the same group are held out together, as identical texts always are. Groups are ignored if
+            one has nearly all the texts, since too few would be left to learn from.
         judged: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these count
             towards the quality, and towards the calibration once there are enough of them.
     """
@@ -69,27 +71,28 @@ def learn(
     response = response_for(labels, scale)
     twin = twins(features)
     units = held_out_units(twin, groups)
-    members = recipe(model, scale.kind, corpus, seed)
+    if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
+        units = twin
+    members = recipe(model, scale, response.choices, corpus, seed)
     shares = np.array([share for _, share in members.values()])
     cross_fit = CrossFit([member for member, _ in members.values()], features, response.targets(labels), units, seed)
     scores = cross_fit.scores
 
-    def calibrate(start: Response, rows: np.ndarray) -> tuple[Response, np.ndarray]:
-        calibrated = start.calibrated(scores[:, rows], [labels[row] for row in rows], shares)
-        return calibrated, np.asarray(calibrated.fitted)[: len(shares)]
+    def calibrate(start: Response, rows: np.ndarray) -> Response:
+        return start.calibrated(scores[:, rows], [labels[row] for row in rows], shares)
 
     rows = _calibration_rows(fair, scores.shape[2], seed)
-    response, weights = calibrate(response, rows)
+    response = calibrate(response, rows)
     # The blend and its calibration learn from labels too, so they are also judged on others.
     folds = deal(units, CALIBRATION_FOLDS, seed) or [fair]
     parts = []
     for fold in folds:
-        fold_response, fold_weights = calibrate(response, rows[~fold[rows]])
-        parts.append(fold_response.forecast(np.tensordot(fold_weights, scores[:, fold], 1)))
+        blind = calibrate(response, rows[~fold[rows]])
+        parts.append(blind.forecast((blind.weights[:, None] * scores[:, fold]).sum(axis=0)))
     held_out = Forecast.gather(parts, folds)
     quality = judge(held_out[fair], [labels[row] for row in np.flatnonzero(fair)], scale, twin[fair])
-    named_weights = dict(zip(members, weights.tolist(), strict=True))
-    return Learner(cross_fit.blend(weights), response, quality, held_out, named_weights)
+    named_weights = dict(zip(members, response.weights[:, 0].tolist(), strict=True))
+    return Learner(cross_fit.blend(response.weights), response, quality, held_out, named_weights)
 
 
 def _calibration_rows(fair: np.ndarray, width: int, seed: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from scipy import special
 
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models import metrics
+from ato.models.calibration.choices import codes_of
 from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.responses import usual_delta
 from ato.models.calibration.ticks import ticked
@@ -16,6 +17,7 @@ from ato.models.calibration.ticks import ticked
 LEAST_TEXTS = 10
 # The gate is tried again after every label, so each try must be far stricter than the usual one in twenty.
 CHANCE_OF_A_FLUKE = 0.0005
+HEADLINES = {"pr2": "pR²", "mae": "mean absolute error", "accuracy": "accuracy"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,13 @@ class Quality:
     loss: float | None
     constant_loss: float | None
     figures: dict[str, float]
+
+    def summary(self) -> str:
+        if not self.n_labels:
+            return "There are no labels to judge the model by."
+        shown = ", ".join(f"{name} {self.figures[key]:z.2f}" for key, name in HEADLINES.items() if key in self.figures)
+        verdict = "beats a constant guess" if self.earned else "does not clearly beat a constant guess"
+        return f"On {self.n_labels:,} held-out labels the model {verdict}: {shown}."
 
 
 def judge(forecast: Forecast, labels: Sequence[Label], scale: Scale, twin: np.ndarray) -> Quality:
@@ -82,8 +91,7 @@ def _losses(forecast: Forecast, labels: Sequence[Label], scale: Scale) -> tuple[
         truth = ticked(labels, forecast.choices) > 0
         model, constant = (-np.log(np.where(truth, p, 1 - p)).sum(axis=1) for p in (chances, truth.mean(axis=0)))
         return model, constant
-    numbers = {choice: code for code, choice in enumerate(forecast.choices)}
-    codes = np.array([numbers[label] for label in labels])
+    codes = codes_of(labels, forecast.choices)
     return -np.log(chances[np.arange(len(codes)), codes]), -np.log(np.bincount(codes)[codes] / len(codes))
 
 

@@ -15,16 +15,16 @@ class Model:
         family: "stack" and "ridge" learn from text features; the others are the papers' estimators on word counts.
         uses_corpus: Whether a papers' estimator also sees the unlabelled documents.
         gaussian_process: Whether a Gaussian process takes the place of the ridge on topic mixtures.
+        phrases: Whether the counts are the sLDA report's, of stems and their runs, and not the thesis's.
     """
 
     family: str
     uses_corpus: bool = False
     gaussian_process: bool = False
+    phrases: bool = False
 
     def fits(self, kind: Kind) -> bool:
-        if kind is Kind.MULTI:
-            return self.family in ("stack", "ridge")
-        return not (kind is Kind.CLASS and self.gaussian_process)
+        return kind is not Kind.MULTI or self.family in ("stack", "ridge")
 
 
 MODELS = {
@@ -36,6 +36,7 @@ MODELS = {
     "anchor-corpus-gp": Model("anchor", uses_corpus=True, gaussian_process=True),
     "slda": Model("slda"),
     "sslda": Model("slda", uses_corpus=True),
+    "slda-phrases": Model("slda", phrases=True),
     "gibbs": Model("gibbs"),
 }
 
@@ -45,8 +46,7 @@ def check_model(name: str, kind: Kind | None = None) -> None:
     if name not in MODELS:
         raise AtoError(f"There is no model {name!r}. Give --model one of: {', '.join(MODELS)}.")
     if kind is not None and not MODELS[name].fits(kind):
-        labels = "several labels for a text" if kind is Kind.MULTI else "classes"
         fitting = ", ".join(other for other, model in MODELS.items() if model.fits(kind))
-        raise AtoError(f"The model {name} cannot predict {labels}. Give --model one of: {fitting}.")
+        raise AtoError(f"The model {name} cannot give a text several labels. Give --model one of: {fitting}.")
     if MODELS[name].family == "gibbs" and not importlib.util.find_spec("tomotopy"):
         import_extra("tomotopy", "gibbs")

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from ato.corpus.scale import Label, Scale
 from ato.models.calibration.forecast import Forecast
-from ato.models.calibration.weights import FREE, Prior
+from ato.models.calibration.weights import FREE, Prior, least_squares_weights
 from ato.models.topics.algebra import single
 
 COVERAGE = 0.9
@@ -27,13 +27,14 @@ class Numbers:
         errors: Rising: held-out errors, each in units of its width.
     """
 
+    choices: ClassVar[tuple[()]] = ()
     scale: Scale
     centre: float
     spread: float
     low: float
     high: float
     delta: float
-    fitted: np.ndarray | None = None
+    weights: np.ndarray = field(default_factory=lambda: np.zeros((0, 1)))
     offset: float = 0.0
     knots: np.ndarray = field(default_factory=lambda: np.zeros(1))
     widths: np.ndarray = field(default_factory=lambda: np.ones(1))
@@ -44,12 +45,10 @@ class Numbers:
 
     def calibrated(self, scores: np.ndarray, labels: Sequence[Label], shares: np.ndarray) -> Self:
         if not len(labels):
-            return replace(self, fitted=shares)
+            return replace(self, weights=shares[:, None])
         design, targets = np.vstack([scores[:, :, 0], np.ones(len(labels))]), self.targets(labels)[:, 0]
-        prior = Prior.of(shares, 1.0, (0.0, 0.3, FREE))
-        noise = np.mean((targets - prior.mean @ design) ** 2) + 1 / len(labels)
-        fitted = prior.peak(design @ design.T / noise, design @ targets / noise)
-        blended = replace(self, fitted=fitted, offset=float(fitted[-1]))
+        fitted = least_squares_weights(design, targets, Prior.of(shares, 1.0, (0.0, 0.3, FREE)))
+        blended = replace(self, weights=fitted[:-1, None], offset=float(fitted[-1]))
         estimates = blended._estimates(fitted[:-1] @ design[:-1])
         errors = np.array(labels, dtype=float) - estimates
         knots = np.unique(np.quantile(estimates, KNOTS))

@@ -1,8 +1,8 @@
 """Choosing how a kind of answer is turned into targets and back.
 
 Every response has `targets(labels)`, of shape (n, m); `calibrated(scores, labels, shares)`, which weighs the members'
-held-out scores, of shape (members, n, m), given the shares that they are expected to have; `fitted`, which starts with
-those weights; and `forecast(blend)`, for the weighted sum of the members' scores.
+held-out scores, of shape (members, n, m), given the shares that they are expected to have; `weights`, the result, of
+shape (members, 1) or (members, m); and `forecast(blend)`, for the weighted sum of the members' scores.
 """
 
 from collections.abc import Sequence
@@ -25,10 +25,10 @@ def response_for(labels: Sequence[Any], scale: Scale) -> Response:
         return Classes(_choices(scale, labels))
     if scale.kind is Kind.MULTI:
         return Ticks(_choices(scale, [choice for label in labels for choice in label]), not labels or () in labels)
+    if scale.kind is Kind.RATING and scale.choices:
+        return Ratings.of(tuple(sorted(_choices(scale, labels))), labels)
     values = np.array(labels or [scale.low or 0.0], dtype=float)
     centre, spread = float(values.mean()), float(values.std()) if np.ptp(values) else 1.0
-    if scale.kind is Kind.RATING and scale.choices:
-        return Ratings(tuple(sorted(_choices(scale, labels))), centre=centre, spread=spread)
     return Numbers(scale, centre, spread, float(values.min()), float(values.max()), usual_delta(labels, scale))
 
 

@@ -1,7 +1,7 @@
 """Multi-label answers: a logistic probability for each choice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Self
 
@@ -28,7 +28,7 @@ class Ticks:
 
     choices: tuple[Any, ...]
     may_be_empty: bool
-    fitted: np.ndarray | None = None
+    weights: np.ndarray = field(default_factory=lambda: np.zeros((0, 1)))
     gains: np.ndarray | float = 1.0
     offsets: np.ndarray | float = 0.0
     power: float = 1.0
@@ -44,8 +44,8 @@ class Ticks:
         design = np.zeros((len(scores) + 2, 2, truth.size), dtype=np.float32)
         design[:-2, 1], design[-2:, 1] = (scores * gains).reshape(len(scores), -1), np.tile(terms, len(labels))
         prior = Prior.of(shares, TICK_WEIGHT, (1.0, 0.3, 0.0), (0.0, 0.5, FREE))
-        fitted = softmax_weights(design, truth.ravel().astype(int), prior, self.fitted)
-        plain = replace(self, fitted=fitted, gains=gains, offsets=fitted[-2:] @ terms, power=1.0)
+        fitted = softmax_weights(design, truth.ravel().astype(int), prior)
+        plain = replace(self, weights=fitted[:-2, None], gains=gains, offsets=fitted[-2:] @ terms, power=1.0)
         forecast = plain.forecast(np.tensordot(fitted[:-2], scores, 1))
         right = (self.targets(forecast.labels) == truth).all(axis=1)
         costs = ((forecast.confidence ** POWERS[:, None] - right) ** 2).sum(axis=1) + np.log(POWERS) ** 2

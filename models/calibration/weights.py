@@ -35,7 +35,14 @@ class Prior:
         return self.least + optimize.nnls(factor.T, right, maxiter=50 * len(right))[0]
 
 
-def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior, start: np.ndarray | None) -> np.ndarray:
+def least_squares_weights(design: np.ndarray, targets: np.ndarray, prior: Prior) -> np.ndarray:
+    """Fit `weights @ design`, of shape (weights, n), to targets that are as noisy as the prior's own blend finds."""
+    design = design.astype(float)
+    noise = (np.sum((targets - prior.mean @ design) ** 2) + 1) / max(len(targets), 1)
+    return prior.peak(design @ design.T / noise, design @ targets / noise)
+
+
+def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior) -> np.ndarray:
     """Fit logits `weights @ design` by Newton's method.
 
     Args:
@@ -53,7 +60,7 @@ def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior, start: 
         cost = (np.log(total) + top).sum(dtype=float) - weights @ observed
         return cost + (((weights - prior.mean) / prior.spread) ** 2).sum() / 2, odds / total
 
-    weights = prior.mean if start is None else start
+    weights = prior.mean
     cost, chances = evaluate(weights)
     for _ in range(MOST_STEPS):
         expected = np.einsum("wcn,cn->wn", design, chances)

@@ -6,16 +6,15 @@ import numpy as np
 
 from ato.models.features import Features
 from ato.models.stack.folds import deal
-from ato.models.stack.recipes import Member, Refitted
-from ato.models.stack.ridge import Linear, Ridge, RidgeSolver
-from ato.models.stack.topic_members import Anchors, PapersModel
+from ato.models.stack.recipes import Member, Refitted, Scorer
+from ato.models.stack.ridge import Ridge, RidgeSolver
 
 
 @dataclass(frozen=True)
 class Blend:
     """A weighted sum of fitted members' scores, each of shape (n, width) and measured from the mean target."""
 
-    parts: list[tuple[float, Linear | Anchors | PapersModel]]
+    parts: list[tuple[np.ndarray, Scorer]]
     width: int
 
     def scores(self, features: Features) -> np.ndarray:
@@ -52,15 +51,15 @@ class CrossFit:
                 self.scores[number, fold] = member.fit(features[~fold], targets[~fold]).scores(features[fold])
 
     def blend(self, weights: np.ndarray) -> Blend:
-        """The members, fitted to all the targets. One with no weight costs nothing more."""
-        parts: list[tuple[float, Linear | Anchors | PapersModel]] = [
-            (float(weights[number]), member.fit(self._features, self._targets))
+        """The members, fitted to all targets, with `weights` of shape (members, 1 or m). A zero saves its fit."""
+        parts: list[tuple[np.ndarray, Scorer]] = [
+            (weights[number], member.fit(self._features, self._targets))
             for number, member in self._refitted.items()
-            if weights[number]
+            if weights[number].any()
         ]
         ridges = [
-            (ridge, weights[number] * duals) for number, (ridge, duals) in self._ridges.items() if weights[number]
+            (ridge, weights[number] * duals) for number, (ridge, duals) in self._ridges.items() if weights[number].any()
         ]
         if ridges:
-            parts.append((1.0, self._solver.combine(ridges)))
+            parts.append((np.ones(1), self._solver.combine(ridges)))
         return Blend(parts, self._targets.shape[1])

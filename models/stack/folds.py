@@ -6,8 +6,6 @@ import numpy as np
 
 from ato.models.features import Features
 
-LARGEST_GROUP_SHARE = 0.8
-
 
 def twins(features: Features) -> np.ndarray:
     """Number the texts so that those with the same words share a number."""
@@ -16,17 +14,13 @@ def twins(features: Features) -> np.ndarray:
 
 
 def held_out_units(twin: np.ndarray, groups: Sequence[Hashable] | np.ndarray | None) -> np.ndarray:
-    """Number the sets of texts that stay together: the groups, where a repeated text joins that of its first use.
-
-    Groups are ignored if one holds nearly everything, since too little would be left to learn from.
-    """
+    """Number the sets of texts that stay together: the groups, where a repeated text joins that of its first use."""
     if groups is None or not len(twin):
         return twin
     numbers: dict[Hashable, int] = {}
     group = np.array([numbers.setdefault(name, len(numbers)) for name in groups])
     firsts = np.unique(twin, return_index=True)[1]
-    _, units, sizes = np.unique(group[firsts][twin], return_inverse=True, return_counts=True)
-    return units if sizes.max() <= LARGEST_GROUP_SHARE * len(twin) else twin
+    return np.unique(group[firsts][twin], return_inverse=True)[1]
 
 
 def deal(units: np.ndarray, n_folds: int, seed: int) -> list[np.ndarray]:

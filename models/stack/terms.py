@@ -1,7 +1,8 @@
-"""TF-IDF weights of words and of word pairs. Stop words stay: "not" matters."""
+"""TF-IDF weights of words, stems and word pairs. Stop words stay: "not" matters."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from ato.models.topics.algebra import single
 
 MOST_WORDS = 60_000
 MOST_PHRASES = 300_000
+STEM_LETTERS = 5
 SMALL_CORPUS = 1_000
 
 
@@ -21,11 +23,13 @@ class Terms:
     """The words and word pairs of a corpus.
 
     Attributes:
+        stems: The first letters that several words share. They join the forms of a word in any language with spaces.
         pairs: Rising; a pair's number is its first word's column times the number of words, plus its second word's.
         word_rarity, pair_rarity: The logarithm of the inverse document frequency.
     """
 
-    words: list[str]
+    words: Vocabulary
+    stems: Vocabulary
     pairs: np.ndarray
     word_rarity: np.ndarray
     pair_rarity: np.ndarray
@@ -40,19 +44,24 @@ class Terms:
         columns[kept] = np.arange(len(kept))
         found = _pairs(documents, columns[tokens.ids], len(kept))
         pairs, pair_rarity = _widely_used(*found, len(tokens), least, MOST_PHRASES)
-        return cls([tokens.words[word] for word in kept.tolist()], pairs, word_rarity, pair_rarity)
-
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return Vocabulary(self.words).index
+        beginnings = Counter(word[:STEM_LETTERS] for word in tokens.words if word.isalpha())
+        stems = [stem for stem, n_words in beginnings.items() if n_words > 1]
+        columns = _look_up(Vocabulary(stems), (word[:STEM_LETTERS] for word in tokens.words))[tokens.ids]
+        used, stem_rarity = _widely_used(documents[columns >= 0], columns[columns >= 0], len(tokens), least, MOST_WORDS)
+        words, stems = Vocabulary([tokens.words[word] for word in kept]), Vocabulary([stems[stem] for stem in used])
+        return cls(words, stems, pairs, np.concatenate([word_rarity, stem_rarity]), pair_rarity)
 
     def transform(self, tokens: Tokens) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """Shapes (documents, words) and (documents, pairs), with rows of length one."""
-        index = self._index
-        columns = np.array([index.get(word, -1) for word in tokens.words], dtype=np.int64)[tokens.ids]
+        """Shapes (documents, words + stems) and (documents, pairs), with rows of length one."""
+        columns = _look_up(self.words, tokens.words)[tokens.ids]
+        stems = _look_up(self.stems, (word[:STEM_LETTERS] for word in tokens.words))[tokens.ids]
         documents = token_documents(tokens)
-        known = columns >= 0
-        words = _weigh(documents[known], columns[known], len(tokens), self.word_rarity)
+        known, stemmed = columns >= 0, stems >= 0
+        entries = (
+            np.append(documents[known], documents[stemmed]),
+            np.append(columns[known], stems[stemmed] + len(self.words)),
+        )
+        words = _weigh(*entries, len(tokens), self.word_rarity)
         documents, pairs = _pairs(documents, columns, len(self.words))
         # Searching in rising order stays in the processor's cache, and is several times faster.
         pairs, documents, uses = _tally(pairs, documents, len(tokens))
@@ -66,6 +75,11 @@ class Terms:
 def token_documents(tokens: Tokens) -> np.ndarray:
     """The document that each token is in."""
     return np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
+
+
+def _look_up(vocabulary: Vocabulary, words: Iterable[str]) -> np.ndarray:
+    index = vocabulary.index
+    return np.array([index.get(word, -1) for word in words], dtype=np.int64)
 
 
 def _pairs(documents: np.ndarray, columns: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
-"""How positive a text sounds: by the English lexicon of VADER, and by what the corpus adds to it."""
+"""How positive and how fervent a text sounds: by the English lexicon of VADER, and by what the corpus adds to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -15,46 +16,60 @@ from ato.models.stack.terms import token_documents
 from ato.models.topics.algebra import single
 
 NEGATION_REACH = 3
+STRONG_VALENCE = 2.5
 PENALTY = 3.0
 WORD_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
 class Tone:
-    """A ridge regression from words and pairs to the lexicon's verdict on the unlabelled corpus.
+    """Two verdicts of the lexicon, and ridge regressions to them from the words and pairs of the unlabelled corpus.
 
-    It gives weight to terms that the lexicon lacks, such as "send back", for the company that they keep.
+    The regressions give weight to terms that the lexicon lacks, such as "send back", for the company that they keep.
 
     Attributes:
-        centre, spread: Of the two columns of `transform`, over the corpus.
+        sign_spreads: Of `_signs`, over the corpus.
+        centre, spread: Of the columns of `transform`, over the corpus.
     """
 
+    sign_spreads: np.ndarray
     word_weights: np.ndarray
     pair_weights: np.ndarray
     centre: np.ndarray
     spread: np.ndarray
 
     @classmethod
-    def fit(cls, tokens: Tokens, words: sparse.csr_array, phrases: sparse.csr_array) -> Self:
-        signs = _lexicon_signs(tokens)
-        verdict = _standard(signs).sum(axis=1, keepdims=True)
-
+    def fit(cls, texts: Sequence[str], tokens: Tokens, words: sparse.csr_array, phrases: sparse.csr_array) -> Self:
         def system(duals: np.ndarray) -> np.ndarray:
             return WORD_WEIGHT * (words @ (words.T @ duals)) + phrases @ (phrases.T @ duals) + PENALTY * duals
 
-        duals = conjugate_gradients(system, single(verdict))[:, 0]
+        polarity, fervour = _signs(texts, tokens)
+        spreads = np.array([signs.std(axis=0) + 0.01 for signs in (polarity, fervour)])
+        verdicts = _verdicts(polarity, fervour, spreads)
+        duals = conjugate_gradients(system, single(verdicts - verdicts.mean(axis=0)))
         word_weights, pair_weights = WORD_WEIGHT * (words.T @ duals), phrases.T @ duals
-        columns = np.column_stack([signs[:, 0], words @ word_weights + phrases @ pair_weights])
-        return cls(word_weights, pair_weights, columns.mean(axis=0), columns.std(axis=0) + 1e-3)
+        columns = np.hstack([verdicts, words @ word_weights + phrases @ pair_weights])
+        return cls(spreads, word_weights, pair_weights, columns.mean(axis=0), columns.std(axis=0) + 0.1)
 
-    def transform(self, tokens: Tokens, words: sparse.csr_array, phrases: sparse.csr_array) -> np.ndarray:
-        """Shape (documents, 2): the lexicon's polarity and the regression's, each with variance one."""
-        taught = words @ self.word_weights + phrases @ self.pair_weights
-        return single((np.column_stack([_lexicon_signs(tokens)[:, 0], taught]) - self.centre) / self.spread)
+    def transform(
+        self, texts: Sequence[str], tokens: Tokens, words: sparse.csr_array, phrases: sparse.csr_array
+    ) -> np.ndarray:
+        """Shape (documents, 4): the two verdicts, then the two regressions."""
+        verdicts = _verdicts(*_signs(texts, tokens), self.sign_spreads)
+        columns = np.hstack([verdicts, words @ self.word_weights + phrases @ self.pair_weights])
+        return single((columns - self.centre) / self.spread)
 
 
-def _lexicon_signs(tokens: Tokens) -> np.ndarray:
-    """Shape (documents, 4): polarity, then the density of praise, and less that of blame and of negation."""
+def _verdicts(polarity: np.ndarray, fervour: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    return np.column_stack([polarity @ ([3, 1, -1, -1] / spreads[0]), fervour @ ([1, 1, -1, -0.5] / spreads[1])])
+
+
+def _signs(texts: Sequence[str], tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    """Two arrays of shape (documents, 4).
+
+    The first has the balance of praise and blame, then the density of praise, of blame and of negation. The second has
+    the density of strong praise, of exclamation marks, of "but", and of hedges such as "somewhat".
+    """
     lexicon, silent = _lexicon(), (0.0, 0.0, 0.0)
     valences, boosts, negates = np.array([lexicon.get(word, silent) for word in tokens.words]).reshape(-1, 3).T
     documents = token_documents(tokens)
@@ -67,11 +82,15 @@ def _lexicon_signs(tokens: Tokens) -> np.ndarray:
         negated |= inside & (negates[before] > 0)
         valence += inside * np.sign(valence) * boosts[before] / distance
     valence[negated] *= vader.N_SCALAR
-    praise, blame = (np.bincount(owners, np.maximum(sign * valence, 0), len(tokens)) for sign in (1, -1))
-    negations = np.bincount(documents[(negates > 0)[tokens.ids]], minlength=len(tokens))
+    amounts = np.maximum(valence, 0), np.maximum(-valence, 0), valence > STRONG_VALENCE
+    praise, blame, strong = (np.bincount(owners, amount, len(tokens)) for amount in amounts)
+    marks = negates > 0, np.array([word == "but" for word in tokens.words], dtype=bool), boosts < 0
+    negations, buts, hedges = (np.bincount(documents[mark[tokens.ids]], minlength=len(tokens)) for mark in marks)
+    exclamations = [min(text.count("!"), 4) for text in texts]
     # The constants are imagined neutral words: they keep one word of a short text from settling the matter.
-    densities = np.sqrt(np.array([praise, blame, negations]) / (np.diff(tokens.starts) + 10))
-    return np.column_stack([(praise - blame) / (praise + blame + 4), densities.T * [1, -1, -1]])
+    totals = np.array([praise, blame, negations, strong, exclamations, buts, hedges])
+    densities = np.sqrt(totals / (np.diff(tokens.starts) + 10)).T
+    return np.column_stack([(praise - blame) / (praise + blame + 4), densities[:, :3]]), densities[:, 3:]
 
 
 @cache
@@ -81,7 +100,3 @@ def _lexicon() -> dict[str, tuple[float, float, float]]:
     entries = {word: (float(valence), 0.0, 0.0) for word, valence, *_ in (line.split("\t") for line in lines)}
     entries |= {word: (0.0, boost, 0.0) for word, boost in vader.BOOSTER_DICT.items()}
     return entries | dict.fromkeys([*vader.NEGATE, "no"], (0.0, 0.0, 1.0))
-
-
-def _standard(columns: np.ndarray) -> np.ndarray:
-    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-9)

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from ato.corpus.scale import Kind
 from ato.models.features import CorpusFeatures, Features
 from ato.models.registry import MODELS
 from ato.models.topics.anchors import supervised_topics
@@ -26,12 +25,12 @@ class Anchors:
     coefficients: np.ndarray
 
     @classmethod
-    def fit(cls, features: Features, targets: np.ndarray, n_topics: int | None) -> Self:
+    def fit(cls, features: Features, targets: np.ndarray, *, numeric: bool, n_topics: int | None) -> Self:
         stride = 1 + len(targets) // MOST_LABELS
         counts, targets = features.views["counts"][::stride], targets[::stride]
         columns = (targets - targets.min(axis=0)) / (np.ptp(targets, axis=0) + 1e-9)
-        if columns.shape[1] == 1:
-            columns = np.hstack([columns, 1 - columns])
+        if numeric:
+            columns = np.column_stack([columns[:, 0], 1 - columns[:, 0]])
         topics = supervised_topics(counts, columns, n_topics or DEFAULT_TOPICS, smoothing=SMOOTHING)[0]
         shares = mixtures(counts, topics)
         design = shares - shares.mean(axis=0)
@@ -44,37 +43,44 @@ class Anchors:
 
 @dataclass(frozen=True)
 class PapersModel:
-    """One of the papers' estimators.
+    """One of the papers' estimators. A regressor scores the first target only.
 
     Attributes:
+        steps: The transformers from texts to the report's features; none for the thesis's word counts.
         centre: The mean target, which a score is measured from.
-        columns: The target column of each class that the estimator has seen; None for a regressor.
     """
 
+    steps: list[Any]
     estimator: Any
     centre: np.ndarray
-    columns: np.ndarray | None
 
     @classmethod
     def fit(
-        cls, features: Features, targets: np.ndarray, *, name: str, kind: Kind, corpus: CorpusFeatures, seed: int
+        cls, features: Features, targets: np.ndarray, *, name: str, numeric: bool, corpus: CorpusFeatures, seed: int
     ) -> Self:
         from ato.models.estimators import make_estimator
+        from ato.models.slda.phrases import BestFeatures, PhraseCounts
 
-        numeric = kind is not Kind.CLASS
-        estimator = make_estimator(name, numeric, corpus.n_topics, seed)
-        unlabelled = corpus.word_space if MODELS[name].family == "anchor" else corpus.counts
-        estimator.fit(
-            features.views["counts"],
-            targets[:, 0] if numeric else targets.argmax(axis=1),
-            **({"unlabelled": unlabelled} if MODELS[name].uses_corpus else {}),
-        )
-        return cls(estimator, targets.mean(axis=0), None if numeric else estimator.classes_)
+        model = MODELS[name]
+        labels = targets[:, 0] if numeric else targets.argmax(axis=1)
+        steps, counts = [], features.views["counts"]
+        if model.phrases:
+            phrases = PhraseCounts()
+            if (found := phrases.fit_transform(features.views["texts"])).nnz:
+                best = BestFeatures().fit(found, labels)
+                steps, counts = [phrases, best], best.transform(found)
+        unlabelled = corpus.word_space if model.family == "anchor" else corpus.counts
+        extras = {"unlabelled": unlabelled} if model.uses_corpus else {}
+        estimator = make_estimator(name, numeric, corpus.n_topics, seed).fit(counts, labels, **extras)
+        return cls(steps, estimator, targets.mean(axis=0))
 
     def scores(self, features: Features) -> np.ndarray:
-        counts = features.views["counts"]
-        if self.columns is None:
-            return self.estimator.predict(counts)[:, None] - self.centre
-        chances = np.zeros((len(features), len(self.centre)))
-        chances[:, self.columns] = self.estimator.predict_proba(counts)
-        return chances - self.centre
+        counts = features.views["texts" if self.steps else "counts"]
+        for step in self.steps:
+            counts = step.transform(counts)
+        scores = np.zeros((len(features), len(self.centre)))
+        if hasattr(self.estimator, "classes_"):
+            scores[:, self.estimator.classes_] = self.estimator.predict_proba(counts)
+            return scores - self.centre
+        scores[:, 0] = self.estimator.predict(counts) - self.centre[0]
+        return scores

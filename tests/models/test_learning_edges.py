@@ -109,5 +109,6 @@ def test_features_do_not_depend_on_the_other_texts_in_a_call(corpus):
     texts = ["soup is not", "good", "", "very bad phone number"]
     whole = corpus.transform(texts)[[3, 0, 1, 2]]
     apart = Features.concatenate([corpus.transform([texts[row]]) for row in (3, 0, 1, 2)])
+    assert whole.views.pop("texts").tolist() == apart.views["texts"].tolist()
     for name, view in whole.views.items():
         assert np.abs(view - apart.views[name]).max() < 1e-3, name
