@@ -9,6 +9,7 @@ demo: $(VENV)/.studio
 	$(BIN)/ato up
 
 test: $(VENV)/.dev
+	.ci/programs
 	$(BIN)/python -m tests.browser
 	$(BIN)/pytest
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 QUIET_SECONDS = 1.5
 
 _shown = threading.Event()
+_running: list[object] = []
 
 
 def show(shown: bool = True) -> None:
@@ -26,22 +27,33 @@ def step(description: str, total: int | None = None) -> Iterator[Callable[[int],
     layout = None if total else "{desc}: {elapsed}"
     ended = threading.Event()
     with tqdm(
-        desc=description, total=total, bar_format=layout, delay=QUIET_SECONDS, miniters=0, mininterval=0, leave=False
+        desc=description,
+        total=total,
+        bar_format=layout,
+        delay=QUIET_SECONDS,
+        miniters=0,
+        mininterval=0,
+        leave=False,
+        position=0,
     ) as bar:
 
         def draw() -> None:
             ended.wait(QUIET_SECONDS)
             while not ended.is_set():
-                bar.update(0)
+                # Steps nest, and the innermost has the line.
+                if _running[-1] is ended:
+                    bar.update(0)
                 ended.wait(pause)
 
         def advance(count: int) -> None:
             bar.n += count
 
         drawer = threading.Thread(target=draw, daemon=True)
+        _running.append(ended)
         drawer.start()
         try:
             yield advance
         finally:
             ended.set()
             drawer.join()
+            _running.remove(ended)

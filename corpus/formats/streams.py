@@ -3,6 +3,7 @@
 import gzip
 import io
 import logging
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +31,10 @@ def reading_text(path: Path, *, quiet: bool = False) -> Iterator[TextIO]:
         with gzip.open(path) if is_gzipped(path) else path.open("rb", buffering=0) as raw:
             file: io.BufferedReader = io.BufferedReader(cast(BinaryIO, raw), SAMPLE_BYTES)  # type: ignore[arg-type]
             # The library tries a byte-order mark, then these two in turn, so valid UTF-8 is always read as such.
-            encoding = UnicodeDammit(_sample(file), user_encodings=["utf-8", "windows-1252"]).original_encoding
+            sample = _sample(file)
+            encoding = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
+            if encoding and not encoding.startswith("utf") and _is_another_script(sample):
+                raise AtoError(f"{path} is in an old encoding for a script other than Latin. Save it again as UTF-8.")
             if encoding and not quiet:
                 report_encoding(str(path), encoding)
             yield io.TextIOWrapper(file, encoding or "utf-8", newline="")
@@ -43,6 +47,12 @@ def reading_text(path: Path, *, quiet: bool = False) -> Iterator[TextIO]:
 def report_encoding(where: str, encoding: str) -> None:
     if not encoding.startswith("utf"):
         _log.warning("%s: read as %s. If letters come out wrong, save as UTF-8.", where, encoding)
+
+
+def _is_another_script(sample: bytes) -> bool:
+    """Western text has its accents one or two at a time; Cyrillic, Greek or Chinese has little else."""
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample[: 2**20])]
+    return 2 * sum(length for length in runs if length > 3) > sum(runs)
 
 
 def _sample(file: io.BufferedReader) -> bytes:
