@@ -120,6 +120,7 @@ def _fill(studio: Studio, project: Project, tasks: list[Json], plan: Plan) -> Im
                 if (failures := failures + 1) == ATTEMPTS:
                     raise
                 log.warning("Label Studio failed during an upload. Looking at what arrived, then going on.")
+    ensure_default_view(studio, project)
     held = sum(there) + len(missing)
     in_order = project.fields["sampling"] == SEQUENTIAL
     return Imported(project.id, studio.page_url(project.id), held - skipped, skipped, len(tasks) - held, in_order)
@@ -160,7 +161,7 @@ def _ordered(
 
 def _upload(studio: Studio, project: Project, store: Store, tasks: list[Json], count: int) -> None:
     with progress.step("Importing", len(tasks)) as advance:
-        for number, request in enumerate(_requests(tasks)):
+        for request in _requests(tasks):
             count += len(request)
             # The server finishes a request even if this process dies, so the next run has to know of it.
             store.write("upload", {"count": count, "until": time.time() + 10 + len(request) / 200})
@@ -171,7 +172,8 @@ def _upload(studio: Studio, project: Project, store: Store, tasks: list[Json], c
                     store.write("upload", {})
                 raise
             store.write("upload", {})
-            if number == 0:
+            # At once, so that no annotator meets a page that shows every column.
+            if count == len(request):
                 ensure_default_view(studio, project)
             advance(len(request))
 

@@ -46,9 +46,9 @@ class Layout:
             )
         if any(row.get("annotations") for row in table.rows if isinstance(row.get("data"), dict)):
             log.warning("%s holds annotations, which are not imported: only the tasks' data is.", table.path)
-        return [self._task(index, typed) for index, typed in enumerate(table.values(self._documents.text_column))]
+        return [self._task(index) for index in range(len(table.rows))]
 
-    def _task(self, index: int, typed: Any) -> Json:
+    def _task(self, index: int) -> Json:
         row, data = self._documents.table.rows[index], self._documents.data(index)
         meta = dict(row["meta"]) if data is not row and isinstance(row.get("meta"), dict) else {}
         if answers := {name: data[name] for name in self._hidden if name in data}:
@@ -59,7 +59,7 @@ class Layout:
         for key, values in self._shown.items():
             if not isinstance(lookup(data, key), str | list | dict):
                 _put(data, key, values[index] if isinstance(values[index], list | dict) else as_text(values[index]))
-        _put(data, self._key, typed if isinstance(typed, str) else self._documents.texts[index])
+        _put(data, self._key, self._documents.shown[index])
         return {"data": data, "meta": meta}
 
 

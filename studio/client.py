@@ -59,7 +59,8 @@ def where(field: str, operator: str, value: Any, kind: str = "Number") -> Json:
     return {"filter": f"filter:tasks:{field}", "operator": operator, "type": kind, "value": value}
 
 
-ANNOTATED = where("total_annotations", "greater", 0)
+# Skips count too. The server's own counter can miss an annotation that came during an import of predictions.
+ANNOTATED = where("annotators", "empty", False, "List")
 UNFINISHED = where("completed_at", "empty", True, "Datetime")
 
 
@@ -122,7 +123,8 @@ class Studio(Connection):
         last = 0
         while True:
             page = self._page(project_id, ["id", *fields], [*filters, where("id", "greater", last)], size)
-            yield from page["tasks"]
+            # A filter on annotations can list a task once for each.
+            yield from {task["id"]: task for task in page["tasks"]}.values()
             if not page["tasks"] or len(page["tasks"]) >= page["total"]:
                 return
             last = page["tasks"][-1]["id"]

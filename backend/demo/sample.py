@@ -34,7 +34,8 @@ def sample() -> tuple[Documents, str]:
     chosen = random.Random(0).sample(dated, PASSAGES)
     rows = [{"id": number, "text": text, "year": year} for number, (text, year) in enumerate(chosen, 1)]
     table = Table(Path("sotu"), ["id", "text", "year"], rows)
-    return Documents(table, "text", "id", [text for text, _ in chosen]), CONFIG.format(last=speeches["year"].max())
+    texts = [text for text, _ in chosen]
+    return Documents(table, "text", "id", texts, texts), CONFIG.format(last=speeches["year"].max())
 
 
 def _passages(speech: str) -> Iterator[str]:

@@ -1,0 +1,125 @@
+"""Who may call the backend, and what `ato connect` sets up."""
+
+import json
+
+import httpx
+import pytest
+
+from ato.backend.connecting import connect
+from ato.corpus.errors import AtoError
+from ato.studio.client import Studio
+from ato.studio.local.server import free_port
+from tests.faults import Fault, Proxy
+from tests.loop import Caller, label, labelled_tasks
+from tests.people import Annotator
+
+SECRET = "an-example-secret"
+
+
+def setup_of(studio, project):
+    return studio.get("/api/ml/", project=project.id), studio.get("/api/webhooks/", project=project.id)
+
+
+def test_the_backend_will_not_listen_beyond_loopback_without_a_secret(ato):
+    (line,) = ato("serve", "--host", "0.0.0.0", ok=False).stderr.splitlines()
+    assert "ATO_SECRET" in line
+
+
+def test_a_wrong_key_stops_the_backend_at_once(ato, studio, monkeypatch):
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", "wrong")
+    assert "LABEL_STUDIO_API_KEY" in ato("serve", "--port", free_port(), ok=False).stderr
+
+
+def test_the_secret_guards_predictions_and_fits(ato, studio, serve, new_project, team, ato_home, monkeypatch):
+    monkeypatch.setenv("ATO_SECRET", SECRET)
+    backend, project = serve(), new_project(labelled_tasks(120, 80), task_data_login="a", task_data_password="pw-pw-pw")
+    for stranger in (Caller(backend, project), Caller(backend, project, auth=("ato", "guess"))):
+        refusals = [stranger.post(path, tasks=[]) for path in ("/setup", "/predict", "/webhook", "/train")]
+        refusals += [stranger.http.get(path) for path in ("/metrics", f"/status/{project.uid}")]
+        assert {refusal.status_code for refusal in refusals} == {401}
+    assert httpx.get(f"{backend.url}/health").json() == {"status": "UP"}
+    assert not list(ato_home.rglob(f"{project.uid}*"))
+
+    monkeypatch.delenv("ATO_SECRET")
+    with pytest.raises(AtoError, match="ATO_SECRET"):
+        connect(studio, project.id, backend.url, {})
+    monkeypatch.setenv("ATO_SECRET", SECRET)
+    assert json.loads(ato("connect", "--project", project.id, "--backend-url", backend.url, "--json").stdout)[
+        "has_secret"
+    ]
+    caller = Caller(backend, project, auth=("ato", SECRET))
+    caller.fitted_on(80)
+    assert any(task["predictions"] for task in label(team[0], project.id, 4))
+    caller.fitted_on(84)
+
+    metrics = caller.http.get("/metrics").text
+    assert 'ato_request_seconds_count{route="/webhook"} 5.0' in metrics
+    assert f'ato_labelled_tasks{{project="{project.uid}"}} 84.0' in metrics
+    private = [SECRET, Studio.settings()[1], "pw-pw-pw", "I bought the"]
+    assert "learned from 84" in backend.output()
+    assert not any(word in backend.output() + metrics for word in private)
+    assert {path.stat().st_mode & 0o077 for path in ato_home.rglob("*.npz")} == {0}
+
+
+def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project):
+    backend = serve()
+    caller = Caller(backend, new_project())
+    answers = [
+        caller.http.post("/predict", content=b"{"),
+        caller.http.post("/predict", json=[]),
+        caller.http.post("/setup", json={"project": "../../1.2"}),
+        caller.http.post("/webhook", json={"project": {"id": 1}}),
+        caller.post("/predict", tasks="none"),
+        caller.post("/setup", extra_params={"model": "unknown"}),
+        caller.post("/setup", extra_params="{"),
+    ]
+    assert [(answer.status_code, list(answer.json())) for answer in answers] == [(400, ["error"])] * len(answers)
+    assert caller.http.post("/webhook", headers={"Origin": "http://example.org"}, json={}).status_code == 403
+    assert "Traceback" not in backend.output()
+
+
+def test_the_key_never_goes_to_a_host_that_a_request_names(studio, serve, new_project, processes):
+    processes.append(elsewhere := Proxy(studio.url))
+    caller = Caller(serve(), new_project(labelled_tasks(20, 5)))
+    caller.version(hostname=elsewhere.url, access_token="theirs")
+    caller.fitted_on(5)
+    assert elsewhere.requests == []
+
+
+def test_connecting_again_moves_the_backend_and_its_one_webhook(studio, serve, new_project, processes):
+    backend, project = serve(), new_project()
+    processes.append(moved := Proxy(backend.url))
+    connect(studio, project.id, backend.url, {})
+    connect(studio, project.id, moved.url + "/", {})
+    (registered,), (webhook,) = setup_of(studio, project)
+    assert (registered["url"], registered["title"], webhook["url"]) == (moved.url, "ato", f"{moved.url}/webhook")
+    assert not webhook["send_payload"]
+    assert studio.project(project.id).fields["model_version"] == "ato"
+
+
+def test_a_failed_connection_leaves_nothing_behind(studio, serve, proxy, new_project):
+    project = new_project()
+    with pytest.raises(AtoError, match="ato serve"):
+        connect(studio, project.id, f"http://127.0.0.1:{free_port()}", {})
+    proxy.faults.append(Fault("PATCH", "/api/webhooks/", 403))
+    with pytest.raises(AtoError):
+        connect(Studio.from_environment(), project.id, serve().url, {})
+    assert proxy.all_happened()
+    assert setup_of(studio, project) == ([], [])
+    assert not studio.project(project.id).fields["model_version"]
+
+
+def test_another_models_predictions_are_not_hidden_unasked(studio, new_project):
+    project = new_project([{"data": {"text": "a"}, "predictions": [{"result": [], "model_version": "theirs"}]}])
+    studio.update_project(project.id, model_version="theirs")
+    with pytest.raises(AtoError, match="--replace"):
+        connect(studio, project.id, f"http://127.0.0.1:{free_port()}", {})
+
+
+def test_a_personal_access_token_outlives_its_access_tokens(studio, proxy):
+    person = Annotator.invite(studio)
+    client = Studio(proxy.url, person.studio.post("/api/token/", {})["token"])
+    assert client.get("/api/current-user/whoami")["email"] == person.email
+    proxy.faults.append(Fault("GET", "/whoami", 401))
+    assert client.get("/api/current-user/whoami")["email"] == person.email
+    assert [path for _, path in proxy.requests].count("/api/token/refresh/") == 2

@@ -1,0 +1,165 @@
+from xml.sax.saxutils import quoteattr
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ato.corpus.errors import AtoError
+from ato.corpus.scale import Kind
+from ato.studio.answers import answered, consensus, was_suggested
+from ato.studio.config import LabelConfig, default_config, read_config
+from ato.studio.texts import read_texts, task_text
+
+TEXT = '<Text name="t" value="$text"/>'
+NAMES = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=8)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=12) | st.sampled_from(["a", "2020"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["text", "a"]), inner, max_size=2),
+    max_leaves=5,
+)
+ABC = '<Choice value="a"/><Choice value="b"/><Choice value="c"/>'
+TAGS = [
+    '<Rating name="c" toName="t"/>',
+    '<Number name="c" toName="t" min="-5" max="5"/>',
+    '<DateTime name="c" toName="t"/>',
+    f'<Choices name="c" toName="t">{ABC}</Choices>',
+    f'<Choices name="c" toName="t" choice="multiple">{ABC}</Choices>',
+]
+
+
+def config(inner, text=TEXT):
+    return LabelConfig.parse(f"<View>{text}{inner}</View>")
+
+
+def control(tag):
+    (found,) = config(tag).controls
+    return found
+
+
+def test_the_default_is_a_text_and_five_stars():
+    default = LabelConfig.parse(default_config())
+    assert (default.require_text().key, default.controls[0].scale.choices) == ("text", (1, 2, 3, 4, 5))
+
+
+def test_a_config_file_reads_the_same_as_windows_saves_it(tmp_path):
+    xml = f'<?xml version="1.0" encoding="UTF-16"?>\r\n<View>{TEXT}<Header value="Wie gefällt es?"/></View>'
+    (tmp_path / "config.xml").write_text(xml, encoding="utf-16")
+    assert read_config(str(tmp_path / "config.xml")) == xml.partition("\n")[2]
+
+
+@given(st.lists(NAMES, min_size=1, max_size=6, unique=True), st.booleans(), st.data())
+def test_any_choice_is_read_back_as_written(names, multiple, data):
+    choices = "".join(f"<Choice value={quoteattr(name)}/>" for name in names)
+    found = control(f'<Choices name="c" toName="t" choice="{"multiple" if multiple else "single"}">{choices}</Choices>')
+    one = st.sampled_from(names)
+    label = data.draw(st.sets(one, min_size=1).map(lambda some: tuple(sorted(some))) if multiple else one)
+    assert found.scale.choices == tuple(names)
+    assert found.read([found.write(label)]) == label
+
+
+@given(st.integers(-200_000, 200_000), st.sampled_from(["", 'only="date"', 'only="date" format="%d/%m/%Y"']))
+def test_any_date_is_read_back_as_written(days, attributes):
+    found = control(f'<DateTime name="c" toName="t" {attributes}/>')
+    assert found.read([found.write(float(days))]) == days
+
+
+@given(st.sampled_from(TAGS), JSON, st.booleans())
+def test_any_result_reads_as_a_valid_label_or_as_none(tag, junk, wrapped):
+    found = control(tag)
+    label = found.read([{"from_name": "c", "value": {found.tag: junk}}] if wrapped else junk)
+    assert label is None or found.read([found.write(label)]) == pytest.approx(label, abs=1e-3)
+
+
+@given(
+    st.sampled_from(["Rating", "Number", "DateTime", "Choices", "Labels"]),
+    st.dictionaries(st.sampled_from(["min", "max", "step", "maxRating", "only", "format"]), NAMES | st.just("nan")),
+)
+def test_any_attributes_give_a_control_or_none(tag, attributes):
+    spelled = " ".join(f"{name}={quoteattr(value)}" for name, value in attributes.items())
+    parsed = config(f'<{tag} name="c" toName="t" {spelled}/>')
+    assert parsed.answer_names == ("c",)
+    assert [found.tag for found in parsed.controls] in ([], [tag.lower()])
+
+
+@given(st.text(max_size=30))
+def test_text_that_is_no_config_gets_one_line(text):
+    with pytest.raises(AtoError) as error:
+        LabelConfig.parse(text).require_text()
+    assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        '<Rating name="c" toName="t" perRegion="true"/>',
+        '<View visibleWhen="choice-selected" whenTagName="x"><Rating name="c" toName="t"/></View>',
+        '<Choices name="c" toName="t" value="$options"/>',
+        '<Labels name="c" toName="t"><Label value="$5 off"/></Labels>',
+        '<DateTime name="c" toName="t" only="time"/>',
+    ],
+)
+def test_controls_that_are_not_about_every_whole_document_are_left_alone(inner):
+    assert config(inner).controls == ()
+
+
+def test_names_of_tags_and_attributes_may_be_in_any_case():
+    assert control('<rating NAME="c" toname="t" MAXRATING="3"/>').scale.choices == (1, 2, 3)
+    assert control('<Number name="c" toName="t"/>').scale.kind is Kind.NUMBER
+
+
+@pytest.mark.parametrize(
+    ("tag", "data", "text"),
+    [
+        (TEXT, {"$undefined$": "early"}, "early"),
+        ('<Text name="t" value="$doc.body"/>', {"doc": {"body": "nested"}}, "nested"),
+        ('<Text name="t" value="$title: $body."/>', {"title": "a", "body": "b"}, "a\nb"),
+        ('<HyperText name="t" value="$h"/>', {"h": "<p>R&amp;D</p><script>x</script>"}, "R&D"),
+        ('<Paragraphs name="t" value="$p" textKey="said"/>', {"p": [{"said": "hi"}, {"said": "ho"}]}, "hi\nho"),
+        (TEXT, {"text": "s3://bucket/a.txt"}, ""),
+    ],
+)
+def test_the_text_is_what_the_annotator_reads(tag, data, text):
+    assert task_text(config("", tag), {"data": data}) == text
+
+
+@given(JSON)
+def test_any_data_has_a_text(data):
+    assert isinstance(task_text(config("", '<HyperText name="t" value="$text"/>'), {"data": data}), str)
+
+
+def test_a_config_that_shows_linked_texts_is_refused():
+    with pytest.raises(AtoError, match="URLs"):
+        read_texts(config("", '<Text name="t" value="$text" valueType="url"/>'), [])
+
+
+@pytest.mark.parametrize(
+    ("tag", "labels", "expected"),
+    [
+        (TAGS[0], [1, 5, 4], 4),
+        (TAGS[1], [1, 2], 1.5),
+        (TAGS[3], ["a", "b", "a"], "a"),
+        (TAGS[3], ["a", "b"], "b"),
+        (TAGS[4], [("a", "b"), ("a",), ("a", "c")], ("a",)),
+    ],
+)
+def test_several_annotations_give_one_label(tag, labels, expected):
+    found = control(tag)
+    annotations = [{"completed_by": n, "result": [found.write(label)]} for n, label in enumerate(labels)]
+    assert consensus(found, annotations) == expected
+    annotations[0]["ground_truth"] = True
+    assert consensus(found, annotations) == labels[0]
+
+
+def test_a_person_counts_once_and_a_skip_not_at_all():
+    found = control(TAGS[0])
+    given_labels = [(7, 1, False), (7, 1, False), (7, 5, False), (8, 1, True)]
+    annotations = [
+        {"id": n, "completed_by": person, "result": [found.write(stars)], "was_cancelled": skipped}
+        for n, (person, stars, skipped) in enumerate(given_labels)
+    ]
+    assert consensus(found, answered({"annotations": annotations[::-1]})) == 5
+
+
+def test_a_rank_carrier_is_no_suggestion():
+    task = {"predictions": [{"id": 1, "result": []}, {"id": 2, "result": [{}]}]}
+    assert [was_suggested(task, {"parent_prediction": parent}) for parent in (None, 1, 2)] == [False, False, True]
