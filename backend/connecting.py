@@ -32,10 +32,15 @@ def connect(studio: Studio, project_id: int, url: str, options: dict[str, Any], 
     Options().overridden(options)
     project = studio.project(project_id)
     project.config.require_text()
-    backends = studio.get("/api/ml/", project=project.id)
+    backends = studio.backends(project.id)
     ours = next((backend for backend in backends if backend["title"] == TITLE or backend["url"] == url), None)
-    others = [backend for backend in backends if backend is not ours]
-    _check_no_other_model(studio, project, ours, others, replace)
+    if others := [backend for backend in backends if backend is not ours]:
+        raise AtoError(
+            f"Project {project.id} already has the backend {others[0]['title']!r}, and Label Studio calls only one. "
+            "Delete it under Settings > Model, then run this again."
+        )
+    if not replace:
+        check_nothing_is_hidden(project, TITLE, *(backend["title"] for backend in backends))
     webhooks_before = {webhook["id"] for webhook in studio.get("/api/webhooks/", project=project.id)}
     try:
         backend = _register(studio, project, url, options, ours)
@@ -45,9 +50,7 @@ def connect(studio: Studio, project_id: int, url: str, options: dict[str, Any], 
         if ours is None:
             _take_back(studio, project, {backend["id"] for backend in backends}, webhooks_before)
         raise _explained(error, url) from None
-    settings = {"model_version": TITLE, "show_collab_predictions": True}
-    if any(project.fields[name] != value for name, value in settings.items()):
-        studio.update_project(project.id, **settings)
+    studio.ensure_settings(project, model_version=TITLE, show_collab_predictions=True)
     controls = [control.name for control in project.config.controls]
     return Connected(project.id, backend["id"], webhook["id"], access.secret() is not None, controls)
 
@@ -63,18 +66,10 @@ def _checked(url: str) -> str:
     return url.strip().rstrip("/")
 
 
-def _check_no_other_model(
-    studio: Studio, project: Project, ours: Json | None, others: list[Json], replace: bool
-) -> None:
-    if others:
-        raise AtoError(
-            f"Project {project.id} already has the backend {others[0]['title']!r}, and Label Studio calls only one. "
-            "Delete it under Settings > Model, then run this again."
-        )
+def check_nothing_is_hidden(project: Project, *ours: str) -> None:
+    """A project shows one model version's predictions, so giving it one of `ours` hides any other's."""
     version = project.fields["model_version"]
-    if replace or not version or version in (TITLE, ours and ours["title"]):
-        return
-    if project.fields["total_predictions_number"]:
+    if version and version not in ours and project.fields["total_predictions_number"]:
         raise AtoError(
             f"Project {project.id} shows the predictions of {version!r}, which ato's would hide. "
             "Add --replace to show ato's in their place; none is deleted."
@@ -119,7 +114,7 @@ def _hook(studio: Studio, project: Project, url: str, earlier: Json | None, payl
 
 def _take_back(studio: Studio, project: Project, backends_before: set[int], webhooks_before: set[int]) -> None:
     """A refused registration can leave a backend without a webhook."""
-    for backend in studio.get("/api/ml/", project=project.id):
+    for backend in studio.backends(project.id):
         if backend["id"] not in backends_before:
             studio.delete(f"/api/ml/{backend['id']}")
     for webhook in studio.get("/api/webhooks/", project=project.id):

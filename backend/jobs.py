@@ -5,13 +5,15 @@ import time
 import traceback
 from contextlib import suppress
 from functools import cache, lru_cache
+from typing import Any
 
 from ato.backend.cues import Cues
 from ato.backend.options import Options
+from ato.backend.reorder.joining import join_added
 from ato.backend.store import Busy, Store
 from ato.backend.training import Trainer
 from ato.corpus.errors import AtoError
-from ato.studio.client import Studio
+from ato.studio.client import Project, Studio
 from ato.studio.connection import StudioError
 
 log = logging.getLogger(__name__)
@@ -21,18 +23,25 @@ def refresh(uid: str) -> None:
     """Safe to call at any time, from any process: without a cue, or while another call runs, it does nothing."""
     studio = _studio()
     store, cues = Store(studio.url, uid), Cues(studio.url)
+    project = None
     try:
         with store.lock("fit"), cues.taken(uid) as has_news:
             if has_news:
-                _read_news(studio, store)
+                project = _read_news(studio, store)
     except Busy:
         return
     except Exception as error:
         _note_error(store, error)
     cues.renew(uid)
+    # After the fit and outside its lock: ranking added tasks can take long, or fail.
+    try:
+        if project is not None:
+            join_added(studio, project)
+    except Exception as error:
+        _note_error(store, error)
 
 
-def _read_news(studio: Studio, store: Store) -> None:
+def _read_news(studio: Studio, store: Store) -> Project | None:
     try:
         project = studio.project(store.project_id)
         if project.uid != store.uid:
@@ -46,12 +55,13 @@ def _read_news(studio: Studio, store: Store) -> None:
         if isinstance(error, StudioError) and error.status != 404:
             raise
         _note_error(store, error)
-        return
-    state = store.read("state") | {"last_read": time.time(), "last_error": None}
+        return None
+    state: dict[str, Any] = store.read("state") | {"last_read": time.time(), "last_error": None}
     if fit is not None:
         log.info("Project %d: learned from %d labelled tasks in %.2f s.", project.id, fit.labelled, fit.seconds)
         state |= {"last_fit": fit.summary(), "fits": state.get("fits", 0) + 1}
     store.write("state", state)
+    return project
 
 
 def _note_error(store: Store, error: Exception) -> None:

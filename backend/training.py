@@ -30,8 +30,12 @@ FOLDS = 5
 class Fit:
     corpus: ProjectCorpus
     model: ProjectModel
-    labelled: int
+    examples: dict[int, Example]
     seconds: float
+
+    @property
+    def labelled(self) -> int:
+        return len(self.examples)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -75,7 +79,8 @@ class Trainer:
         with progress.step("Reading labels"):
             self._mirror.update()
         started = time.perf_counter()
-        examples = sorted((e for e in self._mirror.examples.values() if e.labels), key=lambda e: e.sequence)
+        labelled = {key: example for key, example in self._mirror.examples.items() if example.labels}
+        examples = sorted(labelled.values(), key=lambda example: example.sequence)
         facts = [(example.text, example.labels, example.unswayed) for example in examples]
         version = f"ato-{len(examples)}-{_digest(corpus.name, project.config, options, facts)}"
         if version == unless:
@@ -86,7 +91,7 @@ class Trainer:
                 if answered := [example for example in examples if control.name in example.labels]:
                     learners[control] = self._learn(corpus, control, answered, options, in_import_order)
         model = ProjectModel(version, corpus.name, project.config, learners, options.min_confidence)
-        return Fit(corpus, model, len(examples), time.perf_counter() - started)
+        return Fit(corpus, model, labelled, time.perf_counter() - started)
 
     def _use(self, corpus: ProjectCorpus | None, stamp: object = None) -> None:
         """`stamp` is that of the file that holds this corpus, or None if no file does."""

@@ -21,9 +21,7 @@ def connect(
     encoder: options.Encoder = None,
     topics: options.Topics = None,
     min_confidence: options.MinConfidence = 0.0,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Show ato's suggestions in place of another model's predictions.")
-    ] = False,
+    replace: options.Replace = False,
     as_json: options.Json = False,
 ) -> None:
     """Register the backend and its webhook with a project.

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from ato.cli import options, printing
-from ato.cli.predict import Group, LabelKind
 
 app = typer.Typer()
 
@@ -16,14 +15,14 @@ def evaluate(
     file: options.File,
     label: options.LabelColumn,
     text: options.Text = None,
-    kind: LabelKind = None,
+    kind: options.LabelKind = None,
     models: Annotated[
         list[str] | None,
         typer.Option(
             "--model", metavar="NAME", help="Repeat it, or use commas. By default auto, ridge, anchor and slda."
         ),
     ] = None,
-    group: Group = None,
+    group: options.Group = None,
     folds: Annotated[int, typer.Option("--folds", metavar="N", min=2, max=100, help="The number of folds.")] = 5,
     delta: Annotated[
         float | None,

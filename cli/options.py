@@ -47,3 +47,12 @@ Annotators = Annotated[
 MinConfidence = Annotated[
     float, typer.Option("--min-confidence", metavar="P", min=0, max=1, help="Hold back suggestions less likely than P.")
 ]
+LabelKind = Annotated[
+    str | None,
+    typer.Option("--kind", metavar="KIND", help="rating, number, date, class or multi; by default from the labels."),
+]
+Group = Annotated[
+    str | None,
+    typer.Option("--group", metavar="COL", help="Rows with the same value here are held out together."),
+]
+Replace = Annotated[bool, typer.Option("--replace", help="Show ato's suggestions in place of another model's.")]

@@ -19,7 +19,7 @@ app = typer.Typer()
 @app.command()
 def up(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Your documents; by default a sample of speeches to date.")
+        Path | None, typer.Argument(metavar="FILE", help="Your documents; by default a sample of speeches to date.")
     ] = None,
     title: Annotated[
         str | None, typer.Option("--title", metavar="T", help="The project's title; by default the file's name.")

@@ -107,6 +107,15 @@ class Studio(Connection):
     def update_project(self, project_id: int, **settings: Any) -> Project:
         return Project(self.patch(f"/api/projects/{project_id}/", settings))
 
+    def ensure_settings(self, project: Project, **settings: Any) -> None:
+        """Write only if the project, as it was read, differs."""
+        if any(project.fields[name] != value for name, value in settings.items()):
+            self.update_project(project.id, **settings)
+
+    def backends(self, project_id: int) -> list[Json]:
+        """The server calls each backend to answer this."""
+        return self.get("/api/ml/", project=project_id)
+
     def page_url(self, project_id: int) -> str:
         return f"{self.url}/projects/{project_id}/data"
 

@@ -77,7 +77,7 @@ class Connection:
                 lambda error: isinstance(error, _Passing) and (self._has_answered or error.status > 0)
             ),
             wait=tenacity.wait_exponential(multiplier=0.2, max=5) + tenacity.wait_random(0, 0.2),
-            stop=lambda state: state.seconds_since_start > (PATIENCE_SECONDS if self._has_answered else 3),
+            stop=tenacity.stop_after_delay(PATIENCE_SECONDS if self._has_answered else 3),
             reraise=True,
         )
         return retrying(self.attempt, method, path, body, params)

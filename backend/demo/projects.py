@@ -41,7 +41,7 @@ def open_project(work: Work, backend_url: str) -> tuple[str, str]:
     connecting.connect(studio, imported.project, backend_url, {})
     # Earlier projects follow the backend when its port has changed.
     for project_id in studio.project_titles().keys() - {imported.project}:
-        backends = studio.get("/api/ml/", project=project_id)
+        backends = studio.backends(project_id)
         if any(backend["title"] == connecting.TITLE and backend["url"] != backend_url for backend in backends):
             connecting.connect(studio, project_id, backend_url, {}, replace=True)
     return imported.url, f"{studio.url}/user/signup/?token={studio.get('/api/invite')['token']}"

@@ -32,7 +32,7 @@ def reading_text(path: Path, *, quiet: bool = False) -> Iterator[TextIO]:
             file: io.BufferedReader = io.BufferedReader(cast(BinaryIO, raw), SAMPLE_BYTES)  # type: ignore[arg-type]
             # The library tries a byte-order mark, then these two in turn, so valid UTF-8 is always read as such.
             sample = _sample(file)
-            encoding = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding
+            encoding = UnicodeDammit(sample or b" ", user_encodings=["utf-8", "windows-1252"]).original_encoding
             if encoding and not encoding.startswith("utf") and _is_another_script(sample):
                 raise AtoError(f"{path} is in an old encoding for a script other than Latin. Save it again as UTF-8.")
             if encoding and not quiet:
