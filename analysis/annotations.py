@@ -52,6 +52,10 @@ class Annotation:
         return bool(self.lead_time and self.lead_time > 0) and not (self.skipped or self.edited or self.idle)
 
     @property
+    def was_suggested(self) -> bool:
+        return self.suggestion in ("kept", "changed")
+
+    @property
     def who(self) -> str:
         if self.annotator_name or isinstance(self.annotator, str):
             return str(self.annotator_name or self.annotator)

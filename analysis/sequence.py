@@ -1,7 +1,7 @@
 """Each annotation's place in its annotator's sequence of work."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 
@@ -13,7 +13,6 @@ BREAK_SECONDS = 300
 IDLE_DEVIATIONS = 3.0
 IDLE_MARGIN_SECONDS = 30
 FEWEST_FOR_OWN_LIMIT = 10
-MAD_TO_SD = 1.4826
 
 
 def seconds(stamp: str | None) -> float | None:
@@ -24,7 +23,12 @@ def seconds(stamp: str | None) -> float | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def idle_limits(lead_times: dict[object, Sequence[float]]) -> dict[object, float]:
+def robust_spread(residuals: np.ndarray) -> float:
+    """The standard deviation that the median absolute residual implies."""
+    return float(1.4826 * np.median(np.abs(residuals)))
+
+
+def idle_limits(lead_times: Mapping[object, Sequence[float]]) -> dict[object, float]:
     """For each annotator, the lead time above which a tab was probably left open."""
     team = _idle_limit(np.concatenate([np.empty(0), *map(np.asarray, lead_times.values())]))
     return {
@@ -54,7 +58,7 @@ def _idle_limit(times: np.ndarray) -> float:
         return math.inf
     logs = np.log(times)
     middle = np.median(logs)
-    spread = MAD_TO_SD * np.median(np.abs(logs - middle))
+    spread = robust_spread(logs - middle)
     return float(max(np.exp(middle + IDLE_DEVIATIONS * spread), np.exp(middle) + IDLE_MARGIN_SECONDS))
 
 

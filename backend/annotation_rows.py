@@ -15,7 +15,7 @@ from ato.studio.texts import task_text
 EDIT_SECONDS = 1.0
 
 
-def rows_of(task: Json, source: Source) -> Iterator[Annotation]:
+def rows_of(task: Json, source: Source, topic: int | None) -> Iterator[Annotation]:
     """Until the main control is known, `answers` and `suggested_label` hold an Answer for every control."""
     meta = task.get("meta") or {}
     ours = meta.get("ato") or {}
@@ -35,7 +35,7 @@ def rows_of(task: Json, source: Source) -> Iterator[Annotation]:
             updated_at=updated,
             lead_time=_lead_time(annotation.get("lead_time")),
             gold=meta.get("gold"),
-            topic=ours.get("topic"),
+            topic=topic,
             batch=ours.get("batch"),
             length=count_words(text) if source.config.texts else None,
             skipped=skipped,

@@ -16,7 +16,7 @@ import numpy as np
 from ato.analysis.annotations import Annotation
 from ato.analysis.sequence import idle_limits, place, seconds
 from ato.backend.annotation_rows import rows_of
-from ato.backend.history_topics import Topics
+from ato.backend.history_topics import Placed, Topics, placings
 from ato.backend.questions import Questions
 from ato.backend.sources import Source, file_source
 from ato.corpus import progress
@@ -46,7 +46,7 @@ class History:
         self.unlabelled: list[str] = []
         self.is_study = False
         self._lead_times: dict[object, array[float]] = defaultdict(lambda: array("d"))
-        self._all_have_topics = True
+        self._placed = Placed()
         self._count = 0
         self._waiting = sqlite3.connect("")
         self._waiting.execute("CREATE TABLE annotations (annotator, moment, id, row)")
@@ -55,12 +55,12 @@ class History:
                 self._take(task, number, source)
                 advance(1)
         self.controls = self.questions.names()
-        if self.is_study or (self._all_have_topics and source.topics is None and n_topics is None):
-            self.topics = Topics.as_imported(self._sample(seed))
-        elif source.topics is not None and n_topics is None:
-            self.topics = Topics.of(source.topics)
-        else:
-            self.topics = Topics.inferred(self._sample(seed), n_topics, seed)
+        sample = self._sample(seed)
+        self.topics = (
+            Topics.as_placed(sample)
+            if self.is_study
+            else Topics.choose(sample, self._placed, source.topics, n_topics, seed)
+        )
 
     def close(self) -> None:
         self._waiting.close()
@@ -70,14 +70,16 @@ class History:
 
     def _take(self, task: Json, number: int, source: Source) -> None:
         try:
-            rows = list(rows_of(task, source))
+            places = placings(task)
+            rows = list(rows_of(task, source, places[-1].topic if places else None))
+            if rows:
+                self._placed.note(places)
             for row in rows:
                 self.questions.note(row.answers)
                 key = (row.annotator, seconds(row.created_at), row.annotation_id)
                 self._waiting.execute("INSERT INTO annotations VALUES (?, ?, ?, ?)", (*key, json.dumps(_values(row))))
                 if (row.lead_time or 0) > 0 and not (row.skipped or row.edited):
                     self._lead_times[row.annotator].append(row.lead_time or 0)
-                self._all_have_topics &= row.topic is not None
                 self.is_study |= row.seat is not None
             name = task.get("id") if task.get("id") is not None else (number,)
             self.is_done[name] = self.is_done.get(name, False) or any(not row.skipped for row in rows)

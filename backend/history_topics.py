@@ -1,5 +1,10 @@
-"""The topic of each annotated text, and the words that name it."""
+"""The topic of each annotated text, and the words that name it.
 
+The topic of the group in which a task was served comes first. A text's own top topic can differ from it, and would
+show switches that the annotator never met.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,34 +17,72 @@ from ato.corpus import progress
 from ato.corpus.counts import Vocabulary
 from ato.corpus.tokens import tokenise
 from ato.ordering import TopicSpace
+from ato.studio.answers import Json
+from ato.studio.ranks import Rank
 
 NAME_WORDS = 4
+CHECKED_TEXTS = 500
+LEAST_AGREEMENT = 0.4
+"""Two numberings of the same topics agree on more of the tasks than this, and unrelated ones on far fewer."""
+IMPORT_BAND = -1
+
+
+def placings(task: Json) -> list[Rank]:
+    """The places that `ato import` and then each `ato reorder` gave the task, oldest first."""
+    imported = ((task.get("meta") or {}).get("ato") or {}).get("topic")
+    ranks = (Rank.of(one.get("score")) for one in task.get("predictions") or () if isinstance(one, dict))
+    return [*([Rank(IMPORT_BAND, 0, 0, imported)] if type(imported) is int else []), *sorted(filter(None, ranks))]
+
+
+class Placed:
+    """Whether the annotated tasks' own topic numbers can be used."""
+
+    def __init__(self) -> None:
+        self.is_complete = True
+        self._moved: Counter[int] = Counter()
+        self._kept: Counter[int] = Counter()
+
+    def note(self, places: Sequence[Rank]) -> None:
+        self.is_complete &= bool(places)
+        if len(places) > 1:
+            self._moved[places[-1].band] += 1
+            self._kept[places[-1].band] += places[0].topic == places[-1].topic
+
+    @property
+    def was_renumbered(self) -> bool:
+        """After `ato reorder --new-topics`, a number means one thing in old tasks and another in new ones."""
+        return any(count > 4 and self._kept[band] < LEAST_AGREEMENT * count for band, count in self._moved.items())
 
 
 @dataclass(frozen=True)
 class Topics:
-    """`space` is None where the rows keep the topics that their tasks were imported with."""
+    """`space` gives the topics of all rows or, if `keeps_placed`, of those that have none."""
 
     space: TopicSpace | None
     names: dict[int, str]
+    keeps_placed: bool
 
     @classmethod
-    def of(cls, space: TopicSpace) -> Self:
-        return cls(space, {topic: ", ".join(space.words(topic)[:NAME_WORDS]) for topic in range(len(space))})
+    def choose(
+        cls, sample: Sequence[Annotation], placed: Placed, stored: TopicSpace | None, n_topics: int | None, seed: int
+    ) -> Self:
+        if n_topics is None and not placed.was_renumbered:
+            if stored is not None and _agrees(stored, sample):
+                return cls(stored, _names_in(stored), keeps_placed=True)
+            if placed.is_complete:
+                return cls.as_placed(sample)
+        space = None if n_topics else stored
+        if space is None and sample:
+            with progress.step("Finding topics"):
+                space = TopicSpace.fit([row.text or "" for row in sample], n_topics=n_topics, seed=seed)
+        return cls(space, {} if space is None else _names_in(space), keeps_placed=False)
 
     @classmethod
-    def inferred(cls, sample: Sequence[Annotation], n_topics: int | None, seed: int) -> Self:
-        if not sample:
-            return cls(None, {})
-        with progress.step("Finding topics"):
-            return cls.of(TopicSpace.fit([row.text or "" for row in sample], n_topics=n_topics, seed=seed))
-
-    @classmethod
-    def as_imported(cls, sample: Sequence[Annotation]) -> Self:
+    def as_placed(cls, sample: Sequence[Annotation]) -> Self:
         """Tasks carry only a number, so each topic is named by the words that set its texts apart."""
         sample = [row for row in sample if row.topic is not None]
         if not sample:
-            return cls(None, {})
+            return cls(None, {}, keeps_placed=True)
         tokens = tokenise([row.text or "" for row in sample])
         vocabulary = Vocabulary.fit(tokens)
         topics, codes = np.unique([row.topic or 0 for row in sample], return_inverse=True)
@@ -47,11 +90,26 @@ class Topics:
         uses = (members @ vocabulary.counts(tokens).sign()).toarray()
         best = np.argsort(-(uses**2) / uses.sum(axis=0), axis=1, kind="stable")[:, :NAME_WORDS]
         names = (", ".join(vocabulary.words[word] for word in best[at] if uses[at, word]) for at in range(len(topics)))
-        return cls(None, dict(zip(topics.tolist(), names, strict=True)))
+        return cls(None, dict(zip(topics.tolist(), names, strict=True)), keeps_placed=True)
 
     def mark(self, rows: Sequence[Annotation]) -> None:
-        if self.space is not None:
-            for row, topic in zip(rows, self.space.assign([row.text or "" for row in rows]).tolist(), strict=True):
+        unplaced = [row for row in rows if row.topic is None or not self.keeps_placed]
+        if self.space is not None and unplaced:
+            topics = self.space.assign([row.text or "" for row in unplaced]).tolist()
+            for row, topic in zip(unplaced, topics, strict=True):
                 row.topic = topic
         for row in rows:
             row.topic_words = None if row.topic is None else self.names.get(row.topic) or None
+
+
+def _agrees(space: TopicSpace, sample: Sequence[Annotation]) -> bool:
+    rows = [row for row in sample if row.topic is not None][:CHECKED_TEXTS]
+    if not rows:
+        return True
+    return bool(
+        np.mean(space.assign([row.text or "" for row in rows]) == [row.topic for row in rows]) >= LEAST_AGREEMENT
+    )
+
+
+def _names_in(space: TopicSpace) -> dict[int, str]:
+    return {topic: ", ".join(space.words(topic, NAME_WORDS)) for topic in range(len(space))}

@@ -1,6 +1,6 @@
 """Where annotations are read from: a live project or an export file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,24 +46,17 @@ def file_source(path: Path, text: str | None = None, labels: Sequence[str] = ())
 
 def project_source(studio: "Studio", project: "Project", labels: Sequence[str] = ()) -> Source:
     """The tasks that have an annotation or a skip."""
-    from ato.studio.client import ANNOTATED, where
+    from ato.studio.client import ANNOTATED
+    from ato.studio.members import read_emails
 
     # Listing predictions is slow, so it is left out where there are none.
     fields = (*FIELDS, "predictions") if project.fields["total_predictions_number"] else FIELDS
-
-    def tasks() -> Iterator[Json]:
-        seen = set()
-        for task in studio.tasks(project.id, fields, [where("cancelled_annotations", "greater", 0)]):
-            seen.add(task["id"])
-            yield task
-        yield from (task for task in studio.tasks(project.id, fields, [ANNOTATED]) if task["id"] not in seen)
-
     return Source(
         project.fields["title"],
-        tasks(),
+        studio.tasks(project.id, fields, [ANNOTATED]),
         project.config,
         labels,
         topics=Store(studio.url, project.uid).load("topics"),
-        names={user["id"]: user["email"] for user in studio.get("/api/users/")},
+        names=read_emails(studio),
         total=project.fields["num_tasks_with_annotations"],
     )

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats import records, streams
+from ato.corpus.formats import records
 from ato.corpus.formats.endings import format_of
 from ato.corpus.links import is_url
 from ato.corpus.names import SURE_TEXT_NAMES, listed, quoted
@@ -33,7 +33,7 @@ class _Rows:
         self._held = None if is_json else read_table(path).rows
 
     def __iter__(self) -> Iterator[Json]:
-        for row in self._held or (item for _, item in _stream(self.path)):
+        for row in self._held or (item for _, item in records.stream(self.path)):
             if not isinstance(row, dict):
                 raise _no_export(self.path)
             yield row
@@ -98,8 +98,3 @@ def _own_letters(values: Sequence[object]) -> float:
 
 def _no_export(path: Path) -> AtoError:
     return AtoError(f"{path} is not a Label Studio export. Export the project as JSON, JSON-MIN or CSV.")
-
-
-def _stream(path: Path) -> Iterator[tuple[int, object]]:
-    with streams.reading_text(path) as file:
-        yield from records._items(records._Cursor(file, path))

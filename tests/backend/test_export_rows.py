@@ -12,8 +12,9 @@ from ato.backend.history import read_annotations
 from ato.backend.sources import file_source
 from ato.corpus.errors import AtoError
 from ato.corpus.reading import read_table
+from ato.studio.ranks import Rank
 from tests.exports import annotation, item, stamp, task, write_export
-from tests.reviews import rating, reviews, subject_of
+from tests.reviews import SUBJECTS, rating, reviews, subject_of
 
 
 @pytest.fixture
@@ -167,3 +168,14 @@ def test_every_column_is_documented():
     page = (Path(__file__).parents[2] / "docs" / "export.md").read_text().partition("## Topics")[0]
     documented = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert sorted(documented) == sorted([*COLUMNS, "label_NAME"])
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_the_last_placing_gives_the_topic_unless_topics_were_renumbered(rows_of, shift):
+    tasks = []
+    for at, row in enumerate(reviews(60)):
+        topic = 50 + list(SUBJECTS).index(row["subject"])
+        carriers = [{"id": 1, "result": [], "score": Rank(0, at, 0, 99 if at == 59 else topic + shift).score}]
+        tasks.append(task(row["text"], annotation(rating(1), at=at), topic=topic, predictions=carriers * (at > 30)))
+    rows = rows_of(*tasks)
+    assert (rows[-1].topic == 99, min(row.topic for row in rows)) == ((False, 0) if shift else (True, 50))

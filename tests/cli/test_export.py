@@ -4,10 +4,7 @@ import httpx
 import pytest
 
 from ato.backend.history import read_annotations
-from ato.backend.sources import project_source
-from ato.backend.store import Store
 from ato.corpus.reading import read_table
-from ato.ordering import TopicSpace
 from tests.exports import item
 from tests.reviews import rating, reviews
 
@@ -51,12 +48,6 @@ def test_a_project_and_its_three_export_files_give_the_same_rows(ato, studio, st
             [row[name] for name in columns] for row in expected
         ]
         assert [row.answers.get("mood") for row in rows] == [row["label_mood"] for row in expected]
-
-
-def test_a_projects_stored_topics_are_used(studio, worked):
-    space = TopicSpace.fit([row["text"] for row in reviews(100)], n_topics=4)
-    Store(studio.url, worked.uid).save("topics", space)
-    assert project_source(studio, worked).topics.words(0) == space.words(0)
 
 
 def test_the_source_is_one_thing_and_is_never_overwritten(ato, tmp_path):

@@ -1,0 +1,66 @@
+"""Krippendorff's alpha, at the level of measurement that the question has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ato.corpus.scale import Kind, Label
+
+LEVELS = {Kind.RATING: "ordinal", Kind.NUMBER: "interval", Kind.DATE: "interval", Kind.CLASS: "nominal"}
+FEWEST_TASKS = 5
+RESAMPLES = 500
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Alpha with a 95% interval from resampling the tasks."""
+
+    alpha: float
+    low: float
+    high: float
+    level: str
+    n_tasks: int
+
+
+def agreement(tasks: Sequence[Sequence[Label]], kind: Kind, seed: int = 0) -> Agreement | None:
+    """Each task has a label from each of its annotators. None if too few overlap or all labels are the same."""
+    tasks = [labels for labels in tasks if len(labels) > 1]
+    labels = [label for labels in tasks for label in labels]
+    if len(tasks) < FEWEST_TASKS or len(set(labels)) < 2:
+        return None
+    points = _points(labels, kind)
+    sizes = np.array([len(labels) for labels in tasks])
+    task_of = np.repeat(np.arange(len(tasks)), sizes)
+    members = sparse.csr_array((np.ones(len(labels)), (task_of, np.arange(len(labels)))))
+    sums, squares = members @ points, members @ (points * points).sum(axis=1)
+    within = (sizes * squares - (sums * sums).sum(axis=1)) / (sizes - 1)
+
+    def alpha(weights: np.ndarray) -> float:
+        count = weights @ sizes
+        between = (count * (weights @ squares) - np.sum((weights @ sums) ** 2)) / (count - 1)
+        return float(1 - weights @ within / between) if between > 0 else 1.0
+
+    rng = np.random.default_rng(seed)
+    draws = (np.bincount(rng.integers(len(tasks), size=len(tasks)), minlength=len(tasks)) for _ in range(RESAMPLES))
+    low, high = np.quantile([alpha(weights) for weights in draws], [0.025, 0.975])
+    level = LEVELS.get(kind, "nominal, choice by choice")
+    return Agreement(alpha(np.ones(len(tasks))), float(low), float(high), level, len(tasks))
+
+
+def _points(labels: Sequence[Label], kind: Kind) -> sparse.csr_array:
+    """A point for each label, such that squared distances are the level's own differences.
+
+    The ordinal difference is the interval one between mid-ranks; the nominal one is that between indicator vectors.
+    """
+    if kind in (Kind.CLASS, Kind.MULTI):
+        chosen = [label if isinstance(label, tuple) else (label,) for label in labels]
+        columns = np.unique([name for names in chosen for name in names], return_inverse=True)[1]
+        starts = np.cumsum([0, *map(len, chosen)])
+        return sparse.csr_array((np.ones(len(columns)), columns, starts))
+    values = np.array(labels, dtype=float)
+    if kind is Kind.RATING:
+        _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        values = (np.cumsum(counts) - counts / 2)[codes]
+    return sparse.csr_array((values - values.mean())[:, None])

@@ -1,0 +1,1 @@
+"""The figures of `ato report`, and the page that shows them."""

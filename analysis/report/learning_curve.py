@@ -1,0 +1,77 @@
+"""How the model's quality has grown with the number of labels, and whether it still does."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ato.corpus import progress
+from ato.corpus.scale import Kind, Scale
+from ato.models.calibration.forecast import Forecast
+from ato.models.features import CorpusFeatures, Features
+from ato.models.learning import learn
+from ato.models.stack.folds import deal, twins
+
+FOLDS = 5
+ENOUGH_TESTED = 1000
+FEWEST_TRAINED = 15
+MOST_HALVINGS = 5
+SMALL_GAIN = 0.03
+"""A doubling that surely gains under this share of the score means that the curve has levelled off."""
+MEASURES = {
+    Kind.RATING: "average error in stars",
+    Kind.NUMBER: "average error",
+    Kind.DATE: "average error in days",
+    Kind.CLASS: "accuracy",
+    Kind.MULTI: "overlap with the choices ticked",
+}
+
+
+def learning_curve(
+    corpus: CorpusFeatures, features: Features, labels: Sequence[Any], scale: Scale, judged: np.ndarray, seed: int
+) -> dict[str, Any] | None:
+    """Train on random subsets of doubling size, each scored on the same held-out labels among those `judged`."""
+    folds = [fold for fold in deal(twins(features), FOLDS, seed) if (fold & judged).any()]
+    folds = folds[: 1 + int(np.searchsorted(np.cumsum([(fold & judged).sum() for fold in folds]), ENOUGH_TESTED))]
+    largest = min((int((~fold).sum()) for fold in folds), default=0)
+    sizes = [largest >> halvings for halvings in range(MOST_HALVINGS, -1, -1) if largest >> halvings >= FEWEST_TRAINED]
+    if len(sizes) < 2 or judged.sum() < FEWEST_TRAINED:
+        return None
+    rng, parts = np.random.default_rng(seed), []
+    with progress.step("Drawing the learning curve", len(folds)) as advance:
+        for fold in folds:
+            train, test = rng.permutation(np.flatnonzero(~fold)), np.flatnonzero(fold & judged)
+            known, truth = [labels[at] for at in train], [labels[at] for at in test]
+            learners = (learn(corpus, features[train[:size]], known[:size], scale, seed=seed) for size in sizes)
+            forecasts = [learner.forecast(features[test]) for learner in learners]
+            parts.append([_scores(one, truth, scale) for one in (_constant(known, len(test), scale), *forecasts)])
+            advance(1)
+    constant, *scores = np.concatenate(parts, axis=1)
+    gain = _with_interval((scores[-1] - scores[-2]) * (-1 if scale.is_numeric else 1))
+    is_level = gain["high"] <= SMALL_GAIN * scores[-1].mean()
+    return {
+        "measure": MEASURES[scale.kind],
+        "is_share": not scale.is_numeric,
+        "points": [{"labels": size, **_with_interval(own)} for size, own in zip(sizes, scores, strict=True)],
+        "constant_guess": float(constant.mean()),
+        "last_gain": gain,
+        "verdict": "still_helping" if gain["low"] > 0 else "levelled_off" if is_level else "unclear",
+    }
+
+
+def _constant(labels: Sequence[Any], count: int, scale: Scale) -> Forecast:
+    guess = np.median(labels) if scale.is_numeric else Counter(labels).most_common(1)[0][0]
+    return Forecast([guess] * count, np.ones(count))
+
+
+def _scores(forecast: Forecast, truth: Sequence[Any], scale: Scale) -> np.ndarray:
+    pairs: list[tuple[Any, Any]] = list(zip(forecast.labels, truth, strict=True))
+    if scale.kind is Kind.MULTI:
+        return np.array([len({*guess} & {*label}) / len({*guess, *label}) for guess, label in pairs])
+    return np.array([abs(guess - label) if scale.is_numeric else guess == label for guess, label in pairs], dtype=float)
+
+
+def _with_interval(values: np.ndarray) -> dict[str, float]:
+    mean, margin = float(values.mean()), float(1.96 * values.std(ddof=1) / np.sqrt(len(values)))
+    return {"mean": mean, "low": mean - margin, "high": mean + margin}

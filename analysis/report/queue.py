@@ -1,0 +1,77 @@
+"""The queue as annotators met it, what is left of it, and how long that will take."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+from typing import Any
+
+import numpy as np
+
+from ato.analysis.annotations import Annotation, group_by
+
+STRIP = 120
+MOST_STRIPS = 8
+RECENT = 300
+
+Figures = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """The work that is not done.
+
+    Attributes:
+        n_tasks: All tasks, done or not.
+        tasks_left, labels_left: They differ where a task needs several annotators.
+        next_topics: The topics of the next STRIP tasks, if the order in which they will be served is known.
+    """
+
+    n_tasks: int
+    tasks_left: int
+    labels_left: int
+    next_topics: Sequence[int] = ()
+
+
+def queue(annotations: Sequence[Annotation], backlog: Backlog | None, seed: int) -> Figures | None:
+    """Strips of runs, as [topic, length] pairs, and the share of steps that changed topic."""
+    placed = [row for row in annotations if row.topic is not None]
+    steps = [row.topic_switch for row in placed if row.sequence > 1]
+    sizes = np.array(list(Counter(row.topic for row in placed).values()))
+    if not steps or len(sizes) < 2:
+        return None
+    people = sorted(group_by(placed, lambda row: row.who).items(), key=lambda pair: -len(pair[1]))
+    strips = [_strip("annotator", name, [row.topic for row in rows[-STRIP:]]) for name, rows in people[:MOST_STRIPS]]
+    if backlog and backlog.next_topics:
+        strips.append(_strip("next", "Next in the queue", backlog.next_topics))
+    drawn = np.random.default_rng(seed).permutation(len(placed))[: max(strip["n"] for strip in strips)]
+    strips.append(_strip("random", "Random order, for comparison", [placed[at].topic for at in drawn]))
+    return {
+        "switch_rate": sum(map(bool, steps)) / len(steps),
+        "random_switch_rate": float(1 - sizes @ (sizes - 1) / (len(placed) * (len(placed) - 1))),
+        "strips": strips,
+    }
+
+
+def progress(annotations: Sequence[Annotation], backlog: Backlog | None) -> Figures | None:
+    days = Counter(row.created_at[:10] for row in annotations if row.created_at and not row.skipped)
+    figures: Figures = {}
+    if len(days) > 1:
+        totals = accumulate(days[day] for day in sorted(days))
+        figures["by_day"] = [{"day": day, "labels": total} for day, total in zip(sorted(days), totals, strict=True)]
+    if backlog:
+        recent = sorted((row for row in annotations if row.is_timed), key=lambda row: row.created_at or "")[-RECENT:]
+        pace = float(np.mean([row.lead_time or 0 for row in recent])) if recent else None
+        figures |= {
+            "tasks": backlog.n_tasks,
+            "tasks_done": backlog.n_tasks - backlog.tasks_left,
+            "labels_left": backlog.labels_left,
+            "seconds_a_label": pace,
+            "hours_left": pace and pace * backlog.labels_left / 3600,
+        }
+    return figures or None
+
+
+def _strip(kind: str, name: str, topics: Sequence[int | None]) -> Figures:
+    runs = [[topic, len(list(run))] for topic, run in groupby(topics)]
+    return {"kind": kind, "name": name, "n": len(topics), "runs": runs}

@@ -1,0 +1,1 @@
+"""The thesis's two timing experiments: their design, size and checks."""

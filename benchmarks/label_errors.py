@@ -1,0 +1,42 @@
+"""How many of the report's 50 likeliest label errors are planted ones.
+
+python -m benchmarks.label_errors CORPUS
+
+CORPUS has the columns `text` and `label` (stars). Of 2,000 labels drawn from it, 5% are moved by two stars or more.
+"""
+
+import sys
+
+import numpy as np
+
+from ato.analysis.annotations import Annotation
+from ato.analysis.report.labels import Question
+from ato.analysis.report.quality import model_figures
+from ato.corpus.documents import read_documents
+from ato.corpus.scale import Kind
+
+SEEDS = 5
+
+
+def found(texts: list[str], stars: list[float], count: int, seed: int) -> list[bool]:
+    """For each suspect, likeliest first, whether it was planted."""
+    rng = np.random.default_rng(seed)
+    drawn = rng.permutation(len(texts))[:count].tolist()
+    labels, planted = {at: stars[at] for at in drawn}, rng.choice(drawn, len(drawn) // 20, replace=False).tolist()
+    for at in planted:
+        labels[at] = rng.choice([other for other in sorted(set(stars)) if abs(other - stars[at]) >= 2])
+    rows = [Annotation(task_id=at, text=texts[at], answers={"stars": label}) for at, label in labels.items()]
+    figures, _ = model_figures(rows, Question("stars", Kind.RATING), (), seed)
+    return [suspect["task_id"] in planted for suspect in figures["label_errors"]]
+
+
+def main(path: str) -> None:
+    documents = read_documents(path)
+    stars = [float(label) for label in documents.table.values("label")]
+    for seed in range(SEEDS):
+        suspects = found(documents.texts, stars, 2000, seed)
+        print(f"seed {seed}: {sum(suspects)} of {len(suspects)} suspects were planted")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

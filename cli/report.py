@@ -1,0 +1,47 @@
+"""`ato report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ato.cli import options, printing
+from ato.cli.export import Controls, ExportFile, check_source
+from ato.corpus.errors import AtoError
+
+app = typer.Typer()
+
+
+@app.command()
+def report(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.html", help="Where to write the page.")],
+    file: ExportFile = None,
+    project: options.OptionalProject = None,
+    text: options.Text = None,
+    label: Controls = None,
+    project_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="With a file: its project's address, for links to tasks.")
+    ] = None,
+    topics: options.Topics = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Write one page on where the time went, what the order saved, and how good the labels are."""
+    check_source(file, project, text, output)
+    if output.suffix.lower() not in (".html", ".htm") or output.is_dir() or not output.parent.is_dir():
+        raise AtoError(f"Cannot write the page to {output}. Give -o an .html file in a folder that exists.")
+    if project and project_url:
+        raise AtoError("A live project's address is known. Leave out --project-url.")
+    from ato.analysis.report.wording import summary
+    from ato.backend.report import file_report, project_report, write_report
+    from ato.backend.sources import file_source
+
+    if file:
+        figures = file_report(file_source(file, text, label or ()), project_url, topics, seed)
+    else:
+        from ato.studio.client import Studio
+
+        studio = Studio.from_environment()
+        figures = project_report(studio, studio.project(project or 0), label or (), topics, seed)
+    write_report(figures, output)
+    printing.result(figures, [*summary(figures), f"Wrote {output}."], as_json)

@@ -1,0 +1,117 @@
+"""`ato study`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ato.cli import options, printing
+
+if TYPE_CHECKING:
+    from ato.analysis.study.design import Groups, Paired
+    from ato.analysis.study.power import Needs
+
+app = typer.Typer()
+study = typer.Typer(help="Measure what topic order saves your team, by experiment.", no_args_is_help=True)
+app.add_typer(study, name="study")
+
+Annotators = Annotated[
+    int, typer.Option("--annotators", metavar="N", min=2, max=1000, help="How many people take part.")
+]
+Title = Annotated[str | None, typer.Option("--title", metavar="T", help="The title of the study's own project.")]
+Survey = Annotated[bool, typer.Option("--survey", help="End each seat with the thesis's two Likert questions.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say how many labels are needed, and create nothing.")]
+
+
+@study.command()
+def paired(
+    project: options.Project,
+    annotators: Annotators,
+    size: Annotated[int, typer.Option(metavar="N", min=2, help="Timed documents in each block.")] = 40,
+    practice: Annotated[int, typer.Option(metavar="N", min=0, help="Practice documents before each block.")] = 5,
+    method: options.Method = "default",
+    survey: Survey = False,
+    title: Title = None,
+    topics: options.Topics = None,
+    dry_run: DryRun = False,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Give each annotator a block in random order and a block in topic order (the thesis's chapter 5)."""
+    from ato.analysis.study.design import Paired
+
+    design = Paired(annotators, size, practice, method)
+    _set_up(project, design, dry_run, as_json, title=title, with_survey=survey, n_topics=topics, seed=seed)
+
+
+@study.command()
+def groups(
+    project: options.Project,
+    annotators: Annotators,
+    groups: Annotated[int, typer.Option(metavar="N", min=2, help="Topic groups for each annotator.")] = 5,
+    size: Annotated[int, typer.Option(metavar="N", min=2, help="Documents in each group.")] = 16,
+    survey: Survey = False,
+    title: Title = None,
+    topics: options.Topics = None,
+    dry_run: DryRun = False,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Give each annotator a few topic groups, to time the label after each change (the thesis's chapter 4)."""
+    from ato.analysis.study.design import Groups
+
+    design = Groups(annotators, size, groups)
+    _set_up(project, design, dry_run, as_json, title=title, with_survey=survey, n_topics=topics, seed=seed)
+
+
+@study.command()
+def check(project: options.Project, as_json: options.Json = False) -> None:
+    """Show each seat of a study: its link, its progress, and whether its order was followed."""
+    from ato.backend.study import check_study
+    from ato.studio.client import Studio
+
+    studio = Studio.from_environment()
+    seats = check_study(studio, studio.project(project))
+    rows = [
+        [number, seat.annotator, seat.labelled, f"{seat.followed:.0%}", "yes" if seat.counted else "NO", url]
+        if seat
+        else [number, "-", 0, "-", "-", url]
+        for number, url, seat in seats
+    ]
+    data = [{"seat": number, "url": url, **(asdict(seat) if seat else {"labelled": 0})} for number, url, seat in seats]
+    lines = printing.table(["seat", "annotator", "labels", "in order", "counted", "link"], rows)
+    printing.result({"seats": data}, lines, as_json)
+
+
+def _set_up(project: int, design: "Paired | Groups", dry_run: bool, as_json: bool, **choices: Any) -> None:
+    from ato.backend.study import create_study, plan_study
+    from ato.studio.client import Studio
+    from ato.studio.views import BUTTON
+
+    studio = Studio.from_environment()
+    plan = plan_study(studio, studio.project(project), design, **choices)
+    data, lines = asdict(plan.needs), _power_lines(plan.needs, design.annotators)
+    if not dry_run:
+        made, links = create_study(studio, plan)
+        data |= {"project": made.id, "seats": [{"seat": number, "url": url} for number, url in enumerate(links, 1)]}
+        lines += [
+            "",
+            f"The study is project {made.id}. Give each person one link, in the order in which they start:",
+            *(f"  Seat {number}: {url}" for number, url in enumerate(links, 1)),
+            f'They choose "{BUTTON}", under the arrow beside "Label All Tasks". The plain button breaks the order.',
+            f"Follow it with: ato study check --project {made.id}",
+            f"Read the result with: ato report --project {made.id} -o study.html",
+        ]
+    printing.result(data, lines, as_json)
+
+
+def _power_lines(needs: "Needs", annotators: int) -> list[str]:
+    basis = "your team's lead times" if needs.spread_measured else "an assumption, as the project has few lead times"
+    longer = f", or --size {needs.size_needed} with {annotators} annotators" if needs.size_needed else ""
+    return [
+        f"With {annotators} annotators and {needs.labels:,} labels, the chance of showing a true 13% saving is "
+        f"about {min(needs.power, 0.99):.0%}.",
+        f"An 80% chance takes at least {needs.labels_needed:,} labels "
+        f"from {needs.annotators_needed} annotators{longer}.",
+        f"This rests on a spread of {needs.spread:.2f} in log seconds, from {basis}.",
+    ]

@@ -1,0 +1,109 @@
+import json
+import random
+
+import pytest
+
+from ato.analysis.study.design import Groups, Paired
+from ato.backend.study import create_study, plan_study
+from ato.corpus.errors import AtoError
+from ato.studio import survey, views
+from ato.studio.client import ANNOTATED
+from tests import browser
+from tests.exports import item
+from tests.reviews import rating, reviews, stars_of, subject_of
+
+
+@pytest.fixture
+def source(new_project):
+    return new_project({"data": {"text": row["text"]}, "meta": {"gold": str(row["stars"])}} for row in reviews(300))
+
+
+def work_through(person, studio, project_id, seat, seed):
+    """Label a seat as its tab serves it. A change of subject doubles the time."""
+    view = next(
+        one for one in views.read_views(studio, studio.project(project_id)) if seat["url"].endswith(f"={one['id']}")
+    )
+    rng, subject = random.Random(seed), None
+    while task := person.next_task(project_id, view):
+        if task["data"].get(survey.CHOICES_KEY):
+            person.submit(task, [item(name, "choices", ["Agree"]) for name in survey.QUESTIONS], 60)
+            continue
+        text, previous = task["data"]["text"], subject
+        subject = subject_of(text)
+        seconds = (4 + seed) * rng.lognormvariate(0, 0.1) * (1 if subject == previous else 2)
+        person.submit(task, rating(stars_of(text) if rng.random() < 0.8 else 3), seconds)
+
+
+def run_study(ato, studio, team, tmp_path, *arguments):
+    made = json.loads(ato("study", *arguments, "--annotators", 4, "--topics", 4, "--json").stdout)
+    for number, (person, seat) in enumerate(zip(team, made["seats"], strict=True)):
+        work_through(person, studio, made["project"], seat, number)
+    done = ato("report", "--project", made["project"], "-o", tmp_path / "study.html", "--json")
+    report = json.loads(done.stdout)
+    assert [(seat["annotator"], seat["followed"]) for seat in report["seats"]] == [(one.email, 1) for one in team]
+    assert (report["headline"]["verdict"], report["headline"]["evidence"]) == ("saving", "randomised")
+    assert report["headline"]["answer"] in (tmp_path / "study.html").read_text()
+    return report
+
+
+def test_a_paired_study_from_set_up_to_report(ato, studio, source, team, tmp_path):
+    sizes = ("--size", 8, "--practice", 1)
+    report = run_study(ato, studio, team, tmp_path, "paired", "--project", source.id, *sizes, "--survey")
+    assert [side["n"] for side in report["by_treatment"]] == [32, 32]
+    assert report["thesis"]["mann_whitney"]["p"] < 0.01
+    assert 0.6 < report["thesis"]["accuracy"]["ordered"] <= 1
+    assert [question["answers"]["Agree"] for question in report["survey"]] == [4, 4]
+    assert studio.count_tasks(source.id, [ANNOTATED]) == 0
+
+
+def test_a_groups_study_from_set_up_to_report(ato, studio, source, team, tmp_path):
+    report = run_study(ato, studio, team, tmp_path, "groups", "--project", source.id, "--groups", 4, "--size", 3)
+    assert report["headline"]["percent"] == pytest.approx(50, abs=8)
+    assert [place["n"] for place in report["by_place"]] == [16, 16, 16]
+
+
+def test_the_check_finds_who_left_their_order(ato, studio, source, team):
+    project, _ = create_study(studio, plan_study(studio, source, Groups(3, 2, 2)))
+    tasks = list(studio.tasks(project.id, []))
+    for person, places in zip(team, [(0, 1, 2), (6, 4, 3, 5)], strict=False):
+        for place in places:
+            person.submit(tasks[place], rating(3))
+    seats = json.loads(ato("study", "check", "--project", project.id, "--json").stdout)["seats"]
+    assert [(seat["labelled"], seat.get("by_others"), seat.get("counted")) for seat in seats] == [
+        (3, 1, True), (3, 0, False), (0, None, None),
+    ]  # fmt: skip
+
+
+def test_a_dry_run_says_what_is_needed_and_a_refusal_makes_nothing(ato, studio, source):
+    said = ato("study", "paired", "--project", source.id, "--annotators", 3, "--dry-run").stdout
+    assert "An 80% chance takes at least 900 labels from 10 annotators" in said
+    with pytest.raises(AtoError, match=r"needs 360 unfinished tasks.*--size"):
+        plan_study(studio, source, Paired(4, 40, 5))
+    plan = plan_study(studio, source, Paired(2, 2, 0))
+    plan.seats[1][0]["data"] = {"other": 1, "keys": 2}
+    with pytest.raises(AtoError, match="refused"):
+        create_study(studio, plan)
+    assert studio.project_titled(plan.title) is None
+
+
+def test_in_a_browser_the_link_gives_the_seat_and_the_survey_comes_last(studio, source, team, page):
+    project, links = create_study(studio, plan_study(studio, source, Paired(2, 1, 0), with_survey=True))
+    browser.log_in(page, studio.url, team[0].email, team[0].password)
+    page.goto(links[1])
+    page.get_by_role("button", name="Label All Tasks").locator("xpath=following::button[1]").click()
+    served = [browser.served_task(page, page.get_by_text(views.BUTTON).click)]
+    for _ in range(2):
+        page.locator(".ato-work").get_by_text(served[-1]["data"]["text"]).wait_for()
+        assert not page.get_by_text(survey.INTRODUCTION).is_visible()
+        page.locator(".ato-work .ant-rate-star").nth(3).click()
+        served.append(browser.served_task(page, page.get_by_role("button", name="submit").first.click))
+    page.get_by_text(survey.INTRODUCTION).wait_for()
+    assert not page.locator(".ato-work").is_visible()
+    for choice in page.locator(".ato-survey input[name='Agree']").all():
+        choice.click()
+    with page.expect_response(lambda response: "/annotations" in response.url):
+        page.get_by_role("button", name="submit").first.click()
+    tasks = list(studio.tasks(project.id, ["annotations"]))[3:]
+    assert [task["id"] for task in served] == [task["id"] for task in tasks]
+    answers = [[entry["value"] for entry in task["annotations"][0]["result"]] for task in tasks]
+    assert answers == [[{"rating": 4}], [{"rating": 4}], [{"choices": ["Agree"]}] * 2]
