@@ -65,6 +65,12 @@ def large_documents(counts: sparse.csr_array, small: int | None = None) -> np.nd
     return lengths > small
 
 
+def rarity(counts: sparse.csr_array) -> np.ndarray:
+    """Each word's inverse document frequency, which is above zero."""
+    documents = np.bincount(counts.indices, minlength=counts.shape[1])
+    return np.log((counts.shape[0] + 1) / (documents + 0.5), dtype=np.float32)
+
+
 def _count(tokens: Tokens, columns: np.ndarray, width: int) -> sparse.csr_array:
     """Count each token in the column that `columns` gives its word; -1 leaves it out."""
     found = columns.take(tokens.ids)

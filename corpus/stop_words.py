@@ -6,8 +6,11 @@ import numpy as np
 
 from ato.corpus.tokens import Tokens, is_alphabetic, normalise
 
-LEAST_SHARE = 0.04
-"""A language's list is used if it covers this share of the tokens that no other chosen list covers."""
+LEAST_SHARE = 0.03
+"""English's list is always used, and another's if it covers this share of the tokens beyond those already stopped."""
+
+COINCIDENCES = 4
+"""A list's most used words are no evidence for its language: a corpus about cars is not French."""
 
 # The ISO list for English holds subject words ("computer", "research", "state"), so English has its own.
 ENGLISH = """
@@ -37,8 +40,9 @@ def find_stop_words(tokens: Tokens) -> np.ndarray:
     uses = np.bincount(tokens.ids, minlength=len(index))
     stop = np.array([word.isdigit() or (len(word) == 1 and is_alphabetic(word)) for word in index], dtype=bool)
     lists = [np.array([index[word] for word in index.keys() & words], dtype=int) for words in _lists()]
+    stop[lists[0]] = True
     while True:
-        covered = [uses[members[~stop[members]]].sum() for members in lists]
+        covered = [np.sort(uses[members[~stop[members]]])[:-COINCIDENCES].sum() for members in lists]
         best = int(np.argmax(covered))
         if covered[best] <= LEAST_SHARE * len(tokens.ids):
             return stop

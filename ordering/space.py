@@ -1,47 +1,123 @@
 """A corpus's topics, in a form that can be stored and applied to any text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from ato.corpus.counts import Vocabulary, large_documents
-from ato.corpus.tokens import tokenise
+from ato.corpus import progress
+from ato.corpus.counts import Vocabulary, large_documents, rarity
+from ato.corpus.tokens import Tokens, tokenise
 from ato.models.divergence import jensen_shannon
+from ato.models.topics.algebra import leading_eigenvectors, with_values
 from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import Cooccurrence
 from ato.models.topics.mixtures import mixtures
 from ato.models.topics.refined import refined_topics
+from ato.ordering.options import check_options
+
+POOL = 30_000
+"""The most documents that are worked on together. Topics are learned from a sample of this size."""
+
+MOST_CHARACTERS = 50_000
+"""A document is judged by its opening, so that one book cannot outweigh a corpus."""
+
+AXES = 80
+THESIS_TOPICS = 80
 
 
 @dataclass(frozen=True)
 class TopicSpace:
+    """What the order knows of a corpus.
+
+    Attributes:
+        distributions: Shape (K, V): each topic's distribution over the vocabulary.
+        rarity: Shape (V,): each word's inverse document frequency.
+        axes: Shape (V, r): the leading directions of the documents' word weights (latent semantic analysis).
+    """
+
     vocabulary: Vocabulary
     distributions: np.ndarray
+    rarity: np.ndarray
+    axes: np.ndarray
 
     @classmethod
     def fit(cls, texts: Sequence[str], *, method: str = "default", n_topics: int | None = None, seed: int = 0) -> Self:
-        tokens = tokenise(texts)
-        vocabulary = Vocabulary.fit(tokens)
-        counts = vocabulary.counts(tokens)
-        counts = counts[np.flatnonzero(large_documents(counts))]
-        if method == "thesis":
-            return cls(vocabulary, anchor_topics(Cooccurrence(counts), n_topics or 80)[0])
-        return cls(
-            vocabulary, refined_topics(counts, n_topics or min(30, 1 + int(len(texts) ** 0.5 / 2)), seed=seed)[0]
-        )
+        """Learn topics. There are fewer than `n_topics` if the words do not support so many, but always one."""
+        check_options(method=method, n_topics=n_topics)
+        sample = np.random.default_rng(seed).permutation(len(texts))[:POOL]
+        return cls.fit_counting([texts[index] for index in sample.tolist()], method, n_topics, seed)[0]
+
+    @classmethod
+    def fit_counting(
+        cls, texts: Sequence[str], method: str, n_topics: int | None, seed: int
+    ) -> tuple[Self, sparse.csr_array]:
+        """Learn from all of `texts`, and return their counts too."""
+        with progress.step("Finding topics"):
+            tokens = _openings(texts)
+            vocabulary = Vocabulary.fit(tokens)
+            counts = vocabulary.counts(tokens)
+            large, rarities = counts[np.flatnonzero(large_documents(counts))], rarity(counts)
+            weights = _weigh(counts, rarities)
+            strengths, axes = leading_eigenvectors(
+                lambda dense: weights.T @ (weights @ dense), len(vocabulary), AXES, 2, np.random.default_rng(seed)
+            )
+            if method == "thesis":
+                topics, _ = anchor_topics(Cooccurrence(large), n_topics or THESIS_TOPICS)
+            else:
+                topics, _ = refined_topics(large, n_topics or _count_topics(strengths, len(texts)), seed=seed)
+        return cls(vocabulary, topics, rarities, axes / strengths), counts
 
     def __len__(self) -> int:
         return len(self.distributions)
 
     @cached_property
     def divergences(self) -> np.ndarray:
+        """Shape (K, K): the JSD between the topics' word distributions."""
         return jensen_shannon(self.distributions, self.distributions)
 
+    def counts(self, texts: Sequence[str]) -> sparse.csr_array:
+        return self.vocabulary.counts(_openings(texts))
+
+    def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
+        """Sublinear TF-IDF rows of length one."""
+        return _weigh(counts, self.rarity)
+
+    def mixtures(self, texts: Sequence[str]) -> Iterator[np.ndarray]:
+        """The texts' topic mixtures, in blocks of rows."""
+        with progress.step("Assigning topics", len(texts)) as advance:
+            for start in range(0, max(len(texts), 1), POOL):
+                block = mixtures(self.counts(texts[start : start + POOL]), self.distributions)
+                advance(len(block))
+                yield block
+
     def assign(self, texts: Sequence[str]) -> np.ndarray:
-        return mixtures(self.vocabulary.counts(tokenise(texts)), self.distributions).argmax(axis=1)
+        """Each text's top topic, judged by that text alone."""
+        return np.concatenate([block.argmax(axis=1) for block in self.mixtures(texts)])
 
     def words(self, topic: int, count: int = 8) -> list[str]:
-        return [self.vocabulary.words[word] for word in np.argsort(-self.distributions[topic])[:count]]
+        """The topic's likeliest words. In scripts without spaces, a piece of another listed word is left out."""
+        shares = self.distributions[topic]
+        ranked = [
+            self.vocabulary.words[word] for word in np.argsort(-shares, kind="stable")[: 3 * count] if shares[word]
+        ]
+        return [word for word in ranked if len(word) > 1 or sum(word in other for other in ranked) == 1][:count]
+
+
+def _openings(texts: Sequence[str]) -> Tokens:
+    return tokenise(text[:MOST_CHARACTERS] for text in texts)
+
+
+def _weigh(counts: sparse.csr_array, rarities: np.ndarray) -> sparse.csr_array:
+    weights = (1 + np.log(counts.data)) * rarities[counts.indices]
+    lengths = np.sqrt(with_values(counts, weights**2).sum(axis=1))
+    return with_values(counts, weights / np.repeat(lengths, np.diff(counts.indptr)))
+
+
+def _count_topics(strengths: np.ndarray, n_documents: int) -> int:
+    """As many topics as there are directions that stand out from the rest, but few enough to fill groups."""
+    clear = int((strengths > 1.5 * np.median(strengths)).sum()) if len(strengths) else 0
+    return min(max(clear, 3), int(n_documents**0.5) // 2 + 1)

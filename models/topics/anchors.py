@@ -7,8 +7,6 @@ from ato.models.topics.algebra import distributions, single
 from ato.models.topics.cooccurrence import Cooccurrence, WordSpace
 from ato.models.topics.simplex import nearest_on_simplex
 
-CANDIDATES_PER_TOPIC = 12
-
 
 def supervised_topics(
     counts: sparse.csr_array,
@@ -48,7 +46,7 @@ def label_columns(counts: sparse.csr_array, targets: np.ndarray, smoothing: floa
 
 
 def anchor_topics(
-    words: Cooccurrence | WordSpace, n_topics: int, columns: np.ndarray | None = None
+    words: Cooccurrence | WordSpace, n_topics: int, columns: np.ndarray | None = None, *, breadth: int = 12
 ) -> tuple[np.ndarray, np.ndarray]:
     """Find anchor words and the topics that they stand for.
 
@@ -56,11 +54,12 @@ def anchor_topics(
         words: The rows of Q̄.
         n_topics: There are fewer if the words span fewer, but always one.
         columns: Shape (V, m): label columns to append to Q̄.
+        breadth: How many words for each topic may be anchors.
 
     Returns:
         Each topic's word distribution, of shape (K, V), and its anchor word; no anchor if no words occur together.
     """
-    candidates = _candidates(words.documents, n_topics)
+    candidates = _candidates(words.documents, breadth * n_topics)
     if not len(candidates):
         return distributions(np.zeros((1, len(words.mass)), np.float32)), candidates
     columns = np.empty((len(words.mass), 0), np.float32) if columns is None else single(columns)
@@ -94,7 +93,7 @@ def farthest_points(gram: np.ndarray, count: int) -> list[int]:
     return chosen
 
 
-def _candidates(documents: np.ndarray, n_topics: int) -> np.ndarray:
+def _candidates(documents: np.ndarray, count: int) -> np.ndarray:
     """The words in the most documents. A rare word's row is mostly noise, and noise looks like a corner."""
-    ranked = np.argsort(-documents, kind="stable")[: CANDIDATES_PER_TOPIC * n_topics]
+    ranked = np.argsort(-documents, kind="stable")[:count]
     return ranked[documents[ranked] > 0]

@@ -13,9 +13,11 @@ from scipy import sparse
 from ato.models.topics.algebra import leading_eigenvectors, single, with_values
 
 BLOCK = 128
+FREQUENT = 10
+"""A word used this many times as much as the mean word counts half as a column of a `WordSpace`."""
 
-ROW_LENGTH = 1 / 8
-"""Makes a row of a `WordSpace` about as long as one of Q̄, so that label columns weigh the same beside either."""
+GAIN = 8
+"""Denoising shortens Q̄'s rows by about this much. Undoing that keeps label columns from outweighing them."""
 
 
 class Cooccurrence:
@@ -42,12 +44,6 @@ class Cooccurrence:
         self.documents = np.bincount(counts.indices[weight * uses > 0], minlength=n_words)
         self._inverse_mass = np.divide(1, self.mass, out=np.zeros_like(self.mass), where=self.mass > 0)
 
-    def times(self, dense: np.ndarray) -> np.ndarray:
-        """Q @ dense."""
-        product = self._counts.T @ (self._counts @ dense * self._weights)
-        product -= self._diagonal[:, None] * dense
-        return product
-
     def rows(self, words: np.ndarray) -> np.ndarray:
         """Q̄[words], of shape (len(words), V)."""
         blocks = []
@@ -62,12 +58,16 @@ class Cooccurrence:
 
     def products(self, points: np.ndarray) -> np.ndarray:
         """Each word's inner product with each row of `points`."""
-        return self.times(points.T) * self._inverse_mass[:, None]
+        product = self._counts.T @ (self._counts @ points.T * self._weights) - self._diagonal[:, None] * points.T
+        return product * self._inverse_mass[:, None]
 
 
 @dataclass(frozen=True)
 class WordSpace:
-    """The rows of Q̄ along its leading directions, with columns weighed as in correspondence analysis.
+    """The rows of Q̄ along its leading directions.
+
+    This Q departs from Arora et al.'s so that no one document claims a direction: counts are damped by a square
+    root, a word is not its own neighbour, and a document weighs by its length.
 
     Attributes:
         coordinates: Shape (V, r).
@@ -80,14 +80,22 @@ class WordSpace:
 
     @classmethod
     def fit(cls, counts: sparse.csr_array, *, rank: int = 64, seed: int | None = 0) -> Self:
-        # Damped counts keep a word that one document repeats from claiming a direction.
-        pairs = Cooccurrence(with_values(counts, np.minimum(counts.data, np.sqrt(counts.data))))
-        scale = single(1 / np.sqrt(pairs.mass + pairs.mass.sum() / max(len(pairs.mass), 1) + 1e-12))[:, None]
-        _, vectors = leading_eigenvectors(
-            lambda dense: scale * pairs.times(scale * dense), len(scale), rank, 3, np.random.default_rng(seed)
-        )
-        size = np.float32(ROW_LENGTH * np.sqrt(pairs.mass.sum()))
-        return cls(vectors * (size * pairs._inverse_mass[:, None] / scale), pairs.mass, pairs.documents)
+        n_words = counts.shape[1]
+        uses = np.sqrt(single(counts.data))
+        damped = with_values(counts, uses)
+        lengths = np.maximum(damped.sum(axis=1), 1e-12)
+        shares = uses / np.repeat(lengths, np.diff(counts.indptr))
+        diagonal = single(np.bincount(counts.indices, uses * shares, n_words))[:, None]
+        mass = single(np.bincount(counts.indices, uses * (1 - shares), n_words))
+        scale = (1 + mass[:, None] * np.float32(n_words / FREQUENT / (mass.sum() or 1))) ** -0.5
+
+        def scaled_product(dense: np.ndarray) -> np.ndarray:
+            dense = scale * dense
+            return scale * (damped.T @ (damped @ dense / lengths[:, None]) - diagonal * dense)
+
+        _, vectors = leading_eigenvectors(scaled_product, n_words, rank, 2, np.random.default_rng(seed))
+        coordinates = GAIN * vectors / scale / np.where(mass > 0, mass, np.inf)[:, None]
+        return cls(coordinates, mass, np.bincount(counts.indices[(shares > 0) & (shares < 1)], minlength=n_words))
 
     def rows(self, words: np.ndarray) -> np.ndarray:
         return self.coordinates[words]

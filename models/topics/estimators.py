@@ -17,7 +17,7 @@ from ato.models.topics.heads import BayesianRidge, KernelFeatures
 from ato.models.topics.mixtures import mixtures
 from ato.models.topics.refined import refined_topics
 
-CORPUS_SMOOTHING = 2.0
+CORPUS_SMOOTHING = 5.0
 COUNTS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float32}
 
 
@@ -109,7 +109,7 @@ class SupervisedAnchorRegressor(RegressorMixin, _SupervisedAnchors):
     Args:
         n_topics: K. The model has fewer if the words span fewer.
         head: What predicts the label from a topic mixture: "ridge", or "gp" for a Gaussian process.
-        smoothing: Imagined uses of every word at the mean label. By default none, as in the thesis, or 2 if `fit`
+        smoothing: Imagined uses of every word at the mean label. By default none, as in the thesis, or 5 if `fit`
             is given unlabelled documents.
 
     Attributes:

@@ -18,24 +18,29 @@ def mixtures(counts: sparse.csr_array, topics: np.ndarray, *, steps: int = 8) ->
     A document with no word that the topics know gets equal shares.
     """
     by_word = _padded(topics.T)
-    weights = np.ones((counts.shape[0], by_word.shape[1]), dtype=np.float32)
-    _infer(*parts(counts), by_word, weights, steps, PRIOR, np.empty(by_word.shape[1], np.float32), by_word[:0])
-    return distributions(weights[:, : len(topics)])
+    return distributions(_weights(counts, by_word, steps, by_word[:0])[:, : len(topics)])
 
 
-def reestimate(counts: sparse.csr_array, topics: np.ndarray, passes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Improve topics of shape (K, V) by passes of EM. Returns them and the documents' mixtures."""
+def reestimate(counts: sparse.csr_array, topics: np.ndarray, passes: int) -> np.ndarray:
+    """Improve topics of shape (K, V) by passes of EM.
+
+    Each pass infers the mixtures afresh in few steps. Mixtures left to converge would hold the topics where they are.
+    """
     size = len(topics)
     by_word = _padded(topics.T)
-    weights = np.ones((counts.shape[0], by_word.shape[1]), dtype=np.float32)
-    for done in range(passes):
+    for _ in range(passes):
         pulls = np.zeros_like(by_word)
-        _infer(*parts(counts), by_word, weights, 1 if done else 3, PRIOR, np.empty(by_word.shape[1], np.float32), pulls)
+        _weights(counts, by_word, 3, pulls)
         by_word *= pulls
-        by_word += np.float32(1e-4)
-        by_word /= by_word.sum(axis=0)
-        by_word[:, size:] = 0
-    return np.ascontiguousarray(by_word[:, :size].T), distributions(weights[:, :size])
+        by_word[:, :size] += np.float32(1e-4)
+        by_word /= np.maximum(by_word.sum(axis=0), 1e-12)
+    return np.ascontiguousarray(by_word[:, :size].T)
+
+
+def _weights(counts: sparse.csr_array, by_word: np.ndarray, steps: int, word_pulls: np.ndarray) -> np.ndarray:
+    weights = np.ones((counts.shape[0], by_word.shape[1]), dtype=np.float32)
+    _infer(*parts(counts), by_word, weights, steps, np.empty(by_word.shape[1], np.float32), word_pulls)
+    return weights
 
 
 def _padded(by_word: np.ndarray) -> np.ndarray:
@@ -53,7 +58,6 @@ def _infer(
     by_word: np.ndarray,
     weights: np.ndarray,
     steps: int,
-    prior: float,
     pull: np.ndarray,
     word_pulls: np.ndarray,
 ) -> None:
@@ -76,4 +80,4 @@ def _infer(
                     for k in range(size):
                         word_pulls[word, k] += ratio * weights[document, k]
             for k in range(size):
-                weights[document, k] = weights[document, k] * pull[k] + np.float32(prior)
+                weights[document, k] = weights[document, k] * pull[k] + np.float32(PRIOR)

@@ -1,0 +1,134 @@
+"""Sentence vectors from an ONNX transformer, kept on disk so that no text is encoded twice."""
+
+import hashlib
+import sqlite3
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from os import cpu_count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ato.corpus import progress, settings
+from ato.corpus.errors import AtoError, import_extra
+from ato.models.topics.algebra import unit_rows
+
+MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+TOKENIZER_FILES = ("tokenizer.json",)
+EXAMPLE = "Xenova/all-MiniLM-L6-v2"
+MOST_TOKENS = 256
+MOST_CHARACTERS = 16 * MOST_TOKENS
+SAVED_TOGETHER = 64
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A model on Hugging Face, or in a folder, that has `tokenizer.json` and one of `MODEL_FILES`."""
+
+    name: str
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """Shape (n, dimensions), float32: the mean vector of each text's first tokens, scaled to length one."""
+        openings = [text[:MOST_CHARACTERS].encode(errors="replace") for text in texts]
+        path = settings.home() / f"vectors-{self._fingerprint}.sqlite"
+        try:
+            with closing(sqlite3.connect(path, timeout=60)) as cache:
+                vectors = self._through(cache, list(dict.fromkeys(openings or [b""])))
+        except sqlite3.DatabaseError as error:
+            raise AtoError(f"Cannot use the encoder's cache ({error}). Delete {path} and try again.") from error
+        rows = [np.frombuffer(vectors[opening], np.float32) for opening in openings or [b""]]
+        return unit_rows(np.array(rows))[: len(texts)]
+
+    def check(self) -> None:
+        """Refuse a model that cannot be had or run, before the work that would need it."""
+        self._vector(b"")
+
+    def _through(self, cache: sqlite3.Connection, texts: list[bytes]) -> dict[bytes, bytes]:
+        cache.execute("PRAGMA synchronous = OFF")
+        cache.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
+        digests = {text: hashlib.blake2b(text, digest_size=16).digest() for text in texts}
+        query = "SELECT vector FROM vectors WHERE digest = ?"
+        vectors = {text: row[0] for text in texts for row in cache.execute(query, [digests[text]])}
+        missing = [text for text in texts if text not in vectors]
+        if not missing:
+            return vectors
+        self.check()  # loads the model once, before the threads want it
+        with progress.step("Encoding", len(missing)) as advance, ThreadPoolExecutor(cpu_count()) as threads:
+            for start in range(0, len(missing), SAVED_TOGETHER):
+                block = missing[start : start + SAVED_TOGETHER]
+                vectors.update(zip(block, threads.map(self._vector, block), strict=True))
+                with cache:
+                    rows = [(digests[text], vectors[text]) for text in block]
+                    cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+                advance(len(block))
+        return vectors
+
+    def _vector(self, text: bytes) -> bytes:
+        """One text at a time: in a batch, a quantised model lets each text change the others' vectors."""
+        tokenizer, session = self._loaded
+        ids = np.array([list(tokenizer.encode(text.decode()).ids) or [0]], dtype=np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        try:
+            output = session.run(None, {feed.name: known[feed.name] for feed in session.get_inputs()})[0][0]
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise self._unusable("it is not a sentence encoder") from error
+        return np.atleast_2d(output).mean(axis=0, dtype=np.float32).tobytes()
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        runtime, tokenizers = import_extra("onnxruntime", "encoder"), import_extra("tokenizers", "encoder")
+        runtime.disable_telemetry_events()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        model_file, tokenizer_file = self._files
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file))
+            session = runtime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # tokenizers raises bare exceptions
+            raise self._unusable("its files are damaged") from error
+        tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MOST_TOKENS)
+        return tokenizer.compile(), session
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Names the cache after the model's contents, which a folder or a hub name can change."""
+        digest = hashlib.sha256()
+        for path in self._files:
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
+
+    @cached_property
+    def _files(self) -> tuple[Path, Path]:
+        return self._find(MODEL_FILES), self._find(TOKENIZER_FILES)
+
+    def _find(self, names: Sequence[str]) -> Path:
+        folder = Path(self.name).expanduser()
+        if folder.is_dir():
+            found = next((folder / name for name in names if (folder / name).is_file()), None)
+        else:
+            found = self._download(names)
+        if found is None:
+            raise self._unusable(f"it has no {names[-1]}")
+        return found
+
+    def _download(self, names: Sequence[str]) -> Path | None:
+        """A file that was downloaded before is used without a word to the hub."""
+        hub = import_extra("huggingface_hub", "encoder")
+        try:
+            for name in names:
+                if isinstance(cached := hub.try_to_load_from_cache(self.name, name), str):
+                    return Path(cached)
+            present = hub.list_repo_files(self.name)
+            return next((Path(hub.hf_hub_download(self.name, name)) for name in names if name in present), None)
+        except Exception as error:  # the hub's errors derive from those of whichever HTTP library it uses
+            raise self._unusable("it is no folder, and Hugging Face did not supply it") from error
+
+    def _unusable(self, reason: str) -> AtoError:
+        return AtoError(
+            f"Cannot use the encoder {self.name}: {reason}. Give --encoder an ONNX model, such as {EXAMPLE}."
+        )

@@ -1,0 +1,108 @@
+"""Each document's nearest neighbours, and values smoothed over the graph that they make."""
+
+import numpy as np
+from scipy import sparse
+
+from ato.corpus.compiled import kernel
+from ato.models.topics.algebra import parts, with_values
+
+NEIGHBOURS = 20
+QUERY_WORDS = 60
+POSTINGS = 600
+STEPS = 6
+OWN_SHARE = 0.1
+BLOCK = 500
+
+
+def word_neighbours(weights: sparse.csr_array) -> sparse.csr_array:
+    """Shape (n, n): each document's inner products with the few others for which they are greatest.
+
+    A document looks up only its weightiest words, and a word lists only the documents in which it weighs most, so
+    the time is linear in the documents.
+    """
+    size = weights.shape[0]
+    found, products = np.zeros((size, NEIGHBOURS), np.int32), np.zeros((size, NEIGHBOURS), np.float32)
+    queries, postings = _strongest(weights, QUERY_WORDS), _strongest(weights.T.tocsr(), POSTINGS)
+    work = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
+    _search(*parts(queries), *parts(postings), *work, found, products)
+    return _links(found, products)
+
+
+def vector_neighbours(vectors: np.ndarray) -> sparse.csr_array:
+    """As `word_neighbours`, for dense rows of length one, by comparing every pair."""
+    count = min(NEIGHBOURS, len(vectors))
+    found, products = [], []
+    for start in range(0, len(vectors), BLOCK):
+        block = vectors[start : start + BLOCK] @ vectors.T
+        np.fill_diagonal(block[:, start:], 0)
+        found.append(np.argpartition(block, -count, axis=1)[:, -count:].copy())
+        products.append(np.take_along_axis(block, found[-1], axis=1))
+    return _links(np.concatenate(found), np.maximum(np.concatenate(products), 0))
+
+
+def smooth(values: np.ndarray, links: sparse.csr_array) -> np.ndarray:
+    """Mix each row of `values` with those that a short random walk over `links` reaches (personalised PageRank).
+
+    A document's few words are a noisy sign of its subject; its neighbourhood's words are a good one.
+    """
+    links = links + links.T
+    # A vague document is everyone's neighbour, and would carry the walk from one subject to another.
+    links = with_values(links, links.data / (links.sum(axis=1)[links.indices] + 1e-12) ** 0.75)
+    walk = with_values(
+        links, (1 - OWN_SHARE) * links.data / np.repeat(links.sum(axis=1) + 1e-12, np.diff(links.indptr))
+    )
+    own = OWN_SHARE * values
+    for _ in range(STEPS):
+        values = walk @ values
+        values += own
+    return values
+
+
+def _links(found: np.ndarray, products: np.ndarray) -> sparse.csr_array:
+    size, count = found.shape
+    return sparse.csr_array((products.ravel(), found.ravel(), np.arange(size + 1) * count), shape=(size, size))
+
+
+def _strongest(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Keep the `count` greatest values of each row; they lie in (0, 1]."""
+    sizes = np.diff(matrix.indptr)
+    ranked = np.argsort(np.repeat(2.0 * np.arange(len(sizes)), sizes) - matrix.data)
+    kept = ranked[np.arange(matrix.nnz) - np.repeat(matrix.indptr[:-1], sizes) < count]
+    starts = np.concatenate([[0], np.minimum(sizes, count).cumsum()])
+    return sparse.csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+
+
+@kernel
+def _search(
+    starts: np.ndarray,
+    words: np.ndarray,
+    weights: np.ndarray,
+    posting_starts: np.ndarray,
+    posted: np.ndarray,
+    posted_weights: np.ndarray,
+    sums: np.ndarray,
+    met: np.ndarray,
+    found: np.ndarray,
+    products: np.ndarray,
+) -> None:
+    last = found.shape[1] - 1
+    for document in range(len(found)):
+        n_met = np.uint32(0)
+        for entry in range(starts[document], starts[document + 1]):
+            word, weight = words[entry], weights[entry]
+            for posting in range(np.uint32(posting_starts[word]), np.uint32(posting_starts[word + 1])):
+                other = np.uint32(posted[posting])
+                met[n_met] = other
+                n_met = np.uint32(n_met + (sums[other] == 0))
+                sums[other] += weight * posted_weights[posting]
+        sums[document] = 0
+        for index in range(n_met):
+            other = met[index]
+            product, sums[other] = sums[other], 0
+            if product > products[document, last]:
+                place = last
+                while place and product > products[document, place - 1]:
+                    found[document, place] = found[document, place - 1]
+                    products[document, place] = products[document, place - 1]
+                    place -= 1
+                found[document, place], products[document, place] = other, product

@@ -1,0 +1,43 @@
+"""Where each document lies among the subjects of its corpus."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from ato.models.encoder import Encoder
+from ato.models.topics.algebra import unit_rows
+from ato.models.topics.mixtures import mixtures
+from ato.ordering.neighbours import smooth, vector_neighbours, word_neighbours
+from ato.ordering.space import TopicSpace
+
+SETTLING_ROUNDS = 2
+ENCODER_WEIGHT = 1.5
+
+
+def locate(
+    texts: Sequence[str], counts: sparse.csr_array, space: TopicSpace, encoder: Encoder | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each document's vector, of length one, and its top topic, both smoothed over its neighbours among `texts`."""
+    weights = space.weigh(counts)
+    views = [np.sqrt(mixtures(counts, space.distributions)), unit_rows(weights @ space.axes)]
+    links = word_neighbours(weights)
+    if encoder is not None:
+        meanings = encoder.encode(texts)
+        views.append(ENCODER_WEIGHT * unit_rows(meanings - meanings.mean(axis=0)))
+        links = links + vector_neighbours(meanings)
+    vectors = unit_rows(smooth(np.hstack(views), links))
+    top = vectors[:, : len(space)].argmax(axis=1)
+    # A topic's border is redrawn halfway between the groups' centres, where it cuts through fewer close neighbours.
+    for _ in range(SETTLING_ROUNDS):
+        present, middles = centres(vectors, top)
+        top = present[(vectors @ middles.T).argmax(axis=1)]
+    return vectors, top
+
+
+def centres(vectors: np.ndarray, topics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The topics that occur, and the mean direction of each one's documents."""
+    present, groups = np.unique(topics, return_inverse=True)
+    size = len(topics)
+    members = sparse.csr_array((np.ones(size, np.float32), groups, np.arange(size + 1)), shape=(size, len(present)))
+    return present, unit_rows(members.T @ vectors)
