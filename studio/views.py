@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ato.studio.client import Json, Project, Studio
-from ato.studio.connection import StudioError, UncertainWrite
+from ato.studio.connection import UncertainWrite
+from ato.studio.deleting import discard
 
 BUTTON = "Label Tasks As Displayed"
 ATTEMPTS = 3
@@ -58,11 +59,7 @@ def save_view(
 
 
 def delete_view(studio: Studio, view: Json) -> None:
-    try:
-        studio.delete(f"/api/dm/views/{view['id']}/")
-    except StudioError as error:
-        if error.status != 404:
-            raise
+    discard(studio, f"/api/dm/views/{view['id']}/")
 
 
 def _titled(studio: Studio, project: Project, title: str) -> Json | None:

@@ -1,0 +1,1 @@
+"""Ordering the unfinished tasks of a project that people are working in."""

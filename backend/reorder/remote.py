@@ -1,0 +1,98 @@
+"""With ATO_REDIS_URL a reorder runs on `ato worker`, and the command waits for it."""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import asdict
+
+from redis import RedisError
+from rq import Queue
+from rq.command import PUBSUB_CHANNEL_TEMPLATE
+from rq.job import Job, JobStatus
+
+from ato.backend.queue import PROJECTS, open_queue, reaching_redis
+from ato.backend.reorder.wishes import Wishes
+from ato.backend.store import Store
+from ato.corpus import progress
+from ato.corpus.errors import AtoError
+from ato.studio.client import Json, Project, Studio
+
+PATIENCE_SECONDS = 15
+"""For a worker to start, or for Redis to come back."""
+POLL_SECONDS = 0.2
+ATTEMPTS = 3
+
+log = logging.getLogger(__name__)
+
+
+def reorder_on_worker(studio: Studio, project: Project, wishes: Wishes) -> Json:
+    """A reorder is safe to repeat, so one that is lost with its worker, or with Redis, is sent again."""
+    queue = open_queue(PROJECTS)
+    for _ in range(ATTEMPTS):
+        with reaching_redis():
+            job = queue.enqueue(work, project.uid, asdict(wishes), result_ttl=600, failure_ttl=600)
+        try:
+            with reaching_redis(), progress.step("Waiting for ato worker"):
+                answer = _wait(queue, job.id)
+        finally:
+            # No worker may find it later, when nobody expects the order to change.
+            with suppress(RedisError):
+                job.delete()
+        if answer is None:
+            log.warning("The job was lost with its worker. Sending it again.")
+        elif "error" in answer:
+            raise AtoError(answer["error"])
+        else:
+            # The worker may know Label Studio by an address that only it can reach.
+            for lane in answer.get("lanes", ()):
+                lane["url"] = lane["url"] and lane["url"].replace(answer["url"], studio.page_url(project.id))
+            return answer | {"url": studio.page_url(project.id)}
+    raise AtoError(f"The reorder was lost {ATTEMPTS} times. Read the log of ato worker, which may lack memory.")
+
+
+def work(uid: str, wishes: Json) -> Json:
+    from ato.backend.reorder.run import reorder
+
+    try:
+        studio = Studio.from_environment()
+        project = studio.project(Store(studio.url, uid).project_id)
+        if project.uid != uid:
+            raise AtoError(f"ato worker has another Label Studio, {studio.url}. Correct its LABEL_STUDIO_URL.")
+        return reorder(studio, project, Wishes(**wishes | {"team": tuple(wishes["team"])}))
+    except (AtoError, OSError) as error:
+        return {"error": str(error)}
+
+
+def _wait(queue: Queue, job_id: str) -> Json | None:
+    """The job's answer, or None if it was lost."""
+    last_sign_of_life = time.monotonic()
+    while True:
+        is_overdue = time.monotonic() - last_sign_of_life > PATIENCE_SECONDS
+        try:
+            # Workers are listed first: one that ends its job and exits is then never taken for dead.
+            workers = live_workers(queue)
+            job = queue.fetch_job(job_id)
+            if job is None or _is_orphan(queue, job, workers):
+                return None
+            if job.is_finished:
+                return job.return_value()
+            if job.is_failed:
+                raise AtoError("The reorder failed on ato worker. Read its log.")
+            if workers:
+                last_sign_of_life = time.monotonic()
+            elif is_overdue:
+                raise AtoError("No ato worker is running. Start one, or unset ATO_REDIS_URL to reorder here.")
+        except RedisError:
+            if is_overdue:
+                raise
+        time.sleep(POLL_SECONDS)
+
+
+def live_workers(queue: Queue) -> set[str]:
+    """RQ's register keeps a killed worker for minutes, but its subscription ends with its connection."""
+    prefix = PUBSUB_CHANNEL_TEMPLATE % ""
+    return {channel.decode().removeprefix(prefix) for channel in queue.connection.pubsub_channels(f"{prefix}*")}
+
+
+def _is_orphan(queue: Queue, job: Job, workers: set[str]) -> bool:
+    return job.get_status(refresh=False) == JobStatus.STARTED and job.worker_name not in workers | live_workers(queue)

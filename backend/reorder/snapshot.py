@@ -1,0 +1,75 @@
+"""A project as it stands on the server, which is all that a reorder goes by."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ato.corpus import progress
+from ato.studio import carriers
+from ato.studio.client import Json, Project, Studio, where
+from ato.studio.lanes import LaneView, read_lane_views
+from ato.studio.notes import Note, latest_note
+from ato.studio.texts import read_texts
+
+PREDICTION_FIELDS = ("id", "model_version", "score", "result")
+
+
+@dataclass(frozen=True)
+class OpenTask:
+    """An unfinished task; its predictions come oldest first."""
+
+    text: str
+    overlap: int
+    predictions: Sequence[Json]
+
+
+class Snapshot:
+    """Each part is read when it is first needed, and then stays."""
+
+    def __init__(self, studio: Studio, project: Project) -> None:
+        self.studio, self.project = studio, project
+        self.versions = carriers.read_versions(studio, project)
+        self.note: Note | None = latest_note(self.versions)
+
+    @property
+    def shown_version(self) -> str:
+        return self.project.fields["model_version"] or ""
+
+    @property
+    def is_ordered(self) -> bool:
+        """Reordered, and not undone since."""
+        return self.note is not None and (carriers.follows_ranks(self.project, self.note) or bool(self.lane_views))
+
+    @cached_property
+    def lane_views(self) -> list[LaneView]:
+        return read_lane_views(self.studio, self.project)
+
+    @cached_property
+    def backends(self) -> dict[str, Json]:
+        """By title."""
+        return {backend["title"]: backend for backend in self.studio.get("/api/ml/", project=self.project.id)}
+
+    @cached_property
+    def tasks(self) -> dict[int, OpenTask]:
+        """The unfinished tasks, by rising id."""
+        self.project.config.require_text()
+        # Listing predictions is slow, and those of other versions have no bearing on the order.
+        matter = self.note or {carriers.VERSION, self.shown_version} & self.versions.keys()
+        fields = ["data", "overlap", *(["predictions"] if matter else [])]
+        total = self.project.fields["task_number"] - self.project.fields["finished_task_number"]
+        tasks = []
+        with progress.step("Reading tasks", total) as advance:
+            for task in self.studio.tasks(self.project.id, fields, [carriers.OPEN]):
+                kept = [{key: each[key] for key in PREDICTION_FIELDS} for each in task.get("predictions", ())]
+                tasks.append(task | {"predictions": sorted(kept, key=lambda each: each["id"])})
+                advance(1)
+        texts = read_texts(self.project.config, tasks)
+        return {task["id"]: OpenTask(texts[task["id"]], task["overlap"], task["predictions"]) for task in tasks}
+
+    def all_texts(self) -> list[str]:
+        """Finished tasks' too, by rising id, so that labelling changes nothing in them."""
+        with progress.step("Reading finished tasks"):
+            finished = self.studio.tasks(self.project.id, ["data"], [where("is_labeled", "equal", True, "Boolean")])
+            texts = read_texts(self.project.config, finished)
+        texts |= {task_id: task.text for task_id, task in self.tasks.items()}
+        return [texts[task_id] for task_id in sorted(texts)]

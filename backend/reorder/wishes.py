@@ -1,0 +1,45 @@
+"""What an admin asks of `ato reorder`."""
+
+from dataclasses import asdict, dataclass, replace
+
+from ato.corpus.errors import AtoError
+from ato.models.selection.names import check_strategy
+from ato.studio.notes import Shape
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """An option left at None stays as it was in the last run.
+
+    Attributes:
+        team: The addresses of those who get lanes.
+        select: A strategy that chooses the next batch, with `model`.
+    """
+
+    method: str | None = None
+    batch_size: int | None = None
+    topics: int | None = None
+    encoder: str | None = None
+    annotators: int | None = None
+    seed: int | None = None
+    new_topics: bool = False
+    lanes: bool | None = None
+    team: tuple[str, ...] = ()
+    select: str | None = None
+    model: str = "auto"
+    dry_run: bool = False
+    undo: bool = False
+
+    def check(self) -> None:
+        """Refuse what needs no server to be seen as wrong."""
+        if self.undo and self != Wishes(undo=True, dry_run=self.dry_run):
+            raise AtoError("--undo takes no option that shapes an order. Leave those out.")
+        if self.team and self.lanes is False:
+            raise AtoError("--annotator gives someone a lane. Leave out either it or --no-lanes.")
+        if self.select is not None:
+            check_strategy(self.select, self.model)
+        elif self.model != "auto":
+            raise AtoError("--model is the model that --select chooses with. Add --select, or leave it out.")
+
+    def over(self, shape: Shape) -> Shape:
+        return replace(shape, **{name: wish for name in asdict(shape) if (wish := getattr(self, name)) is not None})

@@ -1,0 +1,144 @@
+"""`ato reorder` and `ato clear-ranks`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ato.cli import options, printing
+from ato.cli.connect import _was_typed
+from ato.corpus import settings
+
+Summary = dict[str, Any]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")]
+
+app = typer.Typer()
+
+
+@app.command()
+def reorder(
+    context: typer.Context,
+    project: options.Project,
+    dry_run: DryRun = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Restore the settings and remove the lanes.")] = False,
+    lanes: Annotated[
+        bool | None, typer.Option("--lanes/--no-lanes", help="Give each annotator a view of whole topic groups.")
+    ] = None,
+    annotator: Annotated[
+        list[str] | None, typer.Option(metavar="EMAIL", help="Give this person a lane; repeat it for each.")
+    ] = None,
+    annotators: options.Annotators = None,
+    select: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Choose the next batch by a strategy of docs/simulation.md.")
+    ] = None,
+    model: options.Model = "auto",
+    method: options.Method = "default",
+    batch_size: options.BatchSize = None,
+    topics: options.Topics = None,
+    new_topics: Annotated[bool, typer.Option("--new-topics", help="Find the topics again, from all tasks.")] = False,
+    encoder: options.Encoder = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Put the unfinished tasks of a project in topic order, while people work in it.
+
+    No task, annotation or draft is changed. Options left out stay as in the last run, and a run with nothing to
+    change writes nothing.
+    """
+    from ato.backend.reorder.wishes import Wishes
+    from ato.studio.client import Studio
+
+    wishes = Wishes(
+        method=method if _was_typed(context, "method") else None,
+        batch_size=batch_size,
+        topics=topics,
+        encoder=str(Path(encoder).absolute()) if encoder and Path(encoder).is_dir() else encoder,
+        annotators=annotators,
+        seed=seed if _was_typed(context, "seed") else None,
+        new_topics=new_topics,
+        lanes=lanes,
+        team=tuple(annotator or ()),
+        select=select,
+        model=model,
+        dry_run=dry_run,
+        undo=undo,
+    )
+    wishes.check()
+    studio = Studio.from_environment()
+    if settings.redis_url():
+        from ato.backend.reorder.remote import reorder_on_worker
+
+        summary = reorder_on_worker(studio, studio.project(project), wishes)
+    else:
+        from ato.backend.reorder import run
+
+        summary = run.reorder(studio, studio.project(project), wishes)
+    printing.result(summary, _undo_lines(summary) if undo else _order_lines(summary), as_json)
+
+
+@app.command()
+def clear_ranks(
+    project: options.Project,
+    dry_run: DryRun = False,
+    nobody_working: Annotated[
+        bool, typer.Option("--nobody-working", help="No task is open on any screen, so spare none.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Delete the predictions that carried past orders, in small steps. The order in force stays."""
+    from ato.backend.reorder import clearing
+    from ato.studio.client import Studio
+
+    studio = Studio.from_environment()
+    cleared = clearing.clear_ranks(studio, studio.project(project), nobody_working=nobody_working, dry_run=dry_run)
+    lines = [f"{'Would delete' if dry_run else 'Deleted'} {cleared.deleted:,} old carriers of project {project}."]
+    if cleared.referenced:
+        lines.append(f"{cleared.referenced:,} stay, since annotations refer to them.")
+    if cleared.in_use:
+        lines.append(f"{cleared.in_use:,} may be on a screen. Run this again later, or add --nobody-working.")
+    printing.result(asdict(cleared), lines, as_json)
+
+
+def _opening(summary: Summary, done: str, unchanged: str) -> Iterator[str]:
+    if summary["dry_run"]:
+        yield "Dry run: nothing was written. A real run would print:"
+    yield f"Project {summary['project']}: {done if summary['changed'] else unchanged}"
+    for name, change in summary["settings"].items():
+        yield f"  {name}: {change['from'] or '(none)'} -> {change['to'] or '(none)'}"
+
+
+def _undo_lines(summary: Summary) -> Iterator[str]:
+    yield from _opening(summary, "the order is switched off.", "nothing to undo.")
+    if summary["lanes_removed"]:
+        yield f"  lanes removed: {summary['lanes_removed']}"
+    if summary["changed"]:
+        yield f"The carriers stay until you run: ato clear-ranks --project {summary['project']}"
+
+
+def _order_lines(summary: Summary) -> Iterator[str]:
+    if not summary["tasks"]:
+        yield f"Project {summary['project']} has no unfinished task: nothing to change."
+        return
+    queue = f"{summary['tasks']:,} unfinished tasks are in order, in {summary['batches']:,} batches"
+    yield from _opening(summary, f"{queue}; {summary['ranked']:,} ranks written.", f"nothing to change. {queue}.")
+    yield ""
+    topics = ((each["topic"], each["tasks"], each["groups"], " ".join(each["words"])) for each in summary["topics"])
+    yield from printing.table(("topic", "tasks", "groups", "words"), topics)
+    yield ""
+    yield f"Topic switches: {summary['switches']['before']:,} before, {summary['switches']['after']:,} after."
+    if summary["why_lanes"]:
+        yield summary["why_lanes"]
+    if not summary["lanes"]:
+        yield f"Annotators press {summary['button']} at {summary['url']}"
+        return
+    yield ""
+    columns = ("annotator", "tasks", "characters", "switches", "url")
+    yield from printing.table(
+        columns, ([lane[name] for name in columns[:-1]] + [lane["url"] or ""] for lane in summary["lanes"])
+    )
+    yield ""
+    yield f"Each annotator opens their link, clicks the arrow beside Label All Tasks, and presses {summary['button']}."
+    if summary["lanes_changed"]:
+        yield "The lanes have changed: anyone who has theirs open must reload the page."
