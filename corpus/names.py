@@ -38,3 +38,14 @@ def quoted(value: object) -> str:
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
     return ", ".join(map(quoted, names[:_LISTED])) + more
+
+
+def added_names(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str]:
+    """A name for each of our columns that is not among the user's, even where case is ignored."""
+    taken = {name.casefold() for name in theirs}
+    names = {}
+    for name in ours:
+        names[name] = name
+        while names[name].casefold() in taken:
+            names[name] = f"ato_{names[name]}"
+    return names

@@ -1,5 +1,7 @@
 """How a queue is cut into batches."""
 
+import numpy as np
+
 FULL_BATCH = 1000
 """The thesis's batch, and the most that one annotator's share of a default batch grows to."""
 
@@ -21,3 +23,8 @@ def batch_sizes(n_documents: int, *, batch_size: int | None, annotators: int = 1
         sizes.append(min(batch_size or grown, n_documents - placed))
         placed += sizes[-1]
     return sizes
+
+
+def run_starts(*columns: np.ndarray) -> np.ndarray:
+    """The places in a queue at which any column takes a new value: the starts of its batches, or of its groups."""
+    return np.flatnonzero(np.diff(columns, prepend=-1).any(axis=0))

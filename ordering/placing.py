@@ -7,9 +7,10 @@ import numpy as np
 
 from ato.corpus import progress
 from ato.models.encoder import Encoder
+from ato.ordering.batches import run_starts
 from ato.ordering.positions import locate
 from ato.ordering.queue import Order, order
-from ato.ordering.space import POOL, TopicSpace
+from ato.ordering.space import POOL, TopicSpace, pick
 
 BLOCK = 500
 
@@ -33,30 +34,21 @@ def place(
     rng = np.random.default_rng([seed, size, zlib.crc32("".join(added[:1]).encode(errors="replace"))])
     joining, rest = np.split(rng.permutation(len(added)), [size])
     hosts = rng.permutation(size)[: len(joining)]
-    opens = np.ones(size, dtype=bool)
-    opens[1:] = current.batch[1:] != current.batch[:-1]
-    edges = np.append(np.flatnonzero(opens), size)
+    edges = np.append(run_starts(current.batch), size)
     batches = np.searchsorted(edges, hosts, side="right") - 1
     sentences = None if encoder is None else Encoder(encoder)
     with progress.step("Placing new documents", len(joining)) as advance:
         for batch in np.unique(batches).tolist():
             places = rng.permutation(np.arange(edges[batch], edges[batch + 1]))[: POOL // 2]
-            residents = [queued[index] for index in current.indices[places].tolist()]
+            residents = pick(queued, current.indices[places])
             arrivals = np.flatnonzero(batches == batch)
             for part in np.array_split(arrivals, -(-len(arrivals) // (POOL // 2))):
-                texts = [added[index] for index in joining[part].tolist()]
-                hosts[part] = places[_nearest(texts, residents, current.topics, sentences)]
+                hosts[part] = places[_nearest(pick(added, joining[part]), residents, current.topics, sentences)]
                 advance(len(part))
 
     beside = np.concatenate([np.arange(size), hosts])
     merged = np.argsort(beside, kind="stable")
-    tail = order(
-        [added[index] for index in rest.tolist()],
-        n_labelled=2 * size,
-        encoder=encoder,
-        topics=current.topics,
-        seed=seed,
-    )
+    tail = order(pick(added, rest), n_labelled=2 * size, encoder=encoder, topics=current.topics, seed=seed)
     return Order(
         np.concatenate([np.append(current.indices, len(queued) + joining)[merged], len(queued) + rest[tail.indices]]),
         np.concatenate([current.batch[beside[merged]], current.batch.max(initial=-1) + 1 + tail.batch]).astype(int),

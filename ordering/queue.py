@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from ato.corpus import progress
+from ato.corpus.errors import AtoError
 from ato.models.encoder import Encoder
 from ato.models.topics.mixtures import mixtures
 from ato.ordering.batches import FULL_BATCH, batch_sizes
 from ato.ordering.groups import smooth_groups, thesis_groups, without_dust
 from ato.ordering.options import check_options
 from ato.ordering.positions import locate
-from ato.ordering.space import POOL, TopicSpace
+from ato.ordering.space import POOL, TopicSpace, pick
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,16 @@ def order(
         encoder: A sentence encoder's name on Hugging Face, or its folder.
         topics: Topics learned before, to use in place of new ones.
     """
+    if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
+        raise AtoError('The documents must be a list of strings. Give a missing one as "".')
     check_options(method=method, n_topics=n_topics, batch_size=batch_size, annotators=annotators, encoder=encoder)
     sentences = None if encoder is None else Encoder(encoder)
     if sentences is not None:
         sentences.check()
     # Topics take their sample from this same shuffle, so `TopicSpace.fit` finds the same ones with the same seed.
     rng = np.random.default_rng(seed)
-    drawn, listed = rng.permutation(len(texts)), list(texts)
-    shuffled = [listed[index] for index in drawn.tolist()]
+    drawn = rng.permutation(len(texts))
+    shuffled = pick(list(texts), drawn)
     counted = None
     if topics is None:
         topics, counted = TopicSpace.fit_counting(shuffled[:POOL], method, n_topics, seed)

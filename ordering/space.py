@@ -1,7 +1,7 @@
 """A corpus's topics, in a form that can be stored and applied to any text."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -48,8 +48,18 @@ class TopicSpace:
     def fit(cls, texts: Sequence[str], *, method: str = "default", n_topics: int | None = None, seed: int = 0) -> Self:
         """Learn topics. There are fewer than `n_topics` if the words do not support so many, but always one."""
         check_options(method=method, n_topics=n_topics)
-        sample = np.random.default_rng(seed).permutation(len(texts))[:POOL]
-        return cls.fit_counting([texts[index] for index in sample.tolist()], method, n_topics, seed)[0]
+        return cls.fit_counting(pick(list(texts), _sample(len(texts), seed)), method, n_topics, seed)[0]
+
+    @classmethod
+    def from_groups(cls, texts: Sequence[str], topics: np.ndarray, *, method: str = "default") -> Self:
+        """Rebuild lost topics from the texts that were given each number. A number with no text has no words."""
+        sample = _sample(len(texts), 0)
+        space, counts = cls.fit_counting(pick(texts, sample), method, 1, 0)
+        sums = np.zeros((topics.max(initial=0) + 1, counts.shape[1]), dtype=np.float32)
+        np.add.at(sums, (np.repeat(topics[sample], np.diff(counts.indptr)), counts.indices), counts.data)
+        if method != "thesis":
+            sums *= space.rarity
+        return replace(space, distributions=sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-12))
 
     @classmethod
     def fit_counting(
@@ -105,6 +115,14 @@ class TopicSpace:
             self.vocabulary.words[word] for word in np.argsort(-shares, kind="stable")[: 3 * count] if shares[word]
         ]
         return [word for word in ranked if len(word) > 1 or sum(word in other for other in ranked) == 1][:count]
+
+
+def pick(texts: Sequence[str], indices: np.ndarray) -> list[str]:
+    return [texts[index] for index in indices.tolist()]
+
+
+def _sample(size: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(size)[:POOL]
 
 
 def _openings(texts: Sequence[str]) -> Tokens:

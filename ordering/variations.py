@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ato.ordering.batches import run_starts
+
 
 def vary(batch: np.ndarray, topic: np.ndarray, annotator: int) -> np.ndarray:
     """Places in a queue, rearranged inside each topic group so that no two annotators see the same pair in a row.
@@ -13,11 +15,9 @@ def vary(batch: np.ndarray, topic: np.ndarray, annotator: int) -> np.ndarray:
         batch, topic: Those of each place in the queue, as in `Order`.
         annotator: Counted from 0.
     """
-    batch, topic = np.asarray(batch), np.asarray(topic)
-    opens = np.ones(len(batch), dtype=bool)
-    opens[1:] = (batch[1:] != batch[:-1]) | (topic[1:] != topic[:-1])
-    group = opens.cumsum() - 1
-    place = np.arange(len(batch)) - np.flatnonzero(opens)[group]
+    starts = run_starts(batch, topic)
+    group = np.searchsorted(starts, np.arange(len(batch)), side="right") - 1
+    place = np.arange(len(batch)) - starts[group]
     stride = 1 + annotator // 2 % np.maximum(np.bincount(group)[group] - 1, 1)
     direction = -1 if annotator % 2 else 1
     return np.lexsort((direction * place, direction * (place % stride), group))
