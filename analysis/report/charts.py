@@ -68,11 +68,12 @@ def _by_length(axes: Axes, points: Sequence[Figures]) -> None:
 
 def _by_day(axes: Axes, points: Sequence[Figures]) -> None:
     days, labels = np.array([date.fromisoformat(point["day"]) for point in points]), [one["labels"] for one in points]
-    axes.step(days, labels, "o-", where="post", color=ACCENT, markersize=4.5 if len(days) < 30 else 0, linewidth=1.8)
+    axes.bar(days, labels, width=0.7, color=ACCENT, edgecolor=ACCENT, linewidth=0.6)
     axes.xaxis.set_major_locator(dates.DayLocator(interval=(days[-1] - days[0]).days // 5 + 1))
     axes.xaxis.set_major_formatter(dates.DateFormatter("%d %b" if (days[-1] - days[0]).days < 300 else "%b %Y"))
     axes.yaxis.set_major_formatter("{x:,.0f}")
-    axes.set(ylabel="Labels so far", ylim=(0, None))
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
+    axes.set(ylabel="Labels", ylim=(0, None))
 
 
 def _learning(axes: Axes, curve: Figures) -> None:

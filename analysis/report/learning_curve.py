@@ -48,15 +48,18 @@ def learning_curve(
             parts.append([_scores(one, truth, scale) for one in (_constant(known, len(test), scale), *forecasts)])
             advance(1)
     constant, *scores = np.concatenate(parts, axis=1)
-    gain = _with_interval((scores[-1] - scores[-2]) * (-1 if scale.is_numeric else 1))
-    is_level = gain["high"] <= SMALL_GAIN * scores[-1].mean()
+    # One doubling is much at the mercy of the draw, so the last two are read together.
+    gains = [_with_interval((scores[-1] - earlier) * (-1 if scale.is_numeric else 1)) for earlier in scores[-2:-4:-1]]
+    gain, small = gains[0], SMALL_GAIN * scores[-1].mean()
+    is_rising = gain["mean"] > small / 2 and any(one["low"] > 0 for one in gains)
+    is_level = len(gains) == 2 and gain["high"] <= small and gains[1]["high"] <= 2 * small
     return {
         "measure": MEASURES[scale.kind],
         "is_share": not scale.is_numeric,
         "points": [{"labels": size, **_with_interval(own)} for size, own in zip(sizes, scores, strict=True)],
         "constant_guess": float(constant.mean()),
         "last_gain": gain,
-        "verdict": "still_helping" if gain["low"] > 0 else "levelled_off" if is_level else "unclear",
+        "verdict": "still_helping" if is_rising else "levelled_off" if is_level else "unclear",
     }
 
 
@@ -66,7 +69,8 @@ def _constant(labels: Sequence[Any], count: int, scale: Scale) -> Forecast:
 
 
 def _scores(forecast: Forecast, truth: Sequence[Any], scale: Scale) -> np.ndarray:
-    pairs: list[tuple[Any, Any]] = list(zip(forecast.labels, truth, strict=True))
+    guesses = forecast.labels if forecast.estimates is None else forecast.estimates.tolist()
+    pairs: list[tuple[Any, Any]] = list(zip(guesses, truth, strict=True))
     if scale.kind is Kind.MULTI:
         return np.array([len({*guess} & {*label}) / len({*guess, *label}) for guess, label in pairs])
     return np.array([abs(guess - label) if scale.is_numeric else guess == label for guess, label in pairs], dtype=float)

@@ -21,6 +21,7 @@ from ato.models.learning import learn
 FEWEST_LABELS = 40
 MOST_LABELS = 20_000
 MOST_CHOICES = 200
+MOST_SUSPECTS = 50
 EXCERPT = 280
 
 Figures = dict[str, Any]
@@ -61,7 +62,9 @@ def model_figures(
     forecast = learner.held_out
     suspects = likely_errors(forecast, labels, scale.kind) if learner.quality.earned else []
     votes = Counter(zip(map(_document, rows), labels, strict=True))
-    suspects = [at for at in suspects if votes[_document(rows[at]), labels[at]] == 1]  # Two people outvote the model.
+    votes.update({(_document(row), question.read(row.gold)) for row in rows})
+    # A second annotator or the gold label outvotes the model.
+    suspects = [at for at in suspects if votes[_document(rows[at]), labels[at]] == 1][:MOST_SUSPECTS]
     curve = learning_curve(corpus, features, labels, scale, judged, seed)
     figures = {
         "learning": curve and {"control": question.name, "beats_constant_guess": learner.quality.earned, **curve},
@@ -93,5 +96,5 @@ def _suspect(row: Annotation, label: Label, expected: Label, question: Question)
         "annotator": row.who,
         "label": question.spell(label),
         "expected": question.spell(expected),
-        "text": text if len(text) <= EXCERPT else f"{text[:EXCERPT]}…",
+        "text": text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…",
     }

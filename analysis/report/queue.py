@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -57,8 +57,7 @@ def progress(annotations: Sequence[Annotation], backlog: Backlog | None) -> Figu
     days = Counter(row.created_at[:10] for row in annotations if row.created_at and not row.skipped)
     figures: Figures = {}
     if len(days) > 1:
-        totals = accumulate(days[day] for day in sorted(days))
-        figures["by_day"] = [{"day": day, "labels": total} for day, total in zip(sorted(days), totals, strict=True)]
+        figures["by_day"] = [{"day": day, "labels": count} for day, count in sorted(days.items())]
     if backlog:
         recent = sorted((row for row in annotations if row.is_timed), key=lambda row: row.created_at or "")[-RECENT:]
         pace = float(np.mean([row.lead_time or 0 for row in recent])) if recent else None
