@@ -1,11 +1,19 @@
 """The order inside one batch: topic groups in a chain."""
 
 import numpy as np
+from scipy import sparse
 
+from ato.ordering.neighbours import smooth, vector_neighbours
 from ato.ordering.paths import greedy_path, short_path
 from ato.ordering.positions import centres
 
 SMALLEST_GROUP = 2
+SETTLED_TOGETHER = 2000
+CLOSE_NEIGHBOURS = 3
+CLOSE = 0.7
+"""The cosine above which a neighbour has more say in a document's group than the document itself."""
+
+SHARPNESS = 8
 
 LONGEST_PATH = 400
 """A larger group is halved first, since the search for a path takes time in the square of its length."""
@@ -18,7 +26,21 @@ def thesis_groups(topics: np.ndarray, divergences: np.ndarray, rng: np.random.Ge
     return np.argsort(np.argsort(chain)[groups], kind="stable")
 
 
-def without_dust(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:
+def settle(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:
+    """A batch's top topics, with the borders between its groups redrawn so that they part few close neighbours."""
+    settled = []
+    for part in np.array_split(np.arange(len(topics)), -(-len(topics) // SETTLED_TOGETHER)):
+        points = vectors[part]
+        links = vector_neighbours(points, CLOSE_NEIGHBOURS)
+        links.data **= SHARPNESS
+        # A link to itself lets a document with no close neighbour keep its own topic.
+        links = links + CLOSE**SHARPNESS * sparse.eye_array(len(part), dtype=np.float32)
+        present, middles = centres(points, topics[part])
+        settled.append(present[smooth(points @ middles.T, links).argmax(axis=1)])
+    return _without_dust(vectors, np.concatenate(settled))
+
+
+def _without_dust(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:
     """The topics, with each document that would be alone moved to the nearest group."""
     sizes = np.bincount(topics)
     is_kept = sizes[topics] >= SMALLEST_GROUP

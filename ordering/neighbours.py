@@ -28,9 +28,9 @@ def word_neighbours(weights: sparse.csr_array) -> sparse.csr_array:
     return _links(found, products)
 
 
-def vector_neighbours(vectors: np.ndarray) -> sparse.csr_array:
+def vector_neighbours(vectors: np.ndarray, count: int = NEIGHBOURS) -> sparse.csr_array:
     """As `word_neighbours`, for dense rows of length one, by comparing every pair."""
-    count = min(NEIGHBOURS, len(vectors))
+    count = min(count, len(vectors))
     found, products = [], []
     for start in range(0, len(vectors), BLOCK):
         block = vectors[start : start + BLOCK] @ vectors.T

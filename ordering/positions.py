@@ -11,9 +11,6 @@ from ato.models.topics.mixtures import mixtures
 from ato.ordering.neighbours import smooth, vector_neighbours, word_neighbours
 from ato.ordering.space import TopicSpace
 
-SETTLING_ROUNDS = 2
-ENCODER_WEIGHT = 1.5
-
 
 def locate(
     texts: Sequence[str], counts: sparse.csr_array, space: TopicSpace, encoder: Encoder | None
@@ -24,15 +21,10 @@ def locate(
     links = word_neighbours(weights)
     if encoder is not None:
         meanings = encoder.encode(texts)
-        views.append(ENCODER_WEIGHT * unit_rows(meanings - meanings.mean(axis=0)))
+        views.append(unit_rows(meanings - meanings.mean(axis=0)))
         links = links + vector_neighbours(meanings)
     vectors = unit_rows(smooth(np.hstack(views), links))
-    top = vectors[:, : len(space)].argmax(axis=1)
-    # A topic's border is redrawn halfway between the groups' centres, where it cuts through fewer close neighbours.
-    for _ in range(SETTLING_ROUNDS):
-        present, middles = centres(vectors, top)
-        top = present[(vectors @ middles.T).argmax(axis=1)]
-    return vectors, top
+    return vectors, vectors[:, : len(space)].argmax(axis=1)
 
 
 def centres(vectors: np.ndarray, topics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
