@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from ato.backend import access
 from ato.backend.options import Options
 from ato.corpus.errors import AtoError
+from ato.studio.carriers import UNCERTAINTY
 from ato.studio.client import Json, Project, Studio
 from ato.studio.connection import StudioError
 
@@ -24,6 +25,7 @@ class Connected:
     webhook: int
     has_secret: bool
     controls: list[str]
+    needs_reorder: bool
 
 
 def connect(studio: Studio, project_id: int, url: str, options: dict[str, Any], replace: bool = False) -> Connected:
@@ -52,7 +54,8 @@ def connect(studio: Studio, project_id: int, url: str, options: dict[str, Any], 
         raise _explained(error, url) from None
     studio.ensure_settings(project, model_version=TITLE, show_collab_predictions=True)
     controls = [control.name for control in project.config.controls]
-    return Connected(project.id, backend["id"], webhook["id"], access.secret() is not None, controls)
+    needs_reorder = project.fields["sampling"] == UNCERTAINTY and project.fields["model_version"] != TITLE
+    return Connected(project.id, backend["id"], webhook["id"], access.secret() is not None, controls, needs_reorder)
 
 
 def _checked(url: str) -> str:

@@ -11,12 +11,15 @@ from itertools import groupby
 import numpy as np
 
 from ato.backend.matching import already_there
+from ato.backend.reorder.joining import join_added
+from ato.backend.reorder.snapshot import Snapshot
 from ato.backend.rows import Layout, imported_batch
 from ato.backend.store import Store, locked, server_folder
 from ato.corpus import progress
 from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
 from ato.ordering import TopicSpace, order
+from ato.ordering.options import check_options
 from ato.studio.client import SEQUENTIAL, Json, Project, Studio
 from ato.studio.config import LabelConfig, default_config
 from ato.studio.connection import StudioError, UncertainWrite
@@ -43,6 +46,9 @@ class Plan:
     annotators: int = 1
     encoder: str | None = None
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_options(method=self.method, n_topics=self.n_topics, encoder=self.encoder)
 
 
 @dataclass(frozen=True)
@@ -123,6 +129,9 @@ def _fill(studio: Studio, project: Project, tasks: list[Json], plan: Plan) -> Im
     ensure_default_view(studio, project)
     held = sum(there) + len(missing)
     in_order = project.fields["sampling"] == SEQUENTIAL
+    if not in_order and Snapshot(studio, project).is_ordered:
+        join_added(studio, studio.project(project.id))
+        in_order = True
     return Imported(project.id, studio.page_url(project.id), held - skipped, skipped, len(tasks) - held, in_order)
 
 

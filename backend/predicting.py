@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ato.analysis.completion import Detail, Predictor, added_names
+from ato.analysis.completion import Detail, Predictor
 from ato.backend.connecting import check_nothing_is_hidden
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training import Trainer
 from ato.corpus import progress
 from ato.corpus.errors import AtoError
-from ato.corpus.names import folded, listed, quoted
+from ato.corpus.names import added_names, folded, listed, quoted
 from ato.corpus.scale import Kind, Label
 from ato.corpus.writing import write_table
 from ato.models.features import CHUNK_DOCUMENTS

@@ -32,16 +32,13 @@ def connect(
     from ato.studio.client import Studio
 
     values = {"model": model, "encoder": encoder, "topics": topics, "min_confidence": min_confidence}
-    given = {name: value for name, value in values.items() if _was_typed(context, name)}
+    given = {name: value for name, value in values.items() if options.was_typed(context, name)}
     connected = connecting.connect(Studio.from_environment(), project, backend_url, given, replace)
     lines = [f"Connected project {project} to {backend_url}."]
     if connected.controls:
         lines.append(f"Suggestions for {', '.join(connected.controls)} appear once the model has earned them.")
     else:
         lines.append("It has no Rating, Number, DateTime or Choices to suggest; the backend only keeps its order.")
+    if connected.needs_reorder:
+        lines.append(f"The queue's order rested on the earlier model version. Run: ato reorder --project {project}")
     printing.result(asdict(connected), lines, as_json)
-
-
-def _was_typed(context: typer.Context, name: str) -> bool:
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"

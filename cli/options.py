@@ -56,3 +56,9 @@ Group = Annotated[
     typer.Option("--group", metavar="COL", help="Rows with the same value here are held out together."),
 ]
 Replace = Annotated[bool, typer.Option("--replace", help="Show ato's suggestions in place of another model's.")]
+
+
+def was_typed(context: typer.Context, name: str) -> bool:
+    """Whether the user gave the option, even with its default value."""
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"

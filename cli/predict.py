@@ -87,6 +87,7 @@ def _from_file(
     from ato.analysis import completion
     from ato.corpus.documents import read_documents
     from ato.corpus.labels import read_labels
+    from ato.corpus.names import added_names
     from ato.corpus.writing import write_table
 
     documents = read_documents(file, text)
@@ -102,7 +103,7 @@ def _from_file(
         n_topics=chosen.topics,
         seed=chosen.seed,
     )
-    names = completion.added_names(predictor.columns, documents.table.columns)
+    names = added_names(predictor.columns, documents.table.columns)
     tally: Counter[str] = Counter(predicted=0, held_back=0)
     rows = completion.completed_rows(documents, labels, predictor, names, tally)
     write_table(output, [*documents.table.columns, *names.values()], rows)

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 
 from ato.cli import options, printing
-from ato.cli.connect import _was_typed
 from ato.corpus import settings
 
 Summary = dict[str, Any]
@@ -40,6 +39,7 @@ def reorder(
     new_topics: Annotated[bool, typer.Option("--new-topics", help="Find the topics again, from all tasks.")] = False,
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
+    reset: Annotated[bool, typer.Option("--reset", help="Forget the options of earlier runs.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Put the unfinished tasks of a project in topic order, while people work in it.
@@ -51,12 +51,13 @@ def reorder(
     from ato.studio.client import Studio
 
     wishes = Wishes(
-        method=method if _was_typed(context, "method") else None,
+        method=method if options.was_typed(context, "method") else None,
         batch_size=batch_size,
         topics=topics,
         encoder=str(Path(encoder).absolute()) if encoder and Path(encoder).is_dir() else encoder,
         annotators=annotators,
-        seed=seed if _was_typed(context, "seed") else None,
+        seed=seed if options.was_typed(context, "seed") else None,
+        reset=reset,
         new_topics=new_topics,
         lanes=lanes,
         team=tuple(annotator or ()),

@@ -16,11 +16,13 @@ from filelock import FileLock
 from redis import Redis, RedisError
 
 from ato.studio.local.server import LocalStudio, Login, free_port
+from tests.postgres import PostgresStudio
 
 ATO = Path(sys.executable).with_name("ato")
 CACHE = Path(__file__).parents[1] / "build" / "test-cache"
 # Read now: each test runs with the ATO_ variables cleared.
 STUDIO_PYTHON = os.environ.get("ATO_TEST_STUDIO_PYTHON")
+POSTGRES = os.environ.get("ATO_TEST_POSTGRES")
 RUNNING_STUDIO = os.environ.get("ATO_TEST_STUDIO")
 
 
@@ -56,7 +58,11 @@ def migrated_studio(folder):
 
 
 def start_studio(folder, settings=None):
-    server = LocalStudio(folder, free_port(), migrated_studio(folder), settings, STUDIO_PYTHON or sys.executable)
+    python = STUDIO_PYTHON or sys.executable
+    if POSTGRES:
+        server = PostgresStudio(POSTGRES, folder, free_port(), Login(), settings, python)
+    else:
+        server = LocalStudio(folder, free_port(), migrated_studio(folder), settings, python)
     server.start()
     server.wait()
     return server
@@ -105,10 +111,10 @@ def answers(url):
 class Backend(Process):
     """`ato serve`, with the environment of the moment."""
 
-    def __init__(self, log, *flags):
+    def __init__(self, log, *flags, program=ATO):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        super().__init__([ATO, "serve", "--port", port, *flags], log)
+        super().__init__([program, "serve", "--port", port, *flags], log)
 
     def start(self):
         super().start()
@@ -136,6 +142,7 @@ class RedisServer(Process):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     studio = start_studio(Path(sys.argv[1]))
     (studio.folder / "running.json").write_text(json.dumps({"port": studio.port, "login": asdict(studio.login)}))
     print(f"export ATO_TEST_STUDIO={studio.folder}")

@@ -146,6 +146,13 @@ def test_another_config_is_never_written_over(load):
         load(reviews(6), '<View><Text name="t" value="$text"/></View>')
 
 
+def test_tasks_imported_into_a_reordered_project_join_its_order(ato, studio, load):
+    project_id = load(reviews(60)).project
+    ato("reorder", "--project", project_id)
+    assert load(reviews(80)).in_order
+    assert all(task["predictions"] for task in studio.tasks(project_id, ["predictions"]))
+
+
 def test_refusals_errors_and_lost_answers_double_nothing(studio, load, proxy, monkeypatch):
     monkeypatch.setattr("ato.backend.importing.REQUEST_TASKS", 50)
     proxy.faults += [

@@ -1,0 +1,49 @@
+"""A Label Studio of its own for a benchmark, and projects in it."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ato.corpus.documents import read_documents
+from ato.corpus.labels import read_labels
+from ato.studio.client import Project, Studio
+from ato.studio.config import default_config
+from tests import servers
+from tests.reviews import rating
+
+REQUEST_TASKS = 5000
+
+
+@contextmanager
+def own_studio() -> Iterator[tuple[Studio, Path]]:
+    """A fresh server and ATO_HOME, both named in the environment, and a folder for other files."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        server = servers.start_studio(folder / "studio")
+        os.environ.update(LABEL_STUDIO_URL=server.url, LABEL_STUDIO_API_KEY=server.login.api_key, ATO_HOME=name)
+        try:
+            yield Studio.from_environment(), folder
+        finally:
+            server.stop()
+
+
+def rated_texts(corpus: Path, label: str = "label") -> list[tuple[str, int]]:
+    """The texts of a corpus whose labels are one to five stars."""
+    documents = read_documents(corpus)
+    stars = read_labels(documents.table, label).values
+    return [(text, int(value)) for text, value in zip(documents.texts, stars, strict=True)]
+
+
+def rated_project(studio: Studio, rated: Sequence[tuple[str, int]], labelled: int) -> Project:
+    """A project in which the first tasks have their rating as an annotation."""
+    project = Project(studio.post("/api/projects/", {"title": secrets.token_hex(4), "label_config": default_config()}))
+    tasks = [
+        {"data": {"text": text}, "annotations": [{"result": rating(stars), "lead_time": 9}] * (number < labelled)}
+        for number, (text, stars) in enumerate(rated)
+    ]
+    for start in range(0, len(tasks), REQUEST_TASKS):
+        studio.post(f"/api/projects/{project.id}/import", tasks[start : start + REQUEST_TASKS])
+    return project
