@@ -1,0 +1,67 @@
+"""Corpora for benchmarks: a user's own, or a synthetic one of any size grown from it.
+
+python -m benchmarks.corpora CORPUS OUT [--documents N] [--words N]
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ato.corpus.documents import read_documents
+from ato.corpus.writing import write_table
+
+Row = dict[str, Any]
+
+BORROWED = 0.25
+LETTERS = str.maketrans("0123456789", "bdfgkmptvz")
+
+
+def load(path: Path, limit: int | None = None) -> list[Row]:
+    """The rows of any file that ato reads, each with its text under `text`."""
+    documents = read_documents(path)
+    return [row | {"text": text} for row, text in zip(documents.table.rows, documents.texts, strict=True)][:limit]
+
+
+def synthetic(rows: list[Row], size: int, *, words: int | None = None, seed: int = 0) -> Iterator[Row]:
+    """Made-up rows, each modelled on a real one: its other columns, its length (or `words`) and most of its words.
+
+    A quarter of the words come from anywhere in the corpus. Real vocabularies never stop growing (Heaps's law), and
+    words used only once show how fast: their share of the vocabulary is the law's exponent. So each use of such a
+    word gets a prefix drawn from the Zipf distribution that has that exponent. Words are cut at spaces.
+    """
+    rng = np.random.default_rng(seed)
+    documents = [row["text"].split() or [""] for row in rows]
+    uses = Counter(word for document in documents for word in document)
+    tokens = np.array([word for document in documents for word in document], dtype=object)
+    is_single = np.array([uses[word] == 1 for word in tokens])
+    exponent = np.clip(is_single.sum() / len(uses), 0.3, 0.8)
+    starts = np.cumsum([0, *map(len, documents)])
+    for number, model in enumerate(rng.integers(len(rows), size=size).tolist()):
+        start, length = starts[model], len(documents[model])
+        places = start + np.arange(words or length) % length
+        borrowed = rng.random(len(places)) < BORROWED
+        places[borrowed] = rng.integers(len(tokens), size=borrowed.sum())
+        text = tokens[places]
+        for place in np.flatnonzero(is_single[places]):
+            text[place] = str(rng.zipf(1 / exponent)).translate(LETTERS) + text[place]
+        yield rows[model] | {"id": number, "text": " ".join(text.tolist())}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--documents", type=int, default=200_000)
+    parser.add_argument("--words", type=int, help="the length of every document; by default those of the corpus")
+    options = parser.parse_args()
+    rows = load(options.corpus)
+    columns = ["id", *(column for row in rows for column in row)]
+    write_table(options.output, columns, synthetic(rows, options.documents, words=options.words))
+
+
+if __name__ == "__main__":
+    main()
