@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -11,10 +10,10 @@ from scipy import sparse
 from ato.corpus import progress
 from ato.corpus.counts import Vocabulary, large_documents
 from ato.corpus.tokens import tokenise
+from ato.models.encoder import Encoder
 from ato.models.stack.meaning import Meaning
 from ato.models.stack.terms import Terms
 from ato.models.stack.tone import Tone
-from ato.models.topics.algebra import single
 from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import WordSpace
 from ato.models.topics.mixtures import mixtures
@@ -70,12 +69,15 @@ class CorpusFeatures:
     counts: sparse.csr_array
     word_space: WordSpace
     topics: np.ndarray
-    encoder: str | None
+    encoder: Encoder | None
     n_topics: int | None
 
     @classmethod
     def fit(cls, texts: Sequence[str], encoder: str | None = None, n_topics: int | None = None, seed: int = 0) -> Self:
         """Learn from the texts, or from a random sample of a large corpus."""
+        sentence_encoder = Encoder(encoder) if encoder else None
+        if sentence_encoder:
+            sentence_encoder.check()
         rng = np.random.default_rng(seed)
         with progress.step("Learning the corpus's words"):
             sample = _sample(texts, rng)
@@ -90,7 +92,7 @@ class CorpusFeatures:
             word_space = WordSpace.fit(counts, seed=seed)
             topics = anchor_topics(word_space, n_topics or DEFAULT_TOPICS)[0]
             meaning, tone = Meaning.fit(words, rng), Tone.fit(sample, tokens, words, phrases)
-        return cls(terms, meaning, tone, vocabulary, counts, word_space, topics, encoder, n_topics)
+        return cls(terms, meaning, tone, vocabulary, counts, word_space, topics, sentence_encoder, n_topics)
 
     def transform(self, texts: Sequence[str]) -> Features:
         if len(texts) <= CHUNK_DOCUMENTS:
@@ -111,14 +113,8 @@ class CorpusFeatures:
         views["topics"] = np.sqrt(mixtures(counts, self.topics))
         views["tone"] = self.tone.transform(texts, tokens, words, phrases)
         if self.encoder:
-            views["encoder"] = single(self._encoder.encode(texts))
+            views["encoder"] = self.encoder.encode(texts)
         return Features(views)
-
-    @cached_property
-    def _encoder(self) -> Any:
-        from ato.models.encoder import Encoder
-
-        return Encoder(self.encoder)
 
 
 def _sample(texts: Sequence[str], rng: np.random.Generator) -> list[str]:

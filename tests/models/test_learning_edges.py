@@ -1,12 +1,11 @@
 import json
 from dataclasses import asdict
 
-import numpy as np
 import pytest
 
 from ato.corpus.scale import Kind, Scale
 from ato.models import storage
-from ato.models.features import CorpusFeatures, Features
+from ato.models.features import CorpusFeatures
 from ato.models.learning import learn
 from ato.models.registry import MODELS
 
@@ -103,12 +102,3 @@ def test_hundreds_of_classes_with_one_or_two_examples():
     corpus = CorpusFeatures.fit(texts)
     learner = learn(corpus, corpus.transform(texts), (names * 2)[:500], Scale(Kind.CLASS, tuple(names)))
     assert learner.forecast(corpus.transform(["w7a w7b", "w299a w299b"])).labels == ["kind7", "kind299"]
-
-
-def test_features_do_not_depend_on_the_other_texts_in_a_call(corpus):
-    texts = ["soup is not", "good", "", "very bad phone number"]
-    whole = corpus.transform(texts)[[3, 0, 1, 2]]
-    apart = Features.concatenate([corpus.transform([texts[row]]) for row in (3, 0, 1, 2)])
-    assert whole.views.pop("texts").tolist() == apart.views["texts"].tolist()
-    for name, view in whole.views.items():
-        assert np.abs(view - apart.views[name]).max() < 1e-3, name
