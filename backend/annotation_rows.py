@@ -61,5 +61,6 @@ def _annotator(who: Any, source: Source) -> tuple[int | str | None, str | None]:
 
 
 def _lead_time(value: Any) -> float | None:
-    number = math.nan if value in (None, "") else float(value)
+    """A spreadsheet may have saved it with a decimal comma; Label Studio writes no thousands separator."""
+    number = math.nan if value in (None, "") else float(str(value).replace(",", "."))
     return number if math.isfinite(number) else None

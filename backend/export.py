@@ -9,10 +9,11 @@ from ato.backend.sources import Source
 from ato.corpus.writing import write_table
 
 
-def export(source: Source, output: Path, n_topics: int | None = None, seed: int = 0) -> int:
+def export(source: Source, output: Path, n_topics: int | None = None, seed: int = 0, with_text: bool = True) -> int:
     """Write the rows and count them."""
     with closing(History(source, n_topics, seed)) as history:
-        plain = [name for name in COLUMNS if history.is_study or name not in STUDY_COLUMNS]
+        left_out = (*(() if history.is_study else STUDY_COLUMNS), *(() if with_text else ("text",)))
+        plain = [name for name in COLUMNS if name not in left_out]
         each = {f"label_{name}": name for name in history.controls} if len(history.controls) > 1 else {}
         rows = (
             {name: getattr(row, name) for name in plain} | {column: row.answers.get(each[column]) for column in each}

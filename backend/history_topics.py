@@ -10,12 +10,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from ato.analysis.annotations import Annotation
 from ato.corpus import progress
-from ato.corpus.counts import Vocabulary
-from ato.corpus.tokens import tokenise
 from ato.ordering import TopicSpace
 from ato.studio.answers import Json
 from ato.studio.ranks import Rank
@@ -83,14 +80,9 @@ class Topics:
         sample = [row for row in sample if row.topic is not None]
         if not sample:
             return cls(None, {}, keeps_placed=True)
-        tokens = tokenise([row.text or "" for row in sample])
-        vocabulary = Vocabulary.fit(tokens)
         topics, codes = np.unique([row.topic or 0 for row in sample], return_inverse=True)
-        members = sparse.csr_array((np.ones(len(sample)), (codes, np.arange(len(sample)))))
-        uses = (members @ vocabulary.counts(tokens).sign()).toarray()
-        best = np.argsort(-(uses**2) / uses.sum(axis=0), axis=1, kind="stable")[:, :NAME_WORDS]
-        names = (", ".join(vocabulary.words[word] for word in best[at] if uses[at, word]) for at in range(len(topics)))
-        return cls(None, dict(zip(topics.tolist(), names, strict=True)), keeps_placed=True)
+        names = _names_in(TopicSpace.from_groups([row.text or "" for row in sample], codes))
+        return cls(None, dict(zip(topics.tolist(), names.values(), strict=True)), keeps_placed=True)
 
     def mark(self, rows: Sequence[Annotation]) -> None:
         unplaced = [row for row in rows if row.topic is None or not self.keeps_placed]

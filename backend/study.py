@@ -26,6 +26,7 @@ from ato.studio.texts import read_texts
 
 COPIED_SETTINGS = ("expert_instruction", "show_instruction", "show_skip_button", "enable_empty_annotation")
 TIMED_TASKS = 2000
+UNSEEN = where("annotators", "empty", True, "List")
 SEAT = "Seat {}"
 
 
@@ -51,17 +52,18 @@ def plan_study(
 ) -> Study:
     title = (title or f"{type(design).__name__} study of project {project.id}").strip()
     if found := studio.project_titled(title):
-        raise AtoError(f"Project {found.id} has the title {quoted(title)} already. Give the study another --title.")
+        raise AtoError(f"Project {found.id} has the title {quoted(title)} already. Delete it, or give another --title.")
     xml = project.fields["label_config"]
     with progress.step("Reading the project"):
-        tasks = {task["id"]: task for task in studio.tasks(project.id, ["data", "meta"], [UNFINISHED])}
+        tasks = {task["id"]: task for task in studio.tasks(project.id, ["data", "meta"], [UNFINISHED, UNSEEN])}
         texts = {key: text for key, text in read_texts(project.config, tasks.values()).items() if text.strip()}
         design.check(len(texts))
         lead_times = _lead_times(studio, project)
     documents, pool = [tasks[key] for key in texts], list(texts.values())
-    stored = None if n_topics else Store(studio.url, project.uid).load("topics")
+    stored = None if n_topics or design.method == "thesis" else Store(studio.url, project.uid).load("topics")
     with progress.step("Drawing the documents"):
-        seats = design.seats(pool, stored or TopicSpace.fit(pool, n_topics=n_topics, seed=seed), seed)
+        topics = stored or TopicSpace.fit(pool, method=design.method, n_topics=n_topics, seed=seed)
+        seats = design.seats(pool, topics, seed)
     settings = {name: project.fields[name] for name in COPIED_SETTINGS} | {
         "label_config": survey.with_survey(xml) if with_survey else xml,
         "description": f"Open the tab of your seat, and choose {views.BUTTON}.",

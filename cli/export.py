@@ -37,6 +37,7 @@ def export(
     project: options.OptionalProject = None,
     text: options.Text = None,
     label: Controls = None,
+    without_text: Annotated[bool, typer.Option("--without-text", help="Leave the documents out of the rows.")] = False,
     topics: options.Topics = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -55,7 +56,7 @@ def export(
 
         studio = Studio.from_environment()
         source = sources.project_source(studio, studio.project(project or 0), label or ())
-    count = export(source, output, topics, seed)
+    count = export(source, output, topics, seed, with_text=not without_text)
     printing.result(
         {"annotations": count, "output": str(output)}, [f"Wrote {count:,} annotations to {output}."], as_json
     )

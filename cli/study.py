@@ -50,6 +50,7 @@ def groups(
     annotators: Annotators,
     groups: Annotated[int, typer.Option(metavar="N", min=2, help="Topic groups for each annotator.")] = 5,
     size: Annotated[int, typer.Option(metavar="N", min=2, help="Documents in each group.")] = 16,
+    method: options.Method = "default",
     survey: Survey = False,
     title: Title = None,
     topics: options.Topics = None,
@@ -60,7 +61,7 @@ def groups(
     """Give each annotator a few topic groups, to time the label after each change (the thesis's chapter 4)."""
     from ato.analysis.study.design import Groups
 
-    design = Groups(annotators, size, groups)
+    design = Groups(annotators, size, groups, method)
     _set_up(project, design, dry_run, as_json, title=title, with_survey=survey, n_topics=topics, seed=seed)
 
 
@@ -84,6 +85,9 @@ def check(project: options.Project, as_json: options.Json = False) -> None:
 
 
 def _set_up(project: int, design: "Paired | Groups", dry_run: bool, as_json: bool, **choices: Any) -> None:
+    from ato.ordering.options import check_options
+
+    check_options(method=design.method, n_topics=choices["n_topics"])
     from ato.backend.study import create_study, plan_study
     from ato.studio.client import Studio
     from ato.studio.views import BUTTON

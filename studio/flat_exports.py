@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -109,6 +110,6 @@ def _structure(cell: Any) -> list[Row] | None:
 
 
 def _number_or_text(cell: Any) -> Any:
-    """Ids such as 007 stay as typed."""
-    is_number = isinstance(cell, str) and cell.isascii() and cell.isdigit() and str(int(cell)) == cell
-    return int(cell) if is_number else None if _is_empty(cell) else cell
+    """4 and 4.0 are one id; 007 stays as typed."""
+    number = re.fullmatch(r"(0|[1-9][0-9]{0,17})(\.0)?", str(cell))
+    return int(number[1]) if number else None if _is_empty(cell) else cell

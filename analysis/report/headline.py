@@ -13,6 +13,7 @@ WORDS = {
     "groups": ("Labels within a topic group", "the first label after a change of topic"),
     "observed": ("Labels that stayed on a topic", "labels after a change of topic"),
 }
+WIDEST = 100
 ALLOWANCES = "It allows for annotator, document length and practice, and leaves out idle tabs."
 
 
@@ -49,12 +50,14 @@ def headline(rows: Sequence[Annotation], design: str) -> dict[str, Any]:
     evidence = "association" if design == "observed" else "randomised"
     figures = {"design": design, "evidence": evidence}
     treated, untreated = WORDS[design]
-    if saving is None:
+    if saving is None or (not saving.is_clear and saving.high - saving.low > WIDEST):
         need = "two annotators who have worked in both blocks" if design == "paired" else "annotators who had both"
         return figures | {
             "verdict": "too_little_data",
             "answer": "There is too little data to say what the order saves.",
-            "detail": f"It takes {FEWEST_EACH} or more timed {treated.lower()}, and as many times for {untreated}, "
+            "detail": "The interval is too wide to be of use. More labels, above all from more people, will narrow it."
+            if saving
+            else f"It takes {FEWEST_EACH} or more timed {treated.lower()}, and as many times for {untreated}, "
             f"from {need}.",
         }
     verdict = "unclear" if not saving.is_clear else "saving" if saving.percent > 0 else "cost"

@@ -19,6 +19,7 @@ FEWEST_TRAINED = 15
 MOST_HALVINGS = 5
 SMALL_GAIN = 0.03
 """A doubling that surely gains under this share of the score means that the curve has levelled off."""
+YEAR = 365.25
 MEASURES = {
     Kind.RATING: "average error in stars",
     Kind.NUMBER: "average error",
@@ -47,14 +48,16 @@ def learning_curve(
             forecasts = [learner.forecast(features[test]) for learner in learners]
             parts.append([_scores(one, truth, scale) for one in (_constant(known, len(test), scale), *forecasts)])
             advance(1)
-    constant, *scores = np.concatenate(parts, axis=1)
+    table = np.concatenate(parts, axis=1)
+    in_years = scale.kind is Kind.DATE and table[0].mean() > 2 * YEAR
+    constant, *scores = table / YEAR if in_years else table
     # One doubling is much at the mercy of the draw, so the last two are read together.
     gains = [_with_interval((scores[-1] - earlier) * (-1 if scale.is_numeric else 1)) for earlier in scores[-2:-4:-1]]
     gain, small = gains[0], SMALL_GAIN * scores[-1].mean()
     is_rising = gain["mean"] > small / 2 and any(one["low"] > 0 for one in gains)
     is_level = len(gains) == 2 and gain["high"] <= small and gains[1]["high"] <= 2 * small
     return {
-        "measure": MEASURES[scale.kind],
+        "measure": "average error in years" if in_years else MEASURES[scale.kind],
         "is_share": not scale.is_numeric,
         "points": [{"labels": size, **_with_interval(own)} for size, own in zip(sizes, scores, strict=True)],
         "constant_guess": float(constant.mean()),

@@ -30,7 +30,7 @@ def totals(annotations: Sequence[Annotation]) -> Figures:
         "last_day": max(stamps, default=None),
         "timed": len(times),
         "median_seconds": float(np.median(times)) if times else None,
-        "hours": sum(row.lead_time or 0 for row in annotations if not row.idle) / 3600,
+        "hours": sum(max(row.lead_time or 0, 0) for row in annotations if not row.idle) / 3600,
         "idle_hours": sum(row.lead_time or 0 for row in annotations if row.idle) / 3600,
         **{flag: sum(getattr(row, flag) for row in annotations) for flag in ("skipped", "edited", "idle")},
     }

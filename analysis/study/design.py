@@ -62,6 +62,7 @@ class Groups:
     annotators: int
     size: int
     groups: int
+    method: str = "default"
 
     def check(self, n_documents: int) -> None:
         if n_documents < self.groups * self.size:
@@ -73,7 +74,7 @@ class Groups:
         large = np.flatnonzero(np.bincount(top) >= self.size)
         if len(large) < self.groups:
             raise AtoError(
-                f"The study needs {self.groups} topics with {self.size} unfinished tasks each, and there are "
+                f"The study needs {self.groups} topics with {self.size} unlabelled tasks each, and there are "
                 f"{len(large)}. Lower --groups or --size, or change --topics."
             )
         return [
@@ -87,4 +88,4 @@ class Groups:
 
 
 def _too_few(needed: int, present: int, flags: str) -> AtoError:
-    return AtoError(f"The study needs {needed:,} unfinished tasks with text, and there are {present:,}. Lower {flags}.")
+    return AtoError(f"The study needs {needed:,} unlabelled tasks with text, and there are {present:,}. Lower {flags}.")

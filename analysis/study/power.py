@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,11 +46,12 @@ def needs(design: Paired | Groups, lead_times: Iterable[Sequence[float]] = ()) -
     measured = robust_spread(residuals) if len(residuals) >= FEWEST_TIMES else 0.0
     spread = measured or ASSUMED_SPREAD
 
-    def least(name: str) -> int:
-        return bisect_left(range(10**6), WANTED_POWER, 2, key=lambda n: _power(replace(design, **{name: n}), spread))
+    def least(resized: Callable[[int], Paired | Groups]) -> int:
+        return bisect_left(range(10**6), WANTED_POWER, 2, key=lambda n: _power(resized(n), spread))
 
     each = 2 * (design.size + design.practice) if isinstance(design, Paired) else design.groups * design.size
-    annotators, size = least("annotators"), least("size") if isinstance(design, Paired) else None
+    annotators = least(lambda n: replace(design, annotators=n))
+    size = least(lambda n: replace(design, size=n)) if isinstance(design, Paired) else None
     power = _power(design, spread)
     return Needs(spread, bool(measured), each * design.annotators, power, annotators, each * annotators, size)
 

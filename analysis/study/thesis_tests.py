@@ -33,7 +33,7 @@ def thesis_tests(rows: Sequence[Annotation]) -> Figures:
     return {name: figures for name, figures in tests.items() if figures}
 
 
-def _greater(first: Sequence[Any], second: Sequence[Any]) -> float:
+def _greater(first: Any, second: Any) -> float:
     """The one-sided Wilcoxon-Mann-Whitney p-value for `first` tending to be the greater."""
     p = float(stats.mannwhitneyu(first, second, alternative="greater", method="asymptotic").pvalue)
     return 1.0 if math.isnan(p) else p

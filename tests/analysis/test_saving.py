@@ -75,6 +75,12 @@ def test_the_headline_claims_no_more_than_the_data_bear(design, annotators, savi
     assert words in found["answer"] + found["detail"]
 
 
+def test_an_interval_too_wide_to_use_is_called_too_little_data():
+    found = [headline(counted("paired", 2, 0, seed), "paired") for seed in range(8)]
+    assert any("too wide" in one["detail"] for one in found)
+    assert all(one["high"] - one["low"] <= 100 for one in found if one["verdict"] == "unclear")
+
+
 def test_blocks_done_by_different_people_give_no_estimate():
     rows = [row for row in counted("paired", 4, 0.13) if row.seat_position <= 45]
     assert order_saving(rows, "paired") is None

@@ -179,3 +179,19 @@ def test_the_last_placing_gives_the_topic_unless_topics_were_renumbered(rows_of,
         tasks.append(task(row["text"], annotation(rating(1), at=at), topic=topic, predictions=carriers * (at > 30)))
     rows = rows_of(*tasks)
     assert (rows[-1].topic == 99, min(row.topic for row in rows)) == ((False, 0) if shift else (True, 50))
+
+
+def test_a_document_too_long_for_a_spreadsheet_can_be_left_out(tmp_path):
+    path = write_export(tmp_path / "e.json", [task("word \ud83d " * 9000, annotation(rating(1)))])
+    export(file_source(path), tmp_path / "out.xlsx", with_text=False)
+    (row,) = read_table(tmp_path / "out.xlsx").rows
+    assert (row["length"], "text" in row) == (18_000, False)
+
+
+def test_a_csv_export_survives_being_saved_by_a_spreadsheet(tmp_path):
+    lines = ["text;id;mood;annotator;lead_time", "Größe gut;1;good;2.0;5,754", "naja;2;bad;2;7"]
+    (tmp_path / "e.csv").write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    rows = read_annotations(tmp_path / "e.csv")
+    assert [(row.label, row.annotator, row.lead_time, row.sequence) for row in rows] == [
+        ("good", 2, 5.754, 1), ("bad", 2, 7, 2),
+    ]  # fmt: skip

@@ -47,9 +47,9 @@ def run_study(ato, studio, team, tmp_path, *arguments):
 
 
 def test_a_paired_study_from_set_up_to_report(ato, studio, source, team, tmp_path):
-    sizes = ("--size", 8, "--practice", 1)
+    sizes = ("--size", 6, "--practice", 1)
     report = run_study(ato, studio, team, tmp_path, "paired", "--project", source.id, *sizes, "--survey")
-    assert [side["n"] for side in report["by_treatment"]] == [32, 32]
+    assert [side["n"] for side in report["by_treatment"]] == [24, 24]
     assert report["thesis"]["mann_whitney"]["p"] < 0.01
     assert 0.6 < report["thesis"]["accuracy"]["ordered"] <= 1
     assert [question["answers"]["Agree"] for question in report["survey"]] == [4, 4]
@@ -57,9 +57,9 @@ def test_a_paired_study_from_set_up_to_report(ato, studio, source, team, tmp_pat
 
 
 def test_a_groups_study_from_set_up_to_report(ato, studio, source, team, tmp_path):
-    report = run_study(ato, studio, team, tmp_path, "groups", "--project", source.id, "--groups", 4, "--size", 3)
+    report = run_study(ato, studio, team, tmp_path, "groups", "--project", source.id, "--groups", 4, "--size", 2)
     assert report["headline"]["percent"] == pytest.approx(50, abs=8)
-    assert [place["n"] for place in report["by_place"]] == [16, 16, 16]
+    assert [place["n"] for place in report["by_place"]] == [16, 16]
 
 
 def test_the_check_finds_who_left_their_order(ato, studio, source, team):
@@ -77,7 +77,7 @@ def test_the_check_finds_who_left_their_order(ato, studio, source, team):
 def test_a_dry_run_says_what_is_needed_and_a_refusal_makes_nothing(ato, studio, source):
     said = ato("study", "paired", "--project", source.id, "--annotators", 3, "--dry-run").stdout
     assert "An 80% chance takes at least 900 labels from 10 annotators" in said
-    with pytest.raises(AtoError, match=r"needs 360 unfinished tasks.*--size"):
+    with pytest.raises(AtoError, match=r"needs 360 unlabelled tasks.*--size"):
         plan_study(studio, source, Paired(4, 40, 5))
     plan = plan_study(studio, source, Paired(2, 2, 0))
     plan.seats[1][0]["data"] = {"other": 1, "keys": 2}
