@@ -59,12 +59,7 @@ def simulate(
     jobs: Annotated[int | None, _count("--jobs", 1, "Local processes; by default one for each core.")] = None,
     restart: Annotated[bool, typer.Option("--restart", help="Replace the results in DIR; do not resume.")] = False,
     text: options.Text = None,
-    kind: Annotated[
-        str | None,
-        typer.Option(
-            "--kind", metavar="KIND", help="rating, number, date, class or multi; by default from the labels."
-        ),
-    ] = None,
+    kind: options.LabelKind = None,
     topics: options.Topics = None,
     encoder: options.Encoder = None,
     seed: options.Seed = 0,

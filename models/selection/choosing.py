@@ -15,6 +15,8 @@ from ato.models.selection.strategies import STRATEGIES
 FEWEST_LABELS = 20
 FEWEST_CANDIDATES = 2000
 CANDIDATES_PER_PICK = 5
+CORPUS_SAMPLE = 20_000
+"""The unlabelled texts that the vocabulary and topics are learnt from."""
 
 log = logging.getLogger(__name__)
 
@@ -37,15 +39,18 @@ def choose(
     check_strategy(strategy, model, scale.kind)
     rng = np.random.default_rng(seed)
     is_open = np.array([label is None for label in labels], dtype=bool)
-    labelled, candidates = np.flatnonzero(~is_open), rng.permutation(np.flatnonzero(is_open))
+    unlabelled = rng.permutation(np.flatnonzero(is_open))
     known = [label for label in labels if label is not None]
+    n_candidates = len(unlabelled)
     if strategy not in WITHOUT_MODEL:
-        candidates = candidates[: max(FEWEST_CANDIDATES, CANDIDATES_PER_PICK * count)]
+        n_candidates = min(n_candidates, max(FEWEST_CANDIDATES, CANDIDATES_PER_PICK * count))
         if len(known) < FEWEST_LABELS or len(set(known)) < 2:
             log.info("%s needs %d labels, not all alike. Until then the choice is random.", strategy, FEWEST_LABELS)
             strategy = "random"
-    if not len(candidates):
-        return candidates
+    if not n_candidates:
+        return unlabelled
+    rows = np.append(unlabelled[: max(n_candidates, CORPUS_SAMPLE)], np.flatnonzero(~is_open))
+    corpus = TextCorpus([texts[row] for row in rows], scale, model, seed=seed)
+    situation = Situation(corpus, np.arange(len(rows) - len(known), len(rows)), known, np.arange(n_candidates), rng)
     with progress.step(f"Choosing by {strategy}"):
-        situation = Situation(TextCorpus(texts, scale, model, seed=seed), labelled, known, candidates, rng)
-        return candidates[STRATEGIES[strategy](situation, count)]
+        return rows[STRATEGIES[strategy](situation, count)]
