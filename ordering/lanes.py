@@ -62,16 +62,24 @@ class Lanes:
 
     def places(self, lane: int) -> list[int]:
         """The lane's documents in its own order. Where several people label one group, each takes it differently."""
-        places = np.array([place for place, lanes in enumerate(self.holders) if lane in lanes], dtype=int)
-        documents = [self.queue[place] for place in places]
-        if any(document.need + len(document.barred) > 1 for document in documents):
-            batch, topic = np.array([(document.batch, document.topic) for document in documents]).T
-            places = places[vary(batch, topic, lane)]
-        return places.tolist()
+        places = []
+        for group in self._groups:
+            own = [place for place in group if lane in self.holders[place]]
+            if own and any(self.queue[place].need + len(self.queue[place].barred) > 1 for place in own):
+                shares = self._shares(group)
+                turn = sorted(shares, key=lambda other: (-shares[other], other)).index(lane)
+                as_one_group = np.zeros(len(own))
+                own = [own[index] for index in vary(as_one_group, as_one_group, turn)]
+            places += own
+        return places
+
+    def _shares(self, group: list[int]) -> Counter[int]:
+        """How much of a group each lane has, or has done."""
+        return Counter(lane for place in group for lane in self.holders[place] | self.queue[place].barred)
 
     def _fill(self, group: list[int]) -> None:
         # A lane that has most of the group gets the rest; one that holds a stray document of it has no claim.
-        shares = Counter(lane for place in group for lane in self.holders[place] | self.queue[place].barred)
+        shares = self._shares(group)
         favoured = sorted(range(len(self.loads)), key=lambda lane: (2 * shares[lane] < len(group), self.loads[lane]))
         for place in group:
             document, holders = self.queue[place], self.holders[place]

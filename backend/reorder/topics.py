@@ -7,10 +7,9 @@ import numpy as np
 
 from ato.backend.reorder.snapshot import Snapshot
 from ato.backend.store import Store
-from ato.corpus.errors import AtoError
 from ato.ordering import TopicSpace
 from ato.studio.notes import Shape
-from ato.studio.ranks import TOPICS, Rank
+from ato.studio.ranks import Rank
 
 
 @dataclass(frozen=True)
@@ -39,20 +38,14 @@ def settle_topics(snapshot: Snapshot, store: Store, ranks: dict[int, Rank], shap
         if (space := store.load("topics")) is not None:
             name = store.read("topic-names").get(_fingerprint(space), _fingerprint(space))
             if note is None or not ranks or name == note.topics:
-                return _checked(Topics(space, name, is_stored=True))
+                return Topics(space, name, is_stored=True)
         if note is not None and ranks:
             texts = [snapshot.tasks[task_id].text for task_id in ranks]
             numbers = np.array([rank.topic for rank in ranks.values()])
             return Topics(TopicSpace.from_groups(texts, numbers, method=shape.method), note.topics)
     space = TopicSpace.fit(snapshot.all_texts(), method=shape.method, n_topics=shape.topics, seed=shape.seed)
-    return _checked(Topics(space, _fingerprint(space)))
+    return Topics(space, _fingerprint(space))
 
 
 def _fingerprint(space: TopicSpace) -> str:
     return fingerprint([space.words(topic) for topic in range(len(space))])
-
-
-def _checked(topics: Topics) -> Topics:
-    if len(topics.space) > TOPICS:
-        raise AtoError(f"A live queue can have {TOPICS} topics at most. Ask for fewer with --topics.")
-    return topics

@@ -4,12 +4,13 @@ from dataclasses import asdict, dataclass, replace
 
 from ato.corpus.errors import AtoError
 from ato.models.selection.names import check_strategy
+from ato.ordering.options import check_options
 from ato.studio.notes import Shape
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """An option left at None stays as it was in the last run.
+    """An option left at None stays as it was in the last run, unless `reset`.
 
     Attributes:
         team: The addresses of those who get lanes.
@@ -22,6 +23,7 @@ class Wishes:
     encoder: str | None = None
     annotators: int | None = None
     seed: int | None = None
+    reset: bool = False
     new_topics: bool = False
     lanes: bool | None = None
     team: tuple[str, ...] = ()
@@ -36,10 +38,14 @@ class Wishes:
             raise AtoError("--undo takes no option that shapes an order. Leave those out.")
         if self.team and self.lanes is False:
             raise AtoError("--annotator gives someone a lane. Leave out either it or --no-lanes.")
+        check_options(method=self.method or "default", n_topics=self.topics, encoder=self.encoder)
         if self.select is not None:
             check_strategy(self.select, self.model)
         elif self.model != "auto":
             raise AtoError("--model is the model that --select chooses with. Add --select, or leave it out.")
 
     def over(self, shape: Shape) -> Shape:
-        return replace(shape, **{name: wish for name in asdict(shape) if (wish := getattr(self, name)) is not None})
+        """The shape of the last run, with these options on top."""
+        shape = Shape(annotators=shape.annotators) if self.reset else shape
+        shape = replace(shape, **{name: wish for name in asdict(shape) if (wish := getattr(self, name)) is not None})
+        return replace(shape, encoder=None) if shape.method == "thesis" else shape
