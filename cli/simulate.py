@@ -49,8 +49,12 @@ def simulate(
     delta: Annotated[
         float | None, typer.Option(metavar="D", help="Δ of the zero-one score, in the label's units (days for dates).")
     ] = None,
+    score: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What the verdict goes by: pr2 or zero_one; accuracy or macro_f1."),
+    ] = None,
     target: Annotated[
-        float | None, typer.Option(metavar="SCORE", help="The pR² or accuracy whose cost the verdict gives.")
+        float | None, typer.Option(metavar="VALUE", help="The score whose cost the verdict gives.")
     ] = None,
     cost_from: Annotated[
         Path | None,
@@ -71,7 +75,7 @@ def simulate(
     given = {
         "strategies": strategy, "orders": order, "model": model, "runs": runs, "start": start, "end": end,
         "step": step, "candidates": candidates, "test_size": test_size, "delta": delta, "target": target,
-        "n_topics": topics, "encoder": encoder, "seed": seed,
+        "n_topics": topics, "encoder": encoder, "seed": seed, "score": score,
     }  # fmt: skip
     chosen = combine(preset, given)
 

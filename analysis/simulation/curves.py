@@ -22,6 +22,7 @@ class Curves:
     treatments: list[str]
     sizes: np.ndarray
     values: dict[str, np.ndarray]
+    scores: list[str]
 
     @classmethod
     def gather(cls, experiment: Experiment, plan: Plan, results: dict[Job, Result], cost: CostModel) -> Self:
@@ -31,12 +32,7 @@ class Curves:
         values = {name: np.array([[step[name] for step in run["steps"]] for run in runs]) for name in names}
         values[HOURS] = _hours(experiment, runs, cost)[:, sizes - 1].round(6)
         shape = len(plan.treatments), plan.runs, len(sizes)
-        return cls(plan.treatments, sizes, {name: table.reshape(shape) for name, table in values.items()})
-
-    @property
-    def scores(self) -> list[str]:
-        """The names of the measures of quality that are plotted. The verdict goes by the first."""
-        return [name for name in SCORES if name in self.values]
+        return cls(plan.treatments, sizes, {name: table.reshape(shape) for name, table in values.items()}, plan.scores)
 
     @property
     def columns(self) -> list[str]:

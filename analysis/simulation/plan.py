@@ -14,6 +14,7 @@ BASELINE = "random"
 ORDERS = {"random": BASELINE, "thesis": "order-thesis", "default": "order-default"}
 FEWEST_FIRST = 2
 FEWEST_TESTED = 10
+NUMBER_SCORES, CLASS_SCORES = ("pr2", "zero_one"), ("accuracy", "macro_f1")
 
 Options = dict[str, Any]
 Job = tuple[str, int]
@@ -55,9 +56,12 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Plan:
+    """Plots show both `scores`, and the verdict goes by the first."""
+
     protocol: Protocol
     treatments: list[str]
     runs: int
+    scores: list[str]
 
     @property
     def jobs(self) -> list[Job]:
@@ -103,7 +107,11 @@ def make_plan(options: Options, labels: Sequence[Label], scale: Scale) -> Plan:
         protocol = replace(protocol, delta=options.get("delta") or _delta(options["preset"], labels, scale))
     elif "delta" in options:
         raise AtoError("--delta is for ratings, numbers and dates, and these labels are not. Drop it, or give --kind.")
-    return Plan(protocol, list(dict.fromkeys(treatments)), options.get("runs", 10))
+    scores = NUMBER_SCORES if scale.is_numeric else CLASS_SCORES
+    if (first := options.get("score", scores[0])) not in scores:
+        raise AtoError(f"These labels have no score {first!r}. Give --score {' or '.join(scores)}.")
+    ranked = sorted(scores, key=lambda score: score != first)
+    return Plan(protocol, list(dict.fromkeys(treatments)), options.get("runs", 10), ranked)
 
 
 def _delta(preset: str | None, labels: Sequence[Any], scale: Scale) -> float:

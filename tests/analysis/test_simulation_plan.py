@@ -29,6 +29,7 @@ def test_the_slda_preset_goes_through_the_whole_pool_by_entropy():
 
 def test_options_override_the_preset_and_random_is_always_the_baseline():
     made = plan("thesis", end=40, runs=2, strategies=["longest", "random", "longest"], orders=["random", "thesis"])
+    assert (made.scores, plan(score="zero_one").scores) == (["pr2", "zero_one"], ["zero_one", "pr2"])
     assert (made.protocol.end, made.runs) == (40, 2)
     assert made.treatments == ["random", "longest", "order-thesis"]
 
@@ -58,6 +59,7 @@ def test_the_defaults_fit_any_corpus(size):
         ({"orders": ["best"]}, "--order"),
         ({"model": "best"}, "--model"),
         ({"model": "anchor", "encoder": "some/encoder"}, "--encoder"),
+        ({"score": "accuracy"}, "--score pr2 or zero_one"),
         ({"delta": 0.0}, "--delta"),
         ({"delta": 1.0, "kind": Kind.CLASS}, "--delta"),
         ({"target": float("nan")}, "--target"),

@@ -19,7 +19,7 @@ def curves(gains, runs=20, seed=0):
     rng = np.random.default_rng(seed)
     luck = np.linspace(-0.2, 0.2, runs)[:, None] * (runs > 1)
     table = np.array([SIZES / 100 + luck + gain + rng.normal(0, 0.003, (runs, 1)) for gain in gains.values()])
-    return Curves(list(gains), SIZES, {"pr2": table, HOURS: np.broadcast_to(SIZES / 200, table.shape)})
+    return Curves(list(gains), SIZES, {"pr2": table, HOURS: np.broadcast_to(SIZES / 200, table.shape)}, ["pr2"])
 
 
 def test_pairing_finds_small_differences_with_the_interval_of_a_paired_t_test():
@@ -61,5 +61,5 @@ def test_hours_add_up_the_cost_model_over_a_queue_s_groups():
     steps = [{"n_labels": size, "pr2": 0.0} for size in protocol.sizes]
     results = {("order-thesis", 0): {"steps": steps, "labelled": [0, 1, 2, 3, 4], "groups": [0, 0, 0, 1]}}
     cost = CostModel(first=3600, per_place=-360, per_word=36, r2=0)
-    hours = Curves.gather(experiment, Plan(protocol, ["order-thesis"], 1), results, cost).values[HOURS]
+    hours = Curves.gather(experiment, Plan(protocol, ["order-thesis"], 1, ["pr2"]), results, cost).values[HOURS]
     assert hours.ravel() == pytest.approx([1.02, 1.02 + 1.03 + 0.91, 1.02 + 1.03 + 0.91 + 0.81 + 1.01])
