@@ -1,6 +1,8 @@
 """The same engine as a `LabelStudioMLBase`, for those who run `label-studio-ml start`."""
 
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ato.backend.cues import Cues
@@ -38,12 +40,21 @@ class AtoBackend(LabelStudioMLBase):
         # That server names versions itself, and a prediction under another name would be stored at every call.
         return [[{"result": item["result"], "score": item["score"]} for item in found] for found in results]
 
-    def fit(self, event: Any = None, data: Any = None, **kwargs: Any) -> dict[str, Any]:
+    def fit(self, event: Any = None, data: Any = None, **kwargs: Any) -> None:
         """This may run in a forked process, so it only leaves a cue for the engine."""
         if isinstance(data, dict) and "project" in data:
             Cues(Studio.settings()[0]).give(Project.uid_of(data["project"]))
-        return {}
 
-    def process_event(self, event: str, data: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        """Every event is a cue: the base class passes over deletions and Start Training."""
-        return self.fit(event, data)
+    def process_event(self, event: str, data: Any, job_id: Any, additional_params: dict[str, Any]) -> None:
+        """Every event is a cue: the base class passes over deletions and Start Training.
+
+        No result is given. That server would make a model version of it that is a number, which Label Studio answers
+        with an error to the annotator.
+        """
+        self.fit(event, data)
+        # Its copy of the event holds the task's text and the project's password, and it reads each such folder at
+        # every /setup.
+        if folder := additional_params.get("workdir"):
+            with suppress(OSError):
+                Path(folder, "event.json").unlink()
+                Path(folder).rmdir()

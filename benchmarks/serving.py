@@ -15,10 +15,10 @@ import numpy as np
 import typer
 
 from ato.backend.connecting import connect
-from ato.cli import printing
 from ato.studio.client import Studio
 from ato.studio.local.server import free_port
 from benchmarks.live import own_studio, rated_project, rated_texts
+from benchmarks.timing import seconds_of, show
 from tests.loop import Caller
 from tests.people import Annotator
 from tests.reviews import rating
@@ -28,12 +28,6 @@ CALLS = 500
 ROUNDS = 4
 TASKS_IN_ROUND = 10
 READING_SECONDS = 1.5
-
-
-def timed(call: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    call()
-    return time.perf_counter() - started
 
 
 def row(name: str, seconds: list[float]) -> list[object]:
@@ -51,7 +45,7 @@ def routes(caller: Caller, texts: list[str], when: str) -> list[list[object]]:
     seconds: dict[str, list[float]] = {route: [] for route in calls}
     for route, call in calls.items():
         for text in texts:
-            seconds[route].append(timed(lambda call=call, text=text: call(text)))
+            seconds[route].append(seconds_of(call, text))
             time.sleep(0.01)
     return [row(f"{route}, {when}", found) for route, found in seconds.items()]
 
@@ -68,7 +62,7 @@ def measure(studio: Studio, folder: Path, rated: list[tuple[str, int]], labels: 
 
     try:
         connect(studio, project.id, backend.url, {})
-        first_fit = timed(lambda: caller.fitted_on(labels))
+        first_fit = seconds_of(caller.fitted_on, labels)
         rows = [row("first model, from connecting", [first_fit]), *routes(caller, texts, "at rest")]
 
         effects = []
@@ -115,7 +109,7 @@ def measure(studio: Studio, folder: Path, rated: list[tuple[str, int]], labels: 
 def main(corpus: Path, tasks: int = 20_000, labels: int = 1000) -> None:
     with own_studio() as (studio, folder):
         rows = measure(studio, folder, rated_texts(corpus)[:tasks], labels)
-    typer.echo("\n".join(printing.table(["", "calls", "median ms", "99th percentile ms"], rows)))
+    show(["", "calls", "median ms", "99th percentile ms"], rows)
 
 
 if __name__ == "__main__":

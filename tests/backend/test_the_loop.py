@@ -43,6 +43,7 @@ def check_suggestions(served, tag):
     assert sum(right) >= 0.6 * len(right) > 0
 
 
+@pytest.mark.timeout(600)
 def test_each_control_is_learned_and_suggested_by_one_backend(ato, studio, serve, team, tmp_path):
     backend = serve()
     for tag, (control, _) in CONTROLS.items():
@@ -97,3 +98,4 @@ def test_the_loop_runs_under_label_studio_ml(ato, studio, team, plugin_url, tmp_
 
     until(next_is_suggested, pause=0.5)
     check_suggestions(label(team[0], project_id, 5, lambda text: result("choices", text)), "choices")
+    until(lambda: not list(tmp_path.rglob("event.json")))
