@@ -20,9 +20,7 @@ def kernel(function: Function) -> Function:
     function called inside. To keep the first run short, allocate outside the kernel and write plain loops.
     Sums may be reordered so that they vectorise; division by zero follows numpy.
     """
-    compiler = numba.njit(
-        cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}, no_cfunc_wrapper=True
-    )
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
     return cast(Function, compiler(function))
 
 

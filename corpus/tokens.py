@@ -91,8 +91,8 @@ def _tokenise_chunk(texts: list[str]) -> tuple[list[str], np.ndarray, np.ndarray
             _classes[point] = _classify(chr(point))
         classes = _classes.take(points)
 
-    spans = np.empty((2 * len(points), 2), dtype=np.int32)
-    spans = spans[: _find_spans(classes, spans)]
+    room = np.empty((2 * len(points), 2), dtype=np.int32)
+    spans = room[: _find_spans(classes, room)]
     ids, hashes = np.empty(len(spans), np.int32), np.empty(len(spans), np.int64)
     firsts = np.empty(len(spans), np.int32)
     slots = np.full(2 << len(spans).bit_length(), -1, dtype=np.int32)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ato.corpus.compiled import kernel
+from ato.models.topics.algebra import single
 
 MOST_ROUNDS = 12
 LONGEST_MOVE = 3
@@ -12,7 +13,7 @@ def greedy_path(distances: np.ndarray, first: int) -> np.ndarray:
     """Start at `first` and always go to the nearest point not yet seen."""
     path = np.arange(len(distances))
     path[[0, first]] = first, 0
-    _walk(np.require(distances, np.float32, "CW"), path, len(path))
+    _walk(single(distances), path, len(path))
     return path
 
 

@@ -109,7 +109,7 @@ class TopicSpace:
         return np.concatenate([block.argmax(axis=1) for block in self.mixtures(texts)])
 
     def words(self, topic: int, count: int = 8) -> list[str]:
-        """The topic's likeliest words. In scripts without spaces, a piece of another listed word is left out."""
+        """The topic's likeliest words. A Chinese character is left out where a pair that holds it is likely too."""
         shares = self.distributions[topic]
         ranked = [
             self.vocabulary.words[word] for word in np.argsort(-shares, kind="stable")[: 3 * count] if shares[word]

@@ -1,18 +1,25 @@
 """Small operations on rows of numbers, in single precision."""
 
 from collections.abc import Callable
+from typing import Final
 
 import numpy as np
 from scipy import sparse
 
+LAYOUT: Final = ("C_CONTIGUOUS", "WRITEABLE")
+
 
 def parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Row starts, columns and values, of the one type that the kernels are compiled for."""
-    return np.require(matrix.indptr, np.int32, "CW"), np.require(matrix.indices, np.int32, "CW"), single(matrix.data)
+    return (
+        np.require(matrix.indptr, np.int32, LAYOUT),
+        np.require(matrix.indices, np.int32, LAYOUT),
+        single(matrix.data),
+    )
 
 
 def single(array: np.ndarray) -> np.ndarray:
-    return np.require(array, np.float32, "CW")
+    return np.require(array, np.float32, LAYOUT)
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
