@@ -123,17 +123,6 @@ def read_groups(table: Table, column: str | None) -> list[Hashable] | None:
     return [("" if cell is None else str(cell).strip()) or row for row, cell in enumerate(cells)]
 
 
-def added_names(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str]:
-    """A name for each of our columns that is not among the user's, even where case is ignored."""
-    taken = {name.casefold() for name in theirs}
-    names = {}
-    for name in ours:
-        names[name] = name
-        while names[name].casefold() in taken:
-            names[name] = f"ato_{names[name]}"
-    return names
-
-
 def completed_rows(
     documents: Documents, labels: Labels, predictor: Predictor, names: dict[str, str], tally: Counter[str]
 ) -> Iterator[Row]:

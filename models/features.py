@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +24,8 @@ SAMPLE_DOCUMENT_CHARACTERS = 10_000
 CHUNK_DOCUMENTS = 4_000
 DEFAULT_TOPICS = 30
 
-View = np.ndarray | sparse.csr_array
+View = Any
+"""A dense array or a sparse `csr_array`."""
 
 
 @dataclass(frozen=True)

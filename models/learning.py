@@ -73,7 +73,7 @@ def learn(
     units = held_out_units(twin, groups)
     if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
         units = twin
-    members = recipe(model, scale, response.choices, corpus, seed)
+    members = recipe(model, scale, response.choices, len(labels), corpus, seed)
     shares = np.array([share for _, share in members.values()])
     cross_fit = CrossFit([member for member, _ in members.values()], features, response.targets(labels), units, seed)
     scores = cross_fit.scores

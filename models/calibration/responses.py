@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.choices import Classes, Ratings
 from ato.models.calibration.numbers import Numbers
 from ato.models.calibration.ticks import Ticks
 
 DELTA_SHARE = 0.1
+MOST_CHOICES = 1_000
 
 Response = Classes | Ratings | Numbers | Ticks
 
@@ -40,4 +42,10 @@ def usual_delta(labels: Sequence[Any], scale: Scale) -> float:
 
 def _choices(scale: Scale, used: Sequence[Any]) -> tuple[Any, ...]:
     """The scale's choices, and any others that labels use: a label config can change under old annotations."""
-    return tuple(dict.fromkeys([*scale.choices, *used])) or ("",)
+    choices = tuple(dict.fromkeys([*scale.choices, *used])) or ("",)
+    if len(choices) > MOST_CHOICES:
+        raise AtoError(
+            f"There are {len(choices):,} different labels, and ato learns {MOST_CHOICES:,} at most. "
+            "Merge some, or check --label and --kind."
+        )
+    return choices

@@ -10,7 +10,7 @@ from ato.corpus.scale import Scale
 from ato.models.features import CorpusFeatures, Features
 from ato.models.registry import MODELS
 from ato.models.stack.names import Names
-from ato.models.stack.ridge import Linear, Ridge
+from ato.models.stack.ridge import MOST_EXACT_LABELS, Linear, Ridge
 from ato.models.stack.topic_members import Anchors, PapersModel
 
 Scorer = Linear | Anchors | PapersModel | Names
@@ -28,7 +28,7 @@ Member = Ridge | Refitted
 
 
 def recipe(
-    model: str, scale: Scale, choices: tuple[object, ...], corpus: CorpusFeatures, seed: int
+    model: str, scale: Scale, choices: tuple[object, ...], n_labels: int, corpus: CorpusFeatures, seed: int
 ) -> dict[str, tuple[Member, float]]:
     """Named members, each with the share of the blend that it has until labels say otherwise."""
     family = MODELS[model].family
@@ -42,11 +42,13 @@ def recipe(
             )
         }
     terms = {"words": 0.5, "phrases": 0.25}
+    # With many labels each ridge on terms is slow, and the terms need no help from the dense views.
+    shared, penalty = ({}, 0.4) if n_labels > MOST_EXACT_LABELS else (terms, 0.1)
     encoder = {"encoder": 1.0} if corpus.encoder else {}
     members: dict[str, tuple[Member, float]] = {
-        "usage": (Ridge(terms | {"usage": 1.0} | encoder, 0.5), 0.4),
-        "subject": (Ridge(terms | {"subject": 0.3, "regions": 1.0} | encoder, 0.5), 0.5),
-        "terms": (Ridge(terms, 0.1), 0.1),
+        "usage": (Ridge(shared | {"usage": 1.0} | encoder, 0.5), 0.4),
+        "subject": (Ridge(shared | {"subject": 0.3, "regions": 1.0} | encoder, 0.5), 0.5),
+        "terms": (Ridge(terms, penalty), 0.1),
         "topics": (Ridge({"topics": 1.0}, 1.0), 0.0),
         "tone": (Ridge({"tone": 1.0}, 20.0), 0.1),
         "anchors": (Refitted(partial(Anchors.fit, numeric=scale.is_numeric, n_topics=corpus.n_topics), 2), 0.0),

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from ato.models.features import Features, View
 from ato.models.stack.folds import deal
-from ato.models.stack.gradients import conjugate_gradients
+from ato.models.stack.iteration import conjugate_residuals
 from ato.models.topics.algebra import single
 
 MOST_EXACT_LABELS = 4_000
@@ -138,7 +138,7 @@ class RidgeSolver:
         return residuals
 
     def _fit_iteratively(self, ridge: Ridge) -> tuple[np.ndarray, np.ndarray]:
-        """For many labels: conjugate gradients on all of them, and on each fold's complement."""
+        """For many labels: an iterative solution on all of them, and on each fold's complement."""
 
         def kernel(views: dict[str, View], others: dict[str, View], duals: np.ndarray) -> np.ndarray:
             parts = (views[name] @ (others[name].T @ (weight * duals)) for name, weight in ridge.weights.items())
@@ -148,7 +148,7 @@ class RidgeSolver:
             return {name: self._views[name][rows] for name in ridge.weights}
 
         def solve(views: dict[str, View], targets: np.ndarray) -> np.ndarray:
-            return conjugate_gradients(lambda duals: kernel(views, views, duals) + ridge.penalty * duals, targets)
+            return conjugate_residuals(lambda duals: kernel(views, views, duals) + ridge.penalty * duals, targets)
 
         scores = np.zeros_like(self._targets)
         for fold in deal(self._units, FOLDS, self._seed):

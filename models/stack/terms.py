@@ -45,10 +45,10 @@ class Terms:
         found = _pairs(documents, columns[tokens.ids], len(kept))
         pairs, pair_rarity = _widely_used(*found, len(tokens), least, MOST_PHRASES)
         beginnings = Counter(word[:STEM_LETTERS] for word in tokens.words if word.isalpha())
-        stems = [stem for stem, n_words in beginnings.items() if n_words > 1]
-        columns = _look_up(Vocabulary(stems), (word[:STEM_LETTERS] for word in tokens.words))[tokens.ids]
+        shared = [stem for stem, n_words in beginnings.items() if n_words > 1]
+        columns = _look_up(Vocabulary(shared), (word[:STEM_LETTERS] for word in tokens.words))[tokens.ids]
         used, stem_rarity = _widely_used(documents[columns >= 0], columns[columns >= 0], len(tokens), least, MOST_WORDS)
-        words, stems = Vocabulary([tokens.words[word] for word in kept]), Vocabulary([stems[stem] for stem in used])
+        words, stems = Vocabulary([tokens.words[word] for word in kept]), Vocabulary([shared[stem] for stem in used])
         return cls(words, stems, pairs, np.concatenate([word_rarity, stem_rarity]), pair_rarity)
 
     def transform(self, tokens: Tokens) -> tuple[sparse.csr_array, sparse.csr_array]:

@@ -11,7 +11,7 @@ from scipy import sparse
 from vaderSentiment import vaderSentiment as vader
 
 from ato.corpus.tokens import Tokens
-from ato.models.stack.gradients import conjugate_gradients
+from ato.models.stack.iteration import conjugate_residuals
 from ato.models.stack.terms import token_documents
 from ato.models.topics.algebra import single
 
@@ -46,7 +46,7 @@ class Tone:
         polarity, fervour = _signs(texts, tokens)
         spreads = np.array([signs.std(axis=0) + 0.01 for signs in (polarity, fervour)])
         verdicts = _verdicts(polarity, fervour, spreads)
-        duals = conjugate_gradients(system, single(verdicts - verdicts.mean(axis=0)))
+        duals = conjugate_residuals(system, single(verdicts - verdicts.mean(axis=0)))
         word_weights, pair_weights = WORD_WEIGHT * (words.T @ duals), phrases.T @ duals
         columns = np.hstack([verdicts, words @ word_weights + phrases @ pair_weights])
         return cls(spreads, word_weights, pair_weights, columns.mean(axis=0), columns.std(axis=0) + 0.1)

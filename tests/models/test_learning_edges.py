@@ -3,6 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
+from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Scale
 from ato.models import storage
 from ato.models.features import CorpusFeatures
@@ -94,6 +95,11 @@ def test_a_corpus_with_next_to_no_words_works(texts, scale):
 def test_any_number_of_groups_works(corpus, groups):
     scale = Scale(Kind.CLASS, ("food", "tech"))
     assert learn(corpus, corpus.transform(TEXTS), ["food", "tech"] * 15, scale, groups=groups).quality.earned
+
+
+def test_more_classes_than_the_limit_are_refused(corpus):
+    with pytest.raises(AtoError, match="1,000 at most"):
+        learn(corpus, corpus.transform(["soup"]), ["7"], Scale(Kind.CLASS, tuple(map(str, range(1001)))))
 
 
 def test_hundreds_of_classes_with_one_or_two_examples():

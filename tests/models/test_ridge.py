@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from ato.models.features import Features
-from ato.models.stack import gradients, ridge
+from ato.models.stack import iteration, ridge
 from ato.models.stack.folds import deal
 from ato.models.stack.ridge import Ridge, RidgeSolver
 
@@ -41,7 +41,8 @@ def test_closed_form_held_out_scores_equal_a_refit_without_the_unit(weights, uni
 
 def test_the_solver_for_many_labels_gives_the_same_ridge(monkeypatch):
     monkeypatch.setattr(ridge, "MOST_EXACT_LABELS", 10)
-    monkeypatch.setattr(gradients, "TOLERANCE", 1e-5)
+    monkeypatch.setattr(iteration, "TOLERANCE", 1e-5)
+    monkeypatch.setattr(iteration, "MOST_STEPS", 100)
     units = np.arange(60) % 40
     member, solver = Ridge({"words": 0.5, "dense": 0.1}, 0.7), RidgeSolver(TRAIN, TARGETS, units, 0)
     duals, scores = solver.fit(member)
