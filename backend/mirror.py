@@ -1,12 +1,12 @@
 """A project's labelled tasks in memory, kept in step with Label Studio by reading only what changed."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from ato.backend.rows import imported_batch
 from ato.corpus.scale import Label
 from ato.studio.answers import answered, consensus, was_suggested
-from ato.studio.client import ANNOTATED, Json, Project, Studio, where
+from ato.studio.client import ANNOTATED, Json, Project, Studio, changed_since
 from ato.studio.texts import task_text
 
 FIELDS = ("data", "meta", "annotations", "predictions", "updated_at")
@@ -45,7 +45,7 @@ class Mirror:
             self._read([])
             return
         newest = max(example.changed for example in self.examples.values())
-        self._read_changed(self._stamps([_since(newest - LATE_COMMIT)]))
+        self._read_changed(self._stamps([changed_since(newest - LATE_COMMIT)]))
         # Deleting a task, or its last annotation, leaves nothing to list: only the count shows it.
         if self._studio.count_tasks(self._project_id, [ANNOTATED]) != len(self.examples):
             stamps = self._stamps([])
@@ -59,7 +59,7 @@ class Mirror:
     def _read_changed(self, stamps: dict[int, datetime]) -> None:
         known = self.examples
         if changed := [stamp for key, stamp in stamps.items() if key not in known or known[key].changed != stamp]:
-            self._read([_since(min(changed))])
+            self._read([changed_since(min(changed))])
 
     def _read(self, filters: list[Json]) -> None:
         """All or nothing: half a read would move the newest time stamp past changes that were not read."""
@@ -77,7 +77,3 @@ class Mirror:
             changed=datetime.fromisoformat(task["updated_at"]),
             unswayed=not any(was_suggested(task, annotation) for annotation in annotations),
         )
-
-
-def _since(moment: datetime) -> Json:
-    return where("updated_at", "greater_or_equal", f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}", "Datetime")

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 
 from ato.corpus.errors import AtoError
-from ato.studio.client import Json, Project, Studio, where
+from ato.studio.client import ANNOTATED, Json, Project, Studio, changed_since, where
 from ato.studio.notes import Note, latest_note
 from ato.studio.ranks import CEILING, Rank
 
@@ -17,11 +18,12 @@ UNIFORM = "Uniform sampling"
 UNCERTAINTY = "Uncertainty sampling"
 
 OPEN = where("is_labeled", "equal", False, "Boolean")
-TOUCHED = where("annotators", "empty", False, "List")
-"""Has an annotation or a skip, whatever the task's counters say."""
 
-# After each request the server recounts every task of the project, so requests are as large as is safe.
+# After each request the server recounts the whole project, so large requests are much the quickest. But SQLite is
+# locked while it stores one, and an annotator's answer that waits five seconds fails.
 MOST_PREDICTIONS = 30_000
+MOST_AMONG_PEOPLE = 7_500
+AT_WORK = timedelta(minutes=15)
 MOST_BYTES = 50_000_000
 RECOUNTS = 2
 
@@ -64,26 +66,28 @@ def version_for_pre_labels(studio: Studio, project: Project) -> str:
 def upload(studio: Studio, project: Project, predictions: Sequence[Json], advance: Callable[[int], object]) -> None:
     """Add predictions, in order; their ids will rise the same way. Each request is stored whole or not at all."""
     path = f"/api/projects/{project.id}/import/predictions"
-    for part in _parts(predictions):
+    is_large = len(predictions) > MOST_AMONG_PEOPLE
+    is_busy = is_large and studio.count_tasks(project.id, [ANNOTATED, changed_since(datetime.now(UTC) - AT_WORK)])
+    for part in _parts(predictions, MOST_AMONG_PEOPLE if is_busy else MOST_PREDICTIONS):
         created = studio.post(path, part)["created"]
         if created != len(part):
             raise AtoError(f"Label Studio stored {created} of {len(part)} predictions. Read its log for the reason.")
         advance(created)
     # The recount reads and then writes, so a label that came in between is left uncounted. An empty upload recounts.
-    uncounted = [where("total_annotations", "equal", 0), where("cancelled_annotations", "equal", 0), TOUCHED]
+    uncounted = [where("total_annotations", "equal", 0), where("cancelled_annotations", "equal", 0), ANNOTATED]
     for _ in range(RECOUNTS):
         if not predictions or not studio.count_tasks(project.id, uncounted):
             return
         studio.post(path, [])
 
 
-def _parts(predictions: Iterable[Json]) -> Iterator[list[Json]]:
+def _parts(predictions: Iterable[Json], most: int) -> Iterator[list[Json]]:
     part: list[Json] = []
     size = 0
     for prediction in predictions:
         part.append(prediction)
         size += len(json.dumps(prediction["result"]))
-        if len(part) == MOST_PREDICTIONS or size > MOST_BYTES:
+        if len(part) == most or size > MOST_BYTES:
             yield part
             part, size = [], 0
     if part:

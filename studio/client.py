@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
 
@@ -57,6 +57,10 @@ class Project:
 def where(field: str, operator: str, value: Any, kind: str = "Number") -> Json:
     """One Data Manager filter, such as `where("total_annotations", "greater", 0)`."""
     return {"filter": f"filter:tasks:{field}", "operator": operator, "type": kind, "value": value}
+
+
+def changed_since(moment: datetime) -> Json:
+    return where("updated_at", "greater_or_equal", f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}", "Datetime")
 
 
 # Skips count too. The server's own counter can miss an annotation that came during an import of predictions.

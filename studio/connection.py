@@ -68,7 +68,12 @@ class Connection:
         return self.request("PATCH", path, body)
 
     def delete(self, path: str) -> None:
-        self.request("DELETE", path)
+        """What is gone already is no fault: a try that seemed to fail may have deleted it."""
+        try:
+            self.request("DELETE", path)
+        except StudioError as error:
+            if error.status != 404:
+                raise
 
     def request(self, method: str, path: str, body: Any = None, params: dict[str, Any] | None = None) -> Any:
         """The JSON of the answer. Passing faults are waited out, but a server that was never up fails at once."""

@@ -1,23 +1,14 @@
-"""Deletions that are safe to repeat."""
+"""Deleting predictions."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 
 from ato.studio.client import Json, Project, Studio, where
-from ato.studio.connection import StudioError, UncertainWrite
-
-
-def discard(studio: Studio, path: str) -> None:
-    """What is gone already is no fault: a try that seemed to fail may have deleted it."""
-    try:
-        studio.delete(path)
-    except StudioError as error:
-        if error.status != 404:
-            raise
+from ato.studio.connection import UncertainWrite
 
 
 def delete_prediction(studio: Studio, prediction_id: int) -> None:
-    discard(studio, f"/api/predictions/{prediction_id}/")
+    studio.delete(f"/api/predictions/{prediction_id}/")
 
 
 def delete_all_predictions(studio: Studio, project: Project, tasks: Sequence[Json]) -> None:

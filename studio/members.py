@@ -2,8 +2,8 @@
 
 import json
 
-from ato.studio.carriers import OPEN, TOUCHED
-from ato.studio.client import Project, Studio, where
+from ato.studio.carriers import OPEN
+from ato.studio.client import ANNOTATED, Project, Studio, where
 
 RECENT_TASKS = 300
 
@@ -24,7 +24,7 @@ def recent_annotators(studio: Studio, project: Project) -> set[int]:
     page = studio.get(
         "/api/tasks/",
         project=project.id,
-        query=json.dumps({"filters": {"conjunction": "and", "items": [TOUCHED]}, "ordering": ["-tasks:updated_at"]}),
+        query=json.dumps({"filters": {"conjunction": "and", "items": [ANNOTATED]}, "ordering": ["-tasks:updated_at"]}),
         include="id,annotations,completed_by",
         fields="all",
         page_size=RECENT_TASKS,

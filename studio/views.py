@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from ato.studio.client import Json, Project, Studio
 from ato.studio.connection import UncertainWrite
-from ato.studio.deleting import discard
 
 BUTTON = "Label Tasks As Displayed"
 ATTEMPTS = 3
@@ -59,7 +58,7 @@ def save_view(
 
 
 def delete_view(studio: Studio, view: Json) -> None:
-    discard(studio, f"/api/dm/views/{view['id']}/")
+    studio.delete(f"/api/dm/views/{view['id']}/")
 
 
 def _titled(studio: Studio, project: Project, title: str) -> Json | None:

@@ -10,8 +10,8 @@ from ato.backend.reorder.snapshot import Snapshot
 from ato.backend.reorder.team import Team
 from ato.backend.reorder.topics import fingerprint
 from ato.ordering.lanes import Document, Lanes
-from ato.studio.carriers import OPEN, TOUCHED
-from ato.studio.client import Json
+from ato.studio.carriers import OPEN
+from ato.studio.client import ANNOTATED, Json
 from ato.studio.lanes import lane_carrier, lane_version
 from ato.studio.members import draft_writers
 
@@ -35,7 +35,7 @@ class Dealer:
         self._answered: dict[int, list[int]] = defaultdict(list)
         self._skipped: dict[int, list[int]] = defaultdict(list)
         skips_count = snapshot.project.fields["skip_queue"] == "IGNORE_SKIPPED"
-        for task in snapshot.studio.tasks(snapshot.project.id, ["annotations"], [OPEN, TOUCHED]):
+        for task in snapshot.studio.tasks(snapshot.project.id, ["annotations"], [OPEN, ANNOTATED]):
             for annotation in task["annotations"]:
                 people = self._skipped if annotation["was_cancelled"] and not skips_count else self._answered
                 people[task["id"]].append(annotation["completed_by"])

@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import suppress
 from dataclasses import asdict
+from typing import Any
 
 from redis import RedisError
 from rq import Queue
@@ -39,7 +40,7 @@ def reorder_on_worker(studio: Studio, project: Project, wishes: Wishes) -> Json:
             with suppress(RedisError):
                 job.delete()
         if answer is None:
-            log.warning("The job was lost with its worker. Sending it again.")
+            log.warning("The job was lost with its worker or with Redis. Sending it again.")
         elif "error" in answer:
             raise AtoError(answer["error"])
         else:
@@ -58,7 +59,7 @@ def work(uid: str, wishes: Json) -> Json:
         project = studio.project(Store(studio.url, uid).project_id)
         if project.uid != uid:
             raise AtoError(f"ato worker has another Label Studio, {studio.url}. Correct its LABEL_STUDIO_URL.")
-        return reorder(studio, project, Wishes(**wishes | {"team": tuple(wishes["team"])}))
+        return reorder(studio, project, Wishes(**wishes))
     except (AtoError, OSError) as error:
         return {"error": str(error)}
 
@@ -74,12 +75,16 @@ def _wait(queue: Queue, job_id: str) -> Json | None:
             job = queue.fetch_job(job_id)
             if job is None or _is_orphan(queue, job, workers):
                 return None
-            if job.is_finished:
+            status = job.get_status(refresh=False)
+            if status == JobStatus.FINISHED:
                 return job.return_value()
-            if job.is_failed:
+            if status == JobStatus.FAILED:
                 raise AtoError("The reorder failed on ato worker. Read its log.")
-            if workers:
+            if workers and (status == JobStatus.STARTED or job_id in queue.get_job_ids()):
                 last_sign_of_life = time.monotonic()
+            elif is_overdue and workers:
+                # A worker took it from the queue and died before starting it.
+                return None
             elif is_overdue:
                 raise AtoError("No ato worker is running. Start one, or unset ATO_REDIS_URL to reorder here.")
         except RedisError:
@@ -91,7 +96,8 @@ def _wait(queue: Queue, job_id: str) -> Json | None:
 def live_workers(queue: Queue) -> set[str]:
     """RQ's register keeps a killed worker for minutes, but its subscription ends with its connection."""
     prefix = PUBSUB_CHANNEL_TEMPLATE % ""
-    return {channel.decode().removeprefix(prefix) for channel in queue.connection.pubsub_channels(f"{prefix}*")}
+    channels: Any = queue.connection.pubsub_channels(f"{prefix}*")
+    return {channel.decode().removeprefix(prefix) for channel in channels}
 
 
 def _is_orphan(queue: Queue, job: Job, workers: set[str]) -> bool:

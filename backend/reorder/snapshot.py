@@ -57,7 +57,7 @@ class Snapshot:
         matter = self.note or {carriers.VERSION, self.shown_version} & self.versions.keys()
         fields = ["data", "overlap", *(["predictions"] if matter else [])]
         total = self.project.fields["task_number"] - self.project.fields["finished_task_number"]
-        tasks = []
+        tasks: list[Json] = []
         with progress.step("Reading tasks", total) as advance:
             for task in self.studio.tasks(self.project.id, fields, [carriers.OPEN]):
                 kept = [{key: each[key] for key in PREDICTION_FIELDS} for each in task.get("predictions", ())]

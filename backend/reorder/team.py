@@ -1,5 +1,6 @@
 """Who gets a lane."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ato.backend.reorder.snapshot import Snapshot
@@ -52,7 +53,7 @@ def settle_team(snapshot: Snapshot, wishes: Wishes) -> Team:
     return Team({user: emails[user] for user in sorted(users)}, bool(wishes.team) or standing.is_named)
 
 
-def _named(emails: dict[int, str], names: tuple[str, ...]) -> set[int]:
+def _named(emails: dict[int, str], names: Sequence[str]) -> set[int]:
     users = {email.lower(): user for user, email in emails.items()}
     for name in names:
         if name.strip().lower() not in users:

@@ -1,5 +1,6 @@
 """What an admin asks of `ato reorder`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from ato.corpus.errors import AtoError
@@ -26,7 +27,7 @@ class Wishes:
     reset: bool = False
     new_topics: bool = False
     lanes: bool | None = None
-    team: tuple[str, ...] = ()
+    team: Sequence[str] = ()
     select: str | None = None
     model: str = "auto"
     dry_run: bool = False

@@ -152,3 +152,17 @@ def test_without_a_worker_the_command_says_so_and_leaves_no_job(studio, new_proj
     with pytest.raises(AtoError, match="No ato worker is running"):
         remote.reorder_on_worker(Studio.from_environment(), new_project(), Wishes())
     assert not len(open_queue(PROJECTS))
+
+
+def test_a_job_lost_with_redis_is_sent_again(studio, new_project, redis, proxy, background):
+    project = new_project(reviews(20))
+
+    def restart_redis():
+        redis.stop()
+        redis.start()
+
+    proxy.faults.append(Fault("POST", UPLOAD, 429, before=restart_redis))
+    background("worker")
+    until(lambda: remote.live_workers(open_queue(PROJECTS)))
+    assert remote.reorder_on_worker(studio, project, Wishes())["tasks"] == 20
+    assert len(queue(studio, project)) == versions(studio, project)["ato"] == 20
