@@ -111,9 +111,9 @@ class TopicSpace:
     def words(self, topic: int, count: int = 8) -> list[str]:
         """The topic's likeliest words. A Chinese character is left out where a pair that holds it is likely too."""
         shares = self.distributions[topic]
-        ranked = [
-            self.vocabulary.words[word] for word in np.argsort(-shares, kind="stable")[: 3 * count] if shares[word]
-        ]
+        likeliest = np.argsort(-shares, kind="stable")[: 3 * count]
+        # Every word has some chance in every topic, which would pad the list of a topic that has few.
+        ranked = [self.vocabulary.words[word] for word in likeliest if shares[word] > shares[likeliest[0]] / 100]
         return [word for word in ranked if len(word) > 1 or sum(word in other for other in ranked) == 1][:count]
 
 
