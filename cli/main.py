@@ -1,20 +1,28 @@
 """The `ato` command."""
 
-import importlib
-import importlib.util
 import logging
 import sys
 
 import typer
 
-from ato.cli import printing
+from ato.cli import (
+    connect,
+    evaluate,
+    export,
+    importing,
+    order,
+    predict,
+    printing,
+    reorder,
+    report,
+    serve,
+    simulate,
+    status,
+    study,
+    up,
+)
 from ato.corpus import progress
 from ato.corpus.errors import AtoError
-
-MODULES = (
-    "up", "importing", "reorder", "serve", "connect", "status", "export", "report", "study", "order", "predict",
-    "evaluate", "simulate",
-)  # fmt: skip
 
 app = typer.Typer(
     help="Annotation by topic order: group a Label Studio queue by topic, learn from its labels, and time the work.",
@@ -23,9 +31,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for name in MODULES:
-    if importlib.util.find_spec(f"ato.cli.{name}"):
-        app.add_typer(importlib.import_module(f"ato.cli.{name}").app)
+for module in (
+    up, importing, reorder, serve, connect, status, export, report, study, order, predict, evaluate, simulate
+):  # fmt: skip
+    app.add_typer(module.app)
 
 
 def main() -> None:
@@ -36,6 +45,9 @@ def main() -> None:
         app(prog_name="ato")
     except AtoError as error:
         printing.message(f"Error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        printing.message("Error: This machine ran out of memory. Try a part of the input, or a larger machine.")
         sys.exit(1)
     except OSError as error:
         printing.message(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
