@@ -37,7 +37,7 @@ def rows_of(task: Json, source: Source, topic: int | None) -> Iterator[Annotatio
             gold=meta.get("gold"),
             topic=topic,
             batch=ours.get("batch"),
-            length=count_words(text) if source.config.texts else None,
+            length=count_words(text) if text else None,
             skipped=skipped,
             edited=(seconds(updated) or -math.inf) - (seconds(created) or math.inf) > EDIT_SECONDS,
             suggestion=None if source.is_flat else outcome,

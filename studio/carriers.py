@@ -21,7 +21,7 @@ OPEN = where("is_labeled", "equal", False, "Boolean")
 
 # After each request the server recounts the whole project, so large requests are much the quickest. But SQLite is
 # locked while it stores one, and an annotator's answer that waits five seconds fails.
-MOST_PREDICTIONS = 30_000
+MOST_PREDICTIONS = 32_000
 MOST_AMONG_PEOPLE = 7_500
 AT_WORK = timedelta(minutes=15)
 MOST_BYTES = 50_000_000

@@ -29,8 +29,11 @@ def p_value(p: float) -> str:
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.2g}"
 
 
-def reliability(alpha: float) -> str:
-    """Krippendorff's own thresholds."""
+def reliability(agreement: Figures) -> str:
+    """By the customary thresholds, unless the interval spans both."""
+    alpha = agreement["alpha"]
+    if agreement["low"] < 0.667 and agreement["high"] > 0.8:
+        return "too uncertain to judge"
     return "reliable" if alpha >= 0.8 else "fit for tentative conclusions" if alpha >= 0.667 else "too low to rely on"
 
 
@@ -51,7 +54,7 @@ def summary(report: Figures) -> list[str]:
     if shown := report.get("suggestions"):
         lines.append(f"{shown['kept'] / shown['shown']:.0%} of {counted(shown['shown'], 'suggestion')} were kept.")
     for one in report.get("agreement", ()):
-        lines.append(f"Agreement on {one['control']}: alpha {one['alpha']:.2f}, {reliability(one['alpha'])}.")
+        lines.append(f"Agreement on {one['control']}: alpha {one['alpha']:.2f}, {reliability(one)}.")
     if "label_errors" in report:
         lines.append(f"Worth a second look: {counted(len(report['label_errors']), 'label')}.")
     return lines

@@ -1,8 +1,10 @@
 """A project as it stands on the server, which is all that a reorder goes by."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 from ato.corpus import progress
 from ato.studio import carriers
@@ -12,6 +14,8 @@ from ato.studio.notes import Note, latest_note
 from ato.studio.texts import read_texts
 
 PREDICTION_FIELDS = ("id", "model_version", "score", "result")
+# The list of predictions reads far faster than the tasks that hold them, but it has no pages.
+MOST_AT_ONCE = 150_000
 
 
 @dataclass(frozen=True)
@@ -53,18 +57,14 @@ class Snapshot:
     def tasks(self) -> dict[int, OpenTask]:
         """The unfinished tasks, by rising id."""
         self.project.config.require_text()
-        # Listing predictions is slow, and those of other versions have no bearing on the order.
-        matter = self.note or {carriers.VERSION, self.shown_version} & self.versions.keys()
-        fields = ["data", "overlap", *(["predictions"] if matter else [])]
         total = self.project.fields["task_number"] - self.project.fields["finished_task_number"]
-        tasks: list[Json] = []
+        tasks = []
         with progress.step("Reading tasks", total) as advance:
-            for task in self.studio.tasks(self.project.id, fields, [carriers.OPEN]):
-                kept = [{key: each[key] for key in PREDICTION_FIELDS} for each in task.get("predictions", ())]
-                tasks.append(task | {"predictions": sorted(kept, key=lambda each: each["id"])})
+            for task in self.studio.tasks(self.project.id, ["data", "overlap"], [carriers.OPEN]):
+                tasks.append(task)
                 advance(1)
-        texts = read_texts(self.project.config, tasks)
-        return {task["id"]: OpenTask(texts[task["id"]], task["overlap"], task["predictions"]) for task in tasks}
+        texts, predictions = read_texts(self.project.config, tasks), self._predictions()
+        return {task["id"]: OpenTask(texts[task["id"]], task["overlap"], predictions[task["id"]]) for task in tasks}
 
     def all_texts(self) -> list[str]:
         """Finished tasks' too, by rising id, so that labelling changes nothing in them."""
@@ -73,3 +73,20 @@ class Snapshot:
             texts = read_texts(self.project.config, finished)
         texts |= {task_id: task.text for task_id, task in self.tasks.items()}
         return [texts[task_id] for task_id in sorted(texts)]
+
+    def _predictions(self) -> dict[int, list[Json]]:
+        by_task: dict[int, list[Json]] = defaultdict(list)
+        # Those of other versions have no bearing on the order.
+        if not (self.note or {carriers.VERSION, self.shown_version} & self.versions.keys()):
+            return by_task
+        with progress.step("Reading predictions"):
+            if sum(self.versions.values()) <= MOST_AT_ONCE:
+                listed = self.studio.get("/api/predictions/", task__project=self.project.id)
+            else:
+                tasks = self.studio.tasks(self.project.id, ["predictions"], [carriers.OPEN])
+                listed = (prediction for task in tasks for prediction in task["predictions"])
+            for prediction in listed:
+                by_task[prediction["task"]].append({key: prediction[key] for key in PREDICTION_FIELDS})
+        for predictions in by_task.values():
+            predictions.sort(key=itemgetter("id"))
+        return by_task

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from ato.backend.reorder import snapshot
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
 from tests.loop import labelled_tasks
@@ -28,7 +29,9 @@ def test_the_button_serves_topic_groups_whatever_the_controls(ato, studio, new_p
     assert f"Label All Tasks at {studio.page_url(project.id)}" in printed
 
 
-def test_a_dry_run_tells_the_truth_and_a_second_run_writes_nothing(studio, new_project, team, proxy, ato_home):
+def test_a_dry_run_tells_the_truth_and_a_second_run_writes_nothing(
+    studio, new_project, team, proxy, ato_home, monkeypatch
+):
     project = new_project(labelled_tasks(90, 10))
     foretold = run(project, dry_run=True, seed=3)
     assert writes(proxy) == []
@@ -43,6 +46,7 @@ def test_a_dry_run_tells_the_truth_and_a_second_run_writes_nothing(studio, new_p
     assert work(team[0], project, 2) + work(team[1], project, 1) == order[:3]
     assert not run(project, seed=3)["changed"]
     shutil.rmtree(ato_home / "projects")
+    monkeypatch.setattr(snapshot, "MOST_AT_ONCE", 0)
     again = run(project)
     assert not again["changed"]
     assert again["switches"]["before"] == again["switches"]["after"]
@@ -63,14 +67,12 @@ def test_topics_stay_until_new_ones_are_asked_for(studio, new_project):
     assert queue(studio, project) == first
 
 
-@pytest.mark.parametrize("is_home_lost", [False, True])
-def test_added_tasks_join_their_groups_at_the_next_run(studio, new_project, ato_home, is_home_lost):
+def test_added_tasks_join_their_groups_at_the_next_run_on_any_machine(studio, new_project, ato_home):
     project = new_project(reviews(80))
     run(project)
     old = queue(studio, project)
     studio.post(f"/api/projects/{project.id}/import", reviews(20, seed=1))
-    if is_home_lost:
-        shutil.rmtree(ato_home / "projects")
+    shutil.rmtree(ato_home / "projects")
     assert run(project)["ranked"] == 20
     new, subject = queue(studio, project), subjects(studio, project)
     assert [task for task in new if task in old] == old
@@ -151,7 +153,6 @@ def test_empty_texts_are_placed_and_a_finished_project_is_left_alone(studio, new
         (SPANS, {"select": "entropy"}, "--select needs"),
         (None, {"team": ("nobody@example.org",)}, "no member 'nobody@example.org'"),
         (None, {"lanes": True, "annotators": 999}, "--annotator EMAIL"),
-        (None, {"method": "best"}, "--method"),
     ],
 )
 def test_what_cannot_be_done_is_refused_before_any_write(studio, new_project, config, wishes, said):
@@ -162,7 +163,9 @@ def test_what_cannot_be_done_is_refused_before_any_write(studio, new_project, co
     assert settings_of(studio, project)["sampling"] == "Sequential sampling"
 
 
-@pytest.mark.parametrize("flags", [("--undo", "--lanes"), ("--select", "best"), ("--annotator", "a@b.c", "--no-lanes")])
+@pytest.mark.parametrize(
+    "flags", [("--undo", "--lanes"), ("--select", "best"), ("--method", "best"), ("--annotator", "a@b.c", "--no-lanes")]
+)
 def test_flags_that_make_no_sense_get_one_line_without_a_server(ato, flags):
     (line,) = ato("reorder", "--project", 1, *flags, ok=False).stderr.splitlines()
     assert flags[0] in line
