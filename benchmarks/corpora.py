@@ -3,15 +3,17 @@
 python -m benchmarks.corpora CORPUS OUT [--documents N] [--words N]
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import typer
 
 from ato.corpus.documents import read_documents
+from ato.corpus.labels import read_labels
+from ato.corpus.scale import Scale
 from ato.corpus.writing import write_table
 
 Row = dict[str, Any]
@@ -24,6 +26,13 @@ def load(path: Path, limit: int | None = None) -> list[Row]:
     """The rows of any file that ato reads, each with its text under `text`."""
     documents = read_documents(path)
     return [row | {"text": text} for row, text in zip(documents.table.rows, documents.texts, strict=True)][:limit]
+
+
+def labelled(path: Path, label: str = "label") -> tuple[np.ndarray, np.ndarray, Scale]:
+    """The texts and labels of a fully labelled file."""
+    documents = read_documents(path)
+    labels = read_labels(documents.table, label)
+    return np.array(documents.texts, dtype=object), np.array(labels.values), labels.scale
 
 
 def synthetic(rows: list[Row], size: int, *, words: int | None = None, seed: int = 0) -> Iterator[Row]:
@@ -51,17 +60,11 @@ def synthetic(rows: list[Row], size: int, *, words: int | None = None, seed: int
         yield rows[model] | {"id": number, "text": " ".join(text.tolist())}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("output", type=Path)
-    parser.add_argument("--documents", type=int, default=200_000)
-    parser.add_argument("--words", type=int, help="the length of every document; by default those of the corpus")
-    options = parser.parse_args()
-    rows = load(options.corpus)
+def main(corpus: Path, output: Path, documents: int = 200_000, words: int | None = None) -> None:
+    rows = load(corpus)
     columns = ["id", *(column for row in rows for column in row)]
-    write_table(options.output, columns, synthetic(rows, options.documents, words=options.words))
+    write_table(output, columns, synthetic(rows, documents, words=words))
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

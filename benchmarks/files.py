@@ -1,44 +1,34 @@
-"""Time writing and reading each format: python -m benchmarks.files CORPUS [--rows N] [--ending csv ...]."""
+"""Time writing and reading each format: python -m benchmarks.files CORPUS [--rows N] [--ending csv ...]
 
-import resource
+The corpus is repeated until it has enough rows. Each file is read by a new process, whose start is included.
+"""
+
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ato.cli import printing
-from ato.corpus.documents import read_documents
 from ato.corpus.reading import read_table
 from ato.corpus.writing import write_table
+from benchmarks.timing import run, seconds_of, show
 
-ENDINGS = ["csv", "jsonl", "json", "jsonl.gz", "parquet", "xlsx"]
-
-
-def _read(path: Path) -> tuple[float, float]:
-    """CPU seconds, with the libraries' imports, and the process's peak megabytes."""
-    start = time.process_time()
-    read_documents(path)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return time.process_time() - start, peak / (2**20 if sys.platform == "darwin" else 2**10)
+ENDINGS = ("csv", "jsonl", "json", "jsonl.gz", "parquet", "xlsx")
+READ = "import sys; from ato.corpus.documents import read_documents; read_documents(sys.argv[1])"
 
 
-def main(corpus: Path, rows: int = 20_000, ending: Annotated[list[str] | None, typer.Option()] = None) -> None:
-    """The corpus is repeated until it has enough rows. Each file is read in a new process."""
+def main(corpus: Path, rows: int = 20_000, ending: Annotated[list[str], typer.Option()] = ENDINGS) -> None:
     table, results = read_table(corpus), []
-    for name in ending or ENDINGS:
-        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            path, start = Path(folder, f"rows.{name}"), time.process_time()
-            write_table(path, table.columns, islice(cycle(table.rows), rows))
-            writing = time.process_time() - start
-            reading, peak = fresh.submit(_read, path).result()
-            results.append([name, path.stat().st_size >> 20, f"{writing:.2f}", f"{reading:.2f}", round(peak)])
-    print("\n".join(printing.table(["format", "MB", "write CPU s", "read CPU s", "read peak MB"], results)))
+    for name in ending:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"rows.{name}")
+            writing = seconds_of(write_table, path, table.columns, islice(cycle(table.rows), rows))
+            results.append(
+                [name, path.stat().st_size >> 20, f"{writing:.2f} s", run(sys.executable, "-Pc", READ, path)]
+            )
+    show(["format", "MB", "write", "read"], results)
 
 
 if __name__ == "__main__":

@@ -5,15 +5,16 @@ python -m benchmarks.label_errors CORPUS
 CORPUS has the columns `text` and `label` (stars). Of 2,000 labels drawn from it, 5% are moved by two stars or more.
 """
 
-import sys
+from pathlib import Path
 
 import numpy as np
+import typer
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.report.labels import Question
 from ato.analysis.report.quality import model_figures
-from ato.corpus.documents import read_documents
 from ato.corpus.scale import Kind
+from benchmarks.corpora import labelled
 
 SEEDS = 5
 
@@ -30,13 +31,12 @@ def found(texts: list[str], stars: list[float], count: int, seed: int) -> list[b
     return [suspect["task_id"] in planted for suspect in figures["label_errors"]]
 
 
-def main(path: str) -> None:
-    documents = read_documents(path)
-    stars = [float(label) for label in documents.table.values("label")]
+def main(corpus: Path) -> None:
+    texts, stars, _ = labelled(corpus)
     for seed in range(SEEDS):
-        suspects = found(documents.texts, stars, 2000, seed)
+        suspects = found(texts.tolist(), stars.tolist(), 2000, seed)
         print(f"seed {seed}: {sum(suspects)} of {len(suspects)} suspects were planted")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    typer.run(main)

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ato.corpus.documents import read_documents
-from ato.corpus.labels import read_labels
 from ato.studio.client import Project, Studio
 from ato.studio.config import default_config
+from benchmarks.corpora import labelled
 from tests import servers
 from tests.reviews import rating
 
@@ -30,18 +29,17 @@ def own_studio() -> Iterator[tuple[Studio, Path]]:
             server.stop()
 
 
-def rated_texts(corpus: Path, label: str = "label") -> list[tuple[str, int]]:
+def rated_texts(corpus: Path) -> list[tuple[str, int]]:
     """The texts of a corpus whose labels are one to five stars."""
-    documents = read_documents(corpus)
-    stars = read_labels(documents.table, label).values
-    return [(text, int(value)) for text, value in zip(documents.texts, stars, strict=True)]
+    texts, stars, _ = labelled(corpus)
+    return list(zip(texts, map(int, stars), strict=True))
 
 
-def rated_project(studio: Studio, rated: Sequence[tuple[str, int]], labelled: int) -> Project:
+def rated_project(studio: Studio, rated: Sequence[tuple[str, int]], n_labelled: int) -> Project:
     """A project in which the first tasks have their rating as an annotation."""
     project = Project(studio.post("/api/projects/", {"title": secrets.token_hex(4), "label_config": default_config()}))
     tasks = [
-        {"data": {"text": text}, "annotations": [{"result": rating(stars), "lead_time": 9}] * (number < labelled)}
+        {"data": {"text": text}, "annotations": [{"result": rating(stars), "lead_time": 9}] * (number < n_labelled)}
         for number, (text, stars) in enumerate(rated)
     ]
     for start in range(0, len(tasks), REQUEST_TASKS):

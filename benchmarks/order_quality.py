@@ -3,21 +3,22 @@
 python -m benchmarks.order_quality CORPUS [--limit N] [--encoder NAME] [--seeds N] [--early]
 
 The corpus needs a `label` column. A document's subject is its `category`, or else its label; the order sees neither.
+`--early` scores the first labels in place of the switches, over 10 seeds and not 3.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import typer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import RidgeClassifierCV, RidgeCV
 from sklearn.pipeline import make_pipeline
 
-from ato.cli import printing
 from ato.ordering import TopicSpace, order
 from ato.ordering.batches import FULL_BATCH
 from benchmarks.corpora import load
+from benchmarks.timing import show
 
 FIRST_LABELS = (75, 100, 250, 300, 375)
 TEST_DOCUMENTS = 1000
@@ -65,24 +66,18 @@ def early_scores(texts: list[str], labels: np.ndarray, seeds: int) -> Rows:
         yield name, *(f"{score:.3f}" for score in np.mean(list(map(scores, served)), axis=0))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--limit", type=int, help="use only the first N documents")
-    parser.add_argument("--encoder")
-    parser.add_argument("--seeds", type=int, help="by default 3, or 10 with --early")
-    parser.add_argument("--early", action="store_true", help="score the first labels instead of the switches")
-    options = parser.parse_args()
-    rows = load(options.corpus, options.limit)
+def main(
+    corpus: Path, limit: int | None = None, encoder: str | None = None, seeds: int | None = None, early: bool = False
+) -> None:
+    rows = load(corpus, limit)
     texts = [row["text"] for row in rows]
-    if options.early:
-        header = ("first labels", *map(str, FIRST_LABELS))
-        table = early_scores(texts, np.array([row["label"] for row in rows]), options.seeds or 10)
+    if early:
+        labels = np.array([row["label"] for row in rows])
+        show(("first labels", *map(str, FIRST_LABELS)), early_scores(texts, labels, seeds or 10))
     else:
         subjects = np.array([str(row.get("category", row["label"])) for row in rows])
-        header, table = ("order", "switch rate"), switches(texts, subjects, options.encoder, options.seeds or 3)
-    print(*printing.table(header, table), sep="\n")
+        show(("order", "switch rate"), switches(texts, subjects, encoder, seeds or 3))
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -1,44 +1,30 @@
 """How good the models are with few labels, beside a tuned TF-IDF ridge and Label Studio's stock model.
 
-python -m benchmarks.prediction_quality CORPUS [--labels N ...] [--model NAME ...] [--splits N] [--encoder NAME]
+python -m benchmarks.prediction_quality CORPUS [--labels N ...] [--model NAME ...] [--encoder NAME] [--no-peers]
 
 Each split draws 1,000 test documents and the labelled ones from the first 5,000; the rest of the corpus is unlabelled.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from ato.cli import printing
-from ato.corpus.documents import read_documents
-from ato.corpus.labels import read_labels
 from ato.corpus.scale import Kind, Scale
 from ato.models import metrics
 from ato.models.features import CorpusFeatures
 from ato.models.learning import learn
 from ato.models.quality import figures
+from benchmarks.corpora import labelled
+from benchmarks.timing import show
 
 POOL, TEST = 5_000, 1_000
 SHOWN = ("pr2", "accuracy", "calibration_error", "coverage")
-
-
-def command_line(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", type=Path, help="a fully labelled file")
-    parser.add_argument("--label", default="label")
-    return parser
-
-
-def read(arguments: argparse.Namespace) -> tuple[np.ndarray, np.ndarray, Scale]:
-    documents = read_documents(arguments.corpus)
-    labels = read_labels(documents.table, arguments.label)
-    return np.array(documents.texts, dtype=object), np.array(labels.values), labels.scale
 
 
 def stock_model() -> Pipeline:
@@ -47,7 +33,9 @@ def stock_model() -> Pipeline:
     return make_pipeline(words, LogisticRegression(C=10))
 
 
-def peers(texts: np.ndarray, labels: np.ndarray, scale: Scale, train: np.ndarray, test: np.ndarray) -> Iterator[Any]:
+def peer_figures(
+    texts: np.ndarray, labels: np.ndarray, scale: Scale, train: np.ndarray, test: np.ndarray
+) -> Iterator[Any]:
     classes, codes = np.unique(labels, return_inverse=True)
     ridge = make_pipeline(TfidfVectorizer(sublinear_tf=True), RidgeCV(np.logspace(-2, 2, 9)))
     targets = labels[train] if scale.is_numeric else np.eye(len(classes))[codes[train]]
@@ -61,36 +49,37 @@ def peers(texts: np.ndarray, labels: np.ndarray, scale: Scale, train: np.ndarray
         yield "stock backend", {"accuracy": metrics.accuracy(codes[test], guesses)}
 
 
-def main() -> None:
-    parser = command_line(__doc__)
-    parser.add_argument("--labels", type=int, nargs="+", default=[300])
-    parser.add_argument("--model", nargs="+", default=["auto"])
-    parser.add_argument("--splits", type=int, default=3)
-    parser.add_argument("--encoder")
-    parser.add_argument("--no-peers", action="store_true")
-    arguments = parser.parse_args()
-    texts, labels, scale = read(arguments)
-    corpus = CorpusFeatures.fit(texts.tolist(), arguments.encoder)
-    features = corpus.transform(texts[:POOL].tolist())
+def main(
+    corpus: Path,
+    label: str = "label",
+    labels: Annotated[list[int], typer.Option()] = (300,),
+    model: Annotated[list[str], typer.Option()] = ("auto",),
+    splits: int = 3,
+    encoder: str | None = None,
+    peers: bool = True,
+) -> None:
+    texts, answers, scale = labelled(corpus, label)
+    known = CorpusFeatures.fit(texts.tolist(), encoder)
+    features = known.transform(texts[:POOL].tolist())
 
     runs: dict[tuple[int, str], list[dict[str, float]]] = {}
-    for count in (count for count in arguments.labels if count < len(features)):
-        for seed in range(arguments.splits):
+    for count in (count for count in labels if count < len(features)):
+        for seed in range(splits):
             shuffled = np.random.default_rng(seed).permutation(len(features))
             test, rest = np.split(shuffled, [min(TEST, len(features) - count)])
             train = rest[:count]
-            for model in arguments.model:
-                learner = learn(corpus, features[train], labels[train].tolist(), scale, model=model)
-                found = figures(learner.forecast(features[test]), labels[test].tolist(), scale)
-                runs.setdefault((count, model), []).append(found)
-            for name, found in [] if arguments.no_peers else peers(texts, labels, scale, train, test):
+            for name in model:
+                learner = learn(known, features[train], answers[train].tolist(), scale, model=name)
+                found = figures(learner.forecast(features[test]), answers[test].tolist(), scale)
+                runs.setdefault((count, name), []).append(found)
+            for name, found in peer_figures(texts, answers, scale, train, test) if peers else ():
                 runs.setdefault((count, name), []).append(found)
     rows = [
         [*key, *(f"{np.mean([run[name] for run in found]):.3f}" if name in found[0] else "" for name in SHOWN)]
         for key, found in runs.items()
     ]
-    print("\n".join(printing.table(["labels", "model", *SHOWN], rows)))
+    show(["labels", "model", *SHOWN], rows)
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

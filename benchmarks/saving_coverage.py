@@ -9,7 +9,7 @@ from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.report.headline import order_saving
 from ato.analysis.sequence import idle_limits, place
 from ato.analysis.study.adherence import check_seats
-from ato.cli import printing
+from benchmarks.timing import show
 
 TRIALS = 500
 N_TOPICS = 40
@@ -69,7 +69,7 @@ def main() -> None:
         shares = ((low <= 13) & (high >= 13), low > 0, null_low > 0, null_high < 0)
         table.append([design, annotators, f"{np.nanmean(percent):.1f}%", *(f"{share.mean():.1%}" for share in shares)])
     header = ["design", "annotators", "mean estimate", "13% inside", "13% found", "false saving", "false cost"]
-    print("\n".join(printing.table(header, table)))
+    show(header, table)
 
 
 if __name__ == "__main__":

@@ -3,35 +3,27 @@
 python -m benchmarks.simulation CORPUS [--label COL]
 """
 
-import argparse
-import time
 from pathlib import Path
+
+import typer
 
 from ato.analysis.simulation.experiment import Experiment
 from ato.analysis.simulation.plan import combine, make_plan
-from ato.cli import printing
-from ato.corpus.documents import read_documents
-from ato.corpus.labels import read_labels
+from benchmarks.corpora import labelled
+from benchmarks.timing import show, timed
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--label", default="label")
-    arguments = parser.parse_args()
-    documents = read_documents(arguments.corpus)
-    labels = read_labels(documents.table, arguments.label)
-    plan = make_plan(combine("thesis", {}), labels.values, labels.scale)
-    experiment = Experiment(documents.texts, labels.values, labels.scale, plan.protocol)
+def main(corpus: Path, label: str = "label") -> None:
+    texts, labels, scale = labelled(corpus, label)
+    plan = make_plan(combine("thesis", {}), labels.tolist(), scale)
+    experiment = Experiment(texts.tolist(), labels.tolist(), scale, plan.protocol)
     experiment.run("top-topic", 1)  # prepare the corpus and compile
     rows = []
     for treatment in plan.treatments:
-        wall, cpu = time.perf_counter(), time.process_time()
-        n_steps = len(experiment.run(treatment, 0)["steps"])
-        seconds = time.perf_counter() - wall, time.process_time() - cpu
-        rows.append([treatment, *(f"{1000 * taken / n_steps:.1f}" for taken in seconds)])
-    print(*printing.table(["strategy", "wall ms a step", "CPU ms a step"], rows), sep="\n")
+        result, seconds = timed(experiment.run, treatment, 0)
+        rows.append([treatment, f"{1000 * seconds / len(result['steps']):.1f}"])
+    show(["strategy", "ms a step"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -2,32 +2,31 @@
 
 python -m benchmarks.slda CORPUS [--label COL] [--splits N] [--only gibbs|sweeps|features|start]
 
-Every figure is a mean over random 90/10 splits. Seconds are CPU time on one thread, with the counts already made.
+Every figure is a mean over random 90/10 splits. Seconds are for one thread, with the counts already made.
 """
 
-import argparse
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import tomotopy
+import typer
 from scipy import sparse
 from sklearn.model_selection import ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from ato.cli import printing
 from ato.corpus.counts import Vocabulary
-from ato.corpus.documents import read_documents
-from ato.corpus.labels import read_labels
 from ato.corpus.tokens import tokenise
 from ato.models.slda.estimators import SLDAClassifier
 from ato.models.slda.gibbs import GibbsSLDAClassifier, spell_out
 from ato.models.slda.phrases import BestFeatures, PhraseCounts
 from ato.models.slda.responses import Softmax
+from benchmarks.corpora import labelled
+from benchmarks.timing import seconds_of, show
 
+PARTS = ("gibbs", "sweeps", "features", "start")
 PEER_TOPICS, PEER_SWEEPS, PEER_CHECK = 50, 200, 20
 
 Rows = Iterator[tuple[str, ...]]
@@ -49,9 +48,7 @@ class StartOnly(SLDAClassifier):
 
 class Bench:
     def __init__(self, corpus: Path, column: str, n_splits: int) -> None:
-        documents = read_documents(corpus)
-        self.texts = documents.texts
-        self.labels = np.array(read_labels(documents.table, column, "class").values)
+        self.texts, self.labels, _ = labelled(corpus, column)
         tokens = tokenise(self.texts)
         self.counts = Vocabulary.fit(tokens).counts(tokens)
         self.splits = list(ShuffleSplit(n_splits, test_size=0.1, random_state=0).split(self.labels))
@@ -61,9 +58,7 @@ class Bench:
         counts = self.counts if counts is None else counts
         figures = []
         for train, test in self.splits:
-            start = time.process_time()
-            model.fit(counts[train], self.labels[train])
-            seconds = time.process_time() - start
+            seconds = seconds_of(model.fit, counts[train], self.labels[train])
             figures.append((model.score(counts[test], self.labels[test]), seconds))
         return _summary(name, figures)
 
@@ -100,9 +95,7 @@ class Bench:
             model.add_doc(documents[row], np.eye(len(classes))[codes[row]].tolist())
         curve, seconds = [], 0.0
         for _ in range(PEER_SWEEPS // PEER_CHECK):
-            start = time.process_time()
-            model.train(PEER_CHECK, workers=1)
-            seconds += time.process_time() - start
+            seconds += seconds_of(model.train, PEER_CHECK, 1)
             unseen = [model.make_doc(documents[row] or documents[train[0]]) for row in test]
             model.infer(unseen, workers=1)
             curve.append((np.mean(np.argmax(model.estimate(unseen), axis=1) == codes[test]), seconds))
@@ -114,20 +107,14 @@ def _summary(name: str, figures: Any) -> tuple[str, ...]:
     return name, f"{accuracy.mean():.3f}", f"{accuracy.min():.3f} to {accuracy.max():.3f}", f"{seconds.mean():.2f}"
 
 
-def main() -> None:
-    parts = ["gibbs", "sweeps", "features", "start"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--label", default="label")
-    parser.add_argument("--splits", type=int, default=5)
-    parser.add_argument("--only", choices=parts)
-    arguments = parser.parse_args()
+def main(
+    corpus: Path, label: str = "label", splits: int = 5, only: Annotated[list[str], typer.Option()] = PARTS
+) -> None:
     with threadpool_limits(1):
-        bench = Bench(arguments.corpus, arguments.label, arguments.splits)
-        for part in [arguments.only] if arguments.only else parts:
-            rows = getattr(bench, part)()
-            print(*printing.table([part, "accuracy", "range", "seconds"], rows), "", sep="\n", flush=True)
+        bench = Bench(corpus, label, splits)
+        for part in only:
+            show([part, "accuracy", "range", "seconds"], getattr(bench, part)())
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

@@ -1,14 +1,17 @@
-"""Wall time and peak memory of a whole process."""
+"""Timing a whole process or a call, and printing the results."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from ato.cli import printing
+
+UNITS_IN_MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10
 
 # A child's peak starts from the size of the process that forked it, so a small one in between does the forking.
 LAUNCHER = """
@@ -32,10 +35,23 @@ def run(*command: object, fails: bool = False, times: int = 1) -> Cost:
     return min(_once([str(word) for word in command], fails) for _ in range(times))
 
 
-def seconds_of(work, *arguments) -> float:
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
+def timed(work: Callable[..., Any], *arguments: Any, times: int = 1) -> tuple[Any, float]:
+    """The result, and the wall seconds of the quickest of some calls."""
+    seconds = []
+    for _ in range(times):
+        started = time.perf_counter()
+        result = work(*arguments)
+        seconds.append(time.perf_counter() - started)
+    return result, min(seconds)
+
+
+def seconds_of(work: Callable[..., Any], *arguments: Any) -> float:
+    return timed(work, *arguments)[1]
+
+
+def peak_megabytes() -> float:
+    """Of this process."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / UNITS_IN_MEGABYTE
 
 
 def show(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -49,4 +65,4 @@ def _once(command: list[str], fails: bool) -> Cost:
         seconds, peak, status = os.pread(report.fileno(), 100, 0).split()
     if bool(int(status)) != fails:
         raise RuntimeError(f"{' '.join(command)}\n{done.stderr[-2000:]}")
-    return Cost(float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
+    return Cost(float(seconds), int(peak) / UNITS_IN_MEGABYTE)
