@@ -11,7 +11,7 @@ demo: $(VENV)/.studio
 test: $(VENV)/.dev
 	.ci/programs
 	$(BIN)/python -m tests.browser
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 # mypy cannot follow an editable install's mapping, so it reads the folders through links under `ato`.
 lint: $(VENV)/.dev

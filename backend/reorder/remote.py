@@ -9,6 +9,7 @@ from typing import Any
 from redis import RedisError
 from rq import Queue
 from rq.command import PUBSUB_CHANNEL_TEMPLATE
+from rq.exceptions import InvalidJobOperation
 from rq.job import Job, JobStatus
 
 from ato.backend.queue import PROJECTS, open_queue, reaching_redis
@@ -37,7 +38,7 @@ def reorder_on_worker(studio: Studio, project: Project, wishes: Wishes) -> Json:
                 answer = _wait(queue, job.id)
         finally:
             # No worker may find it later, when nobody expects the order to change.
-            with suppress(RedisError):
+            with suppress(RedisError, InvalidJobOperation):
                 job.delete()
         if answer is None:
             log.warning("The job was lost with its worker or with Redis. Sending it again.")

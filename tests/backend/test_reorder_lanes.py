@@ -44,11 +44,11 @@ def test_those_at_work_get_lanes_that_share_out_whole_groups(ato, studio, new_pr
 
 
 def test_a_second_run_feeds_an_empty_lane_and_a_skip_comes_back(studio, new_project, team):
-    project, (quick, slow) = new_project(reviews(16)), team[:2]
-    run(project, team=named([quick, slow]), batch_size=4)
+    project, (quick, slow) = new_project(reviews(24)), team[:2]
+    run(project, team=named([quick, slow]), batch_size=8)
     views, before = lanes(studio, project), contents(studio, project)
     quick.skip(skipped := quick.next_task(project.id, views[quick.email]))
-    assert work(quick, project, 16, views[quick.email]) == [*before[quick.email][1:], skipped["id"]]
+    assert work(quick, project, 24, views[quick.email]) == [*before[quick.email][1:], skipped["id"]]
     held = slow.next_task(project.id, views[slow.email])
 
     assert run(project)["lanes_changed"]

@@ -43,7 +43,6 @@ def check_suggestions(served, tag):
     assert sum(right) >= 0.6 * len(right) > 0
 
 
-@pytest.mark.timeout(600)
 def test_each_control_is_learned_and_suggested_by_one_backend(ato, studio, serve, team, tmp_path):
     backend = serve()
     for tag, (control, _) in CONTROLS.items():

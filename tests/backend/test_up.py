@@ -91,7 +91,7 @@ def test_an_annotator_gets_our_order_and_then_suggestions(ato, ato_home, backgro
     assert page.blocked == []
 
     up.process.send_signal(signal.SIGINT)
-    assert up.process.wait() == 0
+    assert up.process.wait(60) == 0
     assert not answers(f"{studio.url}/health")
     up.start()
     assert started(up, 2) == printed
