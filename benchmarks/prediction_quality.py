@@ -1,8 +1,9 @@
 """How good the models are with few labels, beside a tuned TF-IDF ridge and Label Studio's stock model.
 
-python -m benchmarks.prediction_quality CORPUS [--labels N ...] [--model NAME ...] [--encoder NAME] [--no-peers]
+python -m benchmarks.prediction_quality CORPUS [--labels N ...] [--model NAME ...] [--encoder NAME] [--stock]
 
 Each split draws 1,000 test documents and the labelled ones from the first 5,000; the rest of the corpus is unlabelled.
+`--stock` adds the stock model, which is slow.
 """
 
 from collections.abc import Iterator
@@ -34,7 +35,7 @@ def stock_model() -> Pipeline:
 
 
 def peer_figures(
-    texts: np.ndarray, labels: np.ndarray, scale: Scale, train: np.ndarray, test: np.ndarray
+    texts: np.ndarray, labels: np.ndarray, scale: Scale, train: np.ndarray, test: np.ndarray, stock: bool
 ) -> Iterator[Any]:
     classes, codes = np.unique(labels, return_inverse=True)
     ridge = make_pipeline(TfidfVectorizer(sublinear_tf=True), RidgeCV(np.logspace(-2, 2, 9)))
@@ -44,7 +45,7 @@ def peer_figures(
         yield "scikit-learn ridge", {"pr2": metrics.pr2(labels[test], scores.clip(classes[0], classes[-1]))}
     else:
         yield "scikit-learn ridge", {"accuracy": metrics.accuracy(codes[test], scores.argmax(axis=1))}
-    if scale.kind in (Kind.RATING, Kind.CLASS):
+    if stock and scale.kind in (Kind.RATING, Kind.CLASS):
         guesses = stock_model().fit(texts[train], codes[train]).predict(texts[test])
         yield "stock backend", {"accuracy": metrics.accuracy(codes[test], guesses)}
 
@@ -56,7 +57,7 @@ def main(
     model: Annotated[list[str], typer.Option()] = ("auto",),
     splits: int = 3,
     encoder: str | None = None,
-    peers: bool = True,
+    stock: bool = False,
 ) -> None:
     texts, answers, scale = labelled(corpus, label)
     known = CorpusFeatures.fit(texts.tolist(), encoder)
@@ -72,7 +73,7 @@ def main(
                 learner = learn(known, features[train], answers[train].tolist(), scale, model=name)
                 found = figures(learner.forecast(features[test]), answers[test].tolist(), scale)
                 runs.setdefault((count, name), []).append(found)
-            for name, found in peer_figures(texts, answers, scale, train, test) if peers else ():
+            for name, found in peer_figures(texts, answers, scale, train, test, stock):
                 runs.setdefault((count, name), []).append(found)
     rows = [
         [*key, *(f"{np.mean([run[name] for run in found]):.3f}" if name in found[0] else "" for name in SHOWN)]
