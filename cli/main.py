@@ -1,6 +1,8 @@
 """The `ato` command."""
 
+import gc
 import logging
+import os
 import sys
 
 import typer
@@ -41,6 +43,10 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("ato").setLevel(logging.INFO)
     progress.show()
+    # Idle threads of numpy's and scipy's two copies of OpenBLAS would spin on the cores that other work needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # Nearly all that a command builds lives to its end, so frequent collections would find nothing.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="ato")
     except AtoError as error:
@@ -52,3 +58,5 @@ def main() -> None:
     except OSError as error:
         printing.message(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -33,6 +33,7 @@ def step(description: str, total: int | None = None) -> Iterator[Callable[[int],
         delay=QUIET_SECONDS,
         miniters=0,
         mininterval=0,
+        smoothing=0,
         leave=False,
         position=0,
     ) as bar:

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ato.corpus.compiled import kernel
+from ato.corpus.cores import by_columns, by_rows, share_out
 from ato.models.topics.algebra import parts, with_values
 
 NEIGHBOURS = 20
@@ -22,22 +23,32 @@ def word_neighbours(weights: sparse.csr_array) -> sparse.csr_array:
     """
     size = weights.shape[0]
     found, products = np.zeros((size, NEIGHBOURS), np.int32), np.zeros((size, NEIGHBOURS), np.float32)
-    queries, postings = _strongest(weights, QUERY_WORDS), _strongest(weights.T.tocsr(), POSTINGS)
-    work = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
-    _search(*parts(queries), *parts(postings), *work, found, products)
+    queries, postings = share_out(
+        lambda job: parts(_strongest(*job)), [(weights, QUERY_WORDS), (weights.T.tocsr(), POSTINGS)]
+    )
+
+    def search(start: int, stop: int) -> None:
+        work = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
+        _search(start, stop, *queries, *postings, *work, found, products)
+
+    by_rows(search, size)
     return _links(found, products)
 
 
 def vector_neighbours(vectors: np.ndarray, count: int = NEIGHBOURS) -> sparse.csr_array:
     """As `word_neighbours`, for dense rows of length one, by comparing every pair."""
-    count = min(count, len(vectors))
-    found, products = [], []
+    shape = len(vectors), min(count, len(vectors))
+    found, products = np.empty(shape, np.int32), np.empty(shape, np.float32)
     for start in range(0, len(vectors), BLOCK):
         block = vectors[start : start + BLOCK] @ vectors.T
         np.fill_diagonal(block[:, start:], 0)
-        found.append(np.argpartition(block, -count, axis=1)[:, -count:].copy())
-        products.append(np.take_along_axis(block, found[-1], axis=1))
-    return _links(np.concatenate(found), np.maximum(np.concatenate(products), 0))
+        rows = np.arange(len(block))
+        # For so few, a pass for each is quicker than a partition.
+        for place in range(shape[1]):
+            best = block.argmax(axis=1)
+            found[start + rows, place], products[start + rows, place] = best, block[rows, best]
+            block[rows, best] = -np.inf
+    return _links(found, np.maximum(products, 0))
 
 
 def smooth(values: np.ndarray, links: sparse.csr_array) -> np.ndarray:
@@ -51,11 +62,15 @@ def smooth(values: np.ndarray, links: sparse.csr_array) -> np.ndarray:
     walk = with_values(
         links, (1 - OWN_SHARE) * links.data / np.repeat(links.sum(axis=1) + 1e-12, np.diff(links.indptr))
     )
-    own = OWN_SHARE * values
-    for _ in range(STEPS):
-        values = walk @ values
-        values += own
-    return values
+
+    def spread(columns: np.ndarray) -> np.ndarray:
+        own = OWN_SHARE * columns
+        for _ in range(STEPS):
+            columns = walk @ columns
+            columns += own
+        return columns
+
+    return by_columns(spread, values)
 
 
 def _links(found: np.ndarray, products: np.ndarray) -> sparse.csr_array:
@@ -74,6 +89,8 @@ def _strongest(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
 
 @kernel
 def _search(
+    start: int,
+    stop: int,
     starts: np.ndarray,
     words: np.ndarray,
     weights: np.ndarray,
@@ -86,7 +103,7 @@ def _search(
     products: np.ndarray,
 ) -> None:
     last = found.shape[1] - 1
-    for document in range(len(found)):
+    for document in range(start, stop):
         n_met = np.uint32(0)
         for entry in range(starts[document], starts[document + 1]):
             word, weight = words[entry], weights[entry]

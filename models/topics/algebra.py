@@ -6,6 +6,8 @@ from typing import Final
 import numpy as np
 from scipy import sparse
 
+from ato.corpus.cores import by_columns
+
 LAYOUT: Final = ("C_CONTIGUOUS", "WRITEABLE")
 
 
@@ -45,10 +47,10 @@ def leading_eigenvectors(
 
     The shapes are (r,) and (size, r), where r is at most `rank`.
     """
-    image = operator(rng.random((size, min(rank, size)), dtype=np.float32) - np.float32(0.5))
+    image = by_columns(operator, rng.random((size, min(rank, size)), dtype=np.float32) - np.float32(0.5))
     for _ in range(passes):
         basis = _orthonormal(image)
-        image = operator(basis)
+        image = by_columns(operator, basis)
     values, rotation = np.linalg.eigh((basis.T @ image).astype(float))
     kept = np.flatnonzero(values > 1e-6 * values.max(initial=0))[::-1]
     return single(values[kept]), image @ single(rotation[:, kept])

@@ -1,9 +1,12 @@
 """Documents' topic mixtures, and topics re-estimated from them, by expectation-maximisation (EM)."""
 
+from functools import reduce
+
 import numpy as np
 from scipy import sparse
 
 from ato.corpus.compiled import kernel
+from ato.corpus.cores import by_rows
 from ato.models.topics.algebra import distributions, parts
 
 PRIOR = 0.1
@@ -17,8 +20,8 @@ def mixtures(counts: sparse.csr_array, topics: np.ndarray, *, steps: int = 8) ->
 
     A document with no word that the topics know gets equal shares.
     """
-    by_word = _padded(topics.T)
-    return distributions(_weights(counts, by_word, steps, by_word[:0])[:, : len(topics)])
+    weights, _ = _expect(counts, _padded(topics.T), steps, learning=False)
+    return distributions(weights[:, : len(topics)])
 
 
 def reestimate(counts: sparse.csr_array, topics: np.ndarray, passes: int) -> np.ndarray:
@@ -29,18 +32,24 @@ def reestimate(counts: sparse.csr_array, topics: np.ndarray, passes: int) -> np.
     size = len(topics)
     by_word = _padded(topics.T)
     for _ in range(passes):
-        pulls = np.zeros_like(by_word)
-        _weights(counts, by_word, 3, pulls)
-        by_word *= pulls
+        by_word *= _expect(counts, by_word, 3, learning=True)[1]
         by_word[:, :size] += np.float32(1e-4)
         by_word /= np.maximum(by_word.sum(axis=0), 1e-12)
     return np.ascontiguousarray(by_word[:, :size].T)
 
 
-def _weights(counts: sparse.csr_array, by_word: np.ndarray, steps: int, word_pulls: np.ndarray) -> np.ndarray:
+def _expect(counts: sparse.csr_array, by_word: np.ndarray, steps: int, learning: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The documents' topic weights and, if `learning`, the likelihood's gradient in `by_word`."""
+    starts, words, uses = parts(counts)
     weights = np.ones((counts.shape[0], by_word.shape[1]), dtype=np.float32)
-    _infer(*parts(counts), by_word, weights, steps, np.empty(by_word.shape[1], np.float32), word_pulls)
-    return weights
+
+    def infer(start: int, stop: int) -> np.ndarray:
+        pull = np.empty(by_word.shape[1], np.float32)
+        word_pulls = np.zeros_like(by_word if learning else by_word[:0])
+        _infer(starts[start : stop + 1], words, uses, by_word, weights[start:stop], steps, pull, word_pulls)
+        return word_pulls
+
+    return weights, reduce(np.add, by_rows(infer, len(weights)))
 
 
 def _padded(by_word: np.ndarray) -> np.ndarray:
