@@ -23,6 +23,8 @@ Json = dict[str, Any]
 
 NO_MODEL = "ato-0"
 TICK_SECONDS = 0.05
+# An annotator asks for the next task straight after a submit, and a job's reads would slow Label Studio's answer.
+HEAD_START_SECONDS = 0.5
 RETRY_SECONDS = 5
 # A project in use is read this often even without a webhook, as Label Studio sends none twice.
 RECHECK_SECONDS = 10
@@ -76,7 +78,7 @@ class Engine:
         self._cues = Cues(self.studio.url)
         self._runner = open_runner()
         self._served: dict[str, Served] = {}
-        self._submitted: dict[str, tuple[int, float]] = {}
+        self._due: dict[str, tuple[int, float]] = {}
         self._closed = threading.Event()
         self._last_fault = ""
         for uid in self.known_projects()[:LOADED_AT_START]:
@@ -156,11 +158,13 @@ class Engine:
 
     def _dispatch(self) -> None:
         now, waiting = time.monotonic(), self._cues.waiting()
-        self._submitted = {uid: sent for uid, sent in self._submitted.items() if uid in waiting}
+        self._due = {uid: due for uid, due in self._due.items() if uid in waiting}
         for uid, stamp in waiting.items():
-            last = self._submitted.get(uid)
-            if last is None or stamp not in (0, last[0]) or now - last[1] > RETRY_SECONDS:
-                self._submitted[uid] = stamp, now
+            seen, due = self._due.get(uid, (None, now))
+            if seen is None or stamp not in (0, seen):
+                self._due[uid] = stamp, now + HEAD_START_SECONDS
+            elif now >= due:
+                self._due[uid] = seen, now + RETRY_SECONDS
                 self._runner.submit(uid)
 
     def _reload(self) -> None:

@@ -1,4 +1,7 @@
-"""A backend that does nothing, as the floor for `benchmarks.serving`: python -m benchmarks.idle_backend PORT"""
+"""Backends that do no work, as floors for `benchmarks.serving`: python -m benchmarks.idle_backend PORT
+
+The one at /silent suggests nothing. The one at /constant always suggests three stars, which Label Studio has to store.
+"""
 
 import sys
 
@@ -8,10 +11,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from tests.reviews import rating
+
 
 async def answer(request: Request) -> JSONResponse:
     await request.body()
-    return JSONResponse({"status": "UP", "model_version": "ato-idle", "results": [[]]})
+    version = {"model_version": "ato-idle"}
+    suggestions = [version | {"result": rating(3), "score": 0.5}] * request.url.path.startswith("/constant")
+    return JSONResponse(version | {"status": "UP", "results": [suggestions]})
 
 
 if __name__ == "__main__":

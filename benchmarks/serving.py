@@ -25,9 +25,9 @@ from tests.reviews import rating
 from tests.servers import Backend, Process, answers, until
 
 CALLS = 500
-ROUNDS = 4
+ROUNDS = 3
 TASKS_IN_ROUND = 10
-READING_SECONDS = 1.5
+READING_SECONDS = 2
 
 
 def row(name: str, seconds: list[float]) -> list[object]:
@@ -76,8 +76,9 @@ def measure(studio: Studio, folder: Path, rated: list[tuple[str, int]], labels: 
         rows.append(row("from a submit to new suggestions", effects))
 
         until(lambda: answers(idle_url))
-        waits: dict[str, list[float]] = {idle_url: [], backend.url: []}
-        for url in [idle_url, backend.url] * ROUNDS:
+        names = {f"{idle_url}/silent": "silent backend", f"{idle_url}/constant": "constant backend", backend.url: "ato"}
+        waits: dict[str, list[float]] = {url: [] for url in names}
+        for url in [*names] * ROUNDS:
             connect(studio, project.id, url, {})
             until(lambda: not caller.state()["pending"])
             task = person.next_task(project.id)
@@ -87,7 +88,7 @@ def measure(studio: Studio, folder: Path, rated: list[tuple[str, int]], labels: 
                 started = time.perf_counter()
                 task = person.next_task(project.id)
                 waits[url].append(time.perf_counter() - started)
-        rows += [row("next task, idle backend", waits[idle_url]), row("next task, ato", waits[backend.url])]
+        rows += [row(f"next task, {name}", waits[url]) for url, name in names.items()]
 
         done = threading.Event()
 
