@@ -1,6 +1,7 @@
 """A live project's unfinished tasks, as a report needs them."""
 
 import heapq
+from itertools import islice
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.report.queue import STRIP, Backlog
@@ -18,11 +19,12 @@ def read_backlog(studio: Studio, project: Project, topics: Topics) -> tuple[Back
     fields = ["data", "meta", "overlap", "total_annotations", *(["predictions"] if sampling == UNCERTAINTY else [])]
     texts: list[str] = []
     first: list[tuple[float, int, Annotation]] = []
-    tasks_left = labels_left = 0
+    tasks_left = labels_left = studio.count_tasks(project.id, [UNFINISHED])
+    # Only ranks and overlap make every task matter.
+    is_plain = sampling != UNCERTAINTY and project.fields["maximum_annotations"] == 1
     with progress.step("Reading the queue"):
-        for task in studio.tasks(project.id, fields, [UNFINISHED]):
-            tasks_left += 1
-            labels_left += max(task["overlap"] - task["total_annotations"], 1)
+        for task in islice(studio.tasks(project.id, fields, [UNFINISHED]), UNLABELLED_TEXTS if is_plain else None):
+            labels_left += max(task["overlap"] - task["total_annotations"] - 1, 0)
             text, place = task_text(project.config, task), next(reversed(placings(task)), None)
             if len(texts) < UNLABELLED_TEXTS:
                 texts.append(text)

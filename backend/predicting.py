@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ class ProjectPredictions:
         self._studio, self._project = studio, project
         self._store = Store(studio.url, project.uid)
         wanted = _controls(project, control)
-        fit = Trainer(studio, self._store).fit(project, options)
+        fit = Trainer(studio, self._store, lambda: self._tasks).fit(project, options)
         learners = {key: learner for key, learner in (fit.model.learners if fit else {}).items() if key in wanted}
         if fit is None or not learners:
             raise AtoError(f"Project {project.id} has no labels to learn from. Label some tasks first.")
@@ -44,8 +44,7 @@ class ProjectPredictions:
 
     def write(self, output: Path, detail: Detail) -> Counter[str]:
         """A row for each task, with its data, and its label or else a prediction. Gives counts of the predictions."""
-        with progress.step("Reading tasks"):
-            tasks = list(self._studio.tasks(self._project.id, ["data"]))
+        tasks = self._tasks
         theirs = list(dict.fromkeys(name for task in tasks for name in task["data"]))
         predictors = {
             control: Predictor(
@@ -96,6 +95,11 @@ class ProjectPredictions:
         self._studio.ensure_settings(self._project, model_version=version, show_collab_predictions=True)
         tally["pushed"] = len(new)
         return tally
+
+    @cached_property
+    def _tasks(self) -> list[Json]:
+        with progress.step("Reading tasks"):
+            return list(self._studio.tasks(self._project.id, ["data"]))
 
     def _cells(
         self, tasks: list[Json], control: Control, predictor: Predictor, prefix: str, tally: Counter[str]

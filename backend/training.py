@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
 from itertools import islice
@@ -17,7 +18,7 @@ from ato.corpus import progress
 from ato.corpus.scale import Kind
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
-from ato.studio.client import SEQUENTIAL, Project, Studio, where
+from ato.studio.client import SEQUENTIAL, Json, Project, Studio, where
 from ato.studio.controls import Control
 from ato.studio.texts import read_texts
 
@@ -50,8 +51,10 @@ class Fit:
 class Trainer:
     """Keeps one project's labels and features between fits, so that a refit costs only what the news costs."""
 
-    def __init__(self, studio: Studio, store: Store) -> None:
+    def __init__(self, studio: Studio, store: Store, read_tasks: Callable[[], Iterable[Json]] | None = None) -> None:
+        """`read_tasks` gives all tasks with their data, for a caller that needs them too."""
         self._studio, self._store = studio, store
+        self._read_tasks = read_tasks or (lambda: studio.tasks(store.project_id, ["data"]))
         self._mirror: Mirror | None = None
         self._corpus: ProjectCorpus | None = None
         self._features: Features | None = None
@@ -107,7 +110,7 @@ class Trainer:
             if added <= CORPUS_GROWTH * known.size or known.size == CORPUS_TASKS:
                 return known
         with progress.step("Reading tasks"):
-            texts = read_texts(project.config, islice(self._studio.tasks(project.id, ["data"]), CORPUS_TASKS))
+            texts = read_texts(project.config, islice(self._read_tasks(), CORPUS_TASKS))
         if not texts:
             return None
         features = CorpusFeatures.fit(list(texts.values()), options.encoder, options.topics, options.seed)
