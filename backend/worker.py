@@ -2,9 +2,11 @@
 
 import logging
 import time
+from contextlib import suppress
 
 from redis import RedisError
 from rq import Queue, SimpleWorker
+from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 
 from ato.backend.queue import PROJECTS, SIMULATIONS, open_queue
@@ -21,12 +23,15 @@ def work() -> None:
     connection.connection_pool.reset()
     queues = [Queue(name, connection=connection, serializer=JSONSerializer) for name in (PROJECTS, SIMULATIONS)]
     log.info("Waiting for jobs.")
-    while True:
-        try:
-            worker = SimpleWorker(queues, connection=connection, serializer=JSONSerializer, log_job_description=False)
-            worker.work(logging_level="WARNING")
-            if worker._shutdown_requested_date or worker._stop_requested:
-                return
-        except RedisError:
-            log.warning("Redis is away; trying again.")
-        time.sleep(1)
+    worker = None
+    # The last worker's signal handlers stay in place between two workers, and raise StopRequested.
+    with suppress(StopRequested):
+        while not (worker and (worker._shutdown_requested_date or worker._stop_requested)):
+            try:
+                worker = SimpleWorker(
+                    queues, connection=connection, serializer=JSONSerializer, log_job_description=False
+                )
+                worker.work(logging_level="WARNING")
+            except RedisError:
+                log.warning("Redis is away.")
+            time.sleep(1)

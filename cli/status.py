@@ -51,7 +51,8 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     from ato.models.quality import Quality
 
     yield f"Last fit: {_moment(fit['time'])}, on {fit['labelled']:,} labelled tasks, in {fit['seconds']:.1f} s."
-    yield "Quality, on the tasks that got no suggestion:"
+    if fit["quality"]:
+        yield "Quality, on the tasks that got no suggestion:"
     for control, quality in fit["quality"].items():
         yield f"  {control}: {Quality(**quality).summary()} Suggestions are {'on' if quality['earned'] else 'off'}."
 

@@ -10,7 +10,7 @@ from redis import RedisError
 from rq import Queue
 from rq.command import PUBSUB_CHANNEL_TEMPLATE
 from rq.exceptions import InvalidJobOperation
-from rq.job import Job, JobStatus
+from rq.job import JobStatus
 
 from ato.backend.queue import PROJECTS, open_queue, reaching_redis
 from ato.backend.reorder.wishes import Wishes
@@ -21,6 +21,8 @@ from ato.studio.client import Json, Project, Studio
 
 PATIENCE_SECONDS = 15
 """For a worker to start, or for Redis to come back."""
+RESUBSCRIBE_SECONDS = 4
+"""After an outage, a worker can take a job two seconds before it shows among `live_workers` again."""
 POLL_SECONDS = 0.2
 ATTEMPTS = 3
 
@@ -69,20 +71,23 @@ def _wait(queue: Queue, job_id: str) -> Json | None:
     """The job's answer, or None if it was lost."""
     last_sign_of_life = time.monotonic()
     while True:
-        is_overdue = time.monotonic() - last_sign_of_life > PATIENCE_SECONDS
+        silence = time.monotonic() - last_sign_of_life
+        is_overdue = silence > PATIENCE_SECONDS
         try:
-            # Workers are listed first: one that ends its job and exits is then never taken for dead.
             workers = live_workers(queue)
             job = queue.fetch_job(job_id)
-            if job is None or _is_orphan(queue, job, workers):
+            if job is None:
                 return None
             status = job.get_status(refresh=False)
             if status == JobStatus.FINISHED:
                 return job.return_value()
             if status == JobStatus.FAILED:
                 raise AtoError("The reorder failed on ato worker. Read its log.")
-            if workers and (status == JobStatus.STARTED or job_id in queue.get_job_ids()):
+            if job.worker_name in workers or (workers and job_id in queue.get_job_ids()):
                 last_sign_of_life = time.monotonic()
+            elif status == JobStatus.STARTED:
+                if silence > RESUBSCRIBE_SECONDS:
+                    return None
             elif is_overdue and workers:
                 # A worker took it from the queue and died before starting it.
                 return None
@@ -99,7 +104,3 @@ def live_workers(queue: Queue) -> set[str]:
     prefix = PUBSUB_CHANNEL_TEMPLATE % ""
     channels: Any = queue.connection.pubsub_channels(f"{prefix}*")
     return {channel.decode().removeprefix(prefix) for channel in channels}
-
-
-def _is_orphan(queue: Queue, job: Job, workers: set[str]) -> bool:
-    return job.get_status(refresh=False) == JobStatus.STARTED and job.worker_name not in workers | live_workers(queue)

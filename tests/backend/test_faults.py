@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from ato.backend.connecting import connect
+from ato.backend.queue import PROJECTS, open_queue
+from ato.backend.reorder.remote import live_workers
 from ato.backend.store import Store
 from ato.studio.client import Project, Studio
 from ato.studio.config import default_config
@@ -180,3 +182,12 @@ def test_a_full_disk_keeps_the_last_model_until_there_is_room(studio, serve, pro
 
 def test_a_worker_without_redis_says_so(ato):
     assert "ATO_REDIS_URL" in ato("worker", ok=False).stderr
+
+
+def test_a_worker_stops_when_told_to_while_redis_is_away(redis, background):
+    worker = background("worker")
+    until(lambda: live_workers(open_queue(PROJECTS)))
+    redis.stop()
+    until(lambda: "Connection refused" in worker.output())
+    worker.process.terminate()
+    assert worker.process.wait(30) == 0

@@ -83,7 +83,7 @@ def test_chromium_follows_the_order_with_the_plain_button_and_in_a_lane(studio, 
         for _ in range(2):
             page.get_by_text(served[-1]["data"]["text"]).last.wait_for()
             # The rating is required, so this goes through only if the pre-label was filled in.
-            served.append(browser.served_task(page, page.get_by_test_id("bottombar-submit-button").click))
+            served.append(browser.served_task(page, page.get_by_role("button", name="submit").first.click))
         return [task["id"] for task in served]
 
     run(project)
