@@ -14,6 +14,8 @@ PARTS = (
     ["commands", "--only", "order", "--words", "0", "--size", "100000", "--size", "1000000"],
     ["topics"],
     ["refit"],
+    ["refit", "--labels", "50000"],
+    ["files"],
     ["simulation"],
     ["serving"],
     ["projects"],
