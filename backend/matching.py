@@ -7,13 +7,14 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from ato.corpus.names import ID_NAMES, folded
+from ato.corpus.names import folded
 from ato.corpus.values import as_text
 from ato.studio.config import LabelConfig
 from ato.studio.texts import shown_texts
 
 Json = dict[str, Any]
 
+ID_NAMES = ("id", "docid", "documentid", "uid", "uuid", "guid")
 _CODE = re.compile(r"[\w-]+")
 _folded = lru_cache(maxsize=1024)(folded)
 

@@ -1,4 +1,4 @@
-"""The documents of a table: which column is the text, and which the id."""
+"""The documents of a table: which column is the text."""
 
 import logging
 import re
@@ -9,7 +9,7 @@ from typing import Any
 
 from ato.corpus.errors import AtoError
 from ato.corpus.links import is_url
-from ato.corpus.names import ID_NAMES, SURE_TEXT_NAMES, TEXT_NAMES, folded, listed, quoted
+from ato.corpus.names import SURE_TEXT_NAMES, TEXT_NAMES, folded, listed, quoted
 from ato.corpus.nested import UNDEFINED
 from ato.corpus.reading import read_table
 from ato.corpus.table import Row, Table
@@ -34,7 +34,6 @@ class Documents:
 
     table: Table
     text_column: str
-    id_column: str | None
     texts: list[str]
     shown: list[str]
 
@@ -67,7 +66,7 @@ def read_documents(path: Path | str, text: str | None = None) -> Documents:
     if links:
         _log.warning("%s: the text is only a URL. Such rows are kept, and count as empty.", table.where(*links))
     modelled = ["" if is_url(text) else text for text in texts] if links else texts
-    return Documents(table, column, _id_column(table), modelled, texts)
+    return Documents(table, column, modelled, texts)
 
 
 def _last(field: str) -> str:
@@ -139,13 +138,3 @@ def _reads_as_a_document(column: str, sample: Table) -> bool:
     if any(name.replace(".", "").isdecimal() or name in sample.values(name) for name in sample.columns):
         return words >= 2
     return words >= (5 if len(sample.columns) > 1 else 4) and not column.endswith(("?", ":", "？"))
-
-
-def _id_column(table: Table) -> str | None:
-    """A column named as ids are. In a task, the user's own id comes before the one that Label Studio gave."""
-    for prefix in ("data.", ""):
-        for name in ID_NAMES:
-            for field in table.fields:
-                if folded(field) == prefix + name:
-                    return field
-    return None

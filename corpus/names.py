@@ -21,7 +21,6 @@ TEXT_NAMES = SURE_TEXT_NAMES | {
     "texte", "texto", "testo", "tekst", "текст", "κείμενο", "نص", "النص",
     "文本", "内容", "正文", "本文", "テキスト", "텍스트",
 }  # fmt: skip
-ID_NAMES = ("id", "docid", "documentid", "uid", "uuid", "guid")
 
 
 def names_text(cells: Sequence[object]) -> bool:

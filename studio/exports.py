@@ -30,7 +30,7 @@ class _Rows:
     def __init__(self, path: Path) -> None:
         self.path = path
         is_json = path.is_file() and format_of(path) is records
-        self._held = None if is_json else read_table(path).rows
+        self._held = None if is_json else flat_exports.with_usual_names(read_table(path))
 
     def __iter__(self) -> Iterator[Json]:
         for row in self._held or (item for _, item in records.stream(self.path)):

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ato.corpus.names import listed
-from ato.corpus.table import Row
+from ato.corpus.names import folded, listed
+from ato.corpus.table import Row, Table
 
 log = logging.getLogger(__name__)
 
-FIELDS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history")
+ALWAYS_THERE = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+FIELDS = (*ALWAYS_THERE, "agreement", "history")
 VALUE_KEYS = {"rating", "number", "datetime", "choices", "taxonomy", "text", "labels", "start", "x", "points"}
 MOST_CHOICES = 200
 LONGEST_CHOICE = 80
@@ -30,6 +31,13 @@ class _Column:
 
     def could_be_choices(self) -> bool:
         return not (self.is_data or self.is_free) and len(self.values) <= max(2, self.filled // 2)
+
+
+def with_usual_names(table: Table) -> list[Row]:
+    """The rows, with Label Studio's own spelling of any of its columns that someone has retyped, as in "Lead Time"."""
+    lacking = {folded(name): name for name in ALWAYS_THERE if name not in table.columns}
+    names = {column: lacking.pop(folded(column), column) for column in table.columns}
+    return [{names[column]: cell for column, cell in row.items()} for row in table.rows]
 
 
 def find_controls(rows: Iterable[Row]) -> list[str]:
@@ -51,8 +59,11 @@ def find_controls(rows: Iterable[Row]) -> list[str]:
                 continue
             column = columns.setdefault(name, _Column())
             column.filled += 1
-            column.is_data |= place < first < last or not _is_annotated(row)
-            column.is_answer |= _structure(cell) is not None or (same_task and cell != previous.get(name))
+            is_structured = _structure(cell) is not None
+            # Plain cells at the far end were added in a spreadsheet.
+            is_added = first < last < place and not is_structured
+            column.is_data |= place < first < last or is_added or not _is_annotated(row)
+            column.is_answer |= is_structured or (same_task and cell != previous.get(name))
             if isinstance(cell, str) and len(cell) <= LONGEST_CHOICE and len(column.values) < MOST_CHOICES:
                 column.values.add(cell)
             else:

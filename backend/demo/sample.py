@@ -35,7 +35,7 @@ def sample() -> tuple[Documents, str]:
     rows = [{"id": number, "text": text, "year": year} for number, (text, year) in enumerate(chosen, 1)]
     table = Table(Path("sotu"), ["id", "text", "year"], rows)
     texts = [text for text, _ in chosen]
-    return Documents(table, "text", "id", texts, texts), CONFIG.format(last=speeches["year"].max())
+    return Documents(table, "text", texts, texts), CONFIG.format(last=speeches["year"].max())
 
 
 def _passages(speech: str) -> Iterator[str]:

@@ -195,3 +195,12 @@ def test_a_csv_export_survives_being_saved_by_a_spreadsheet(tmp_path):
     assert [(row.label, row.annotator, row.lead_time, row.sequence) for row in rows] == [
         ("good", 2, 5.754, 1), ("bad", 2, 7, 2),
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("retype", [str.upper, lambda header: header.replace("_", " ").title()])
+def test_a_csv_export_with_retyped_headers_gives_the_same_times(tmp_path, retype):
+    header = "text,id,mood,annotator,annotation_id,created_at,lead_time"
+    (tmp_path / "export.csv").write_text(f"{retype(header)}\nA fine kettle,3,good,7,5,{stamp(0)},2.5\n")
+    (row,) = read_annotations(tmp_path / "export.csv")
+    assert (row.task_id, row.annotator, row.annotation_id, row.lead_time) == (3, 7, 5, 2.5)
+    assert (row.text, row.label, row.created_at) == ("A fine kettle", "good", stamp(0))

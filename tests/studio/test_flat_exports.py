@@ -19,6 +19,10 @@ def test_answers_stand_between_id_and_annotator():
     assert find_controls(table("text app id mood annotator lead_time")) == ["mood"]
 
 
+def test_a_column_added_at_the_end_is_no_answer():
+    assert find_controls(table("text id mood annotator lead_time app")) == ["mood"]
+
+
 def test_in_sorted_columns_a_lone_column_of_choices_is_the_answer():
     assert find_controls(table("annotator id lead_time mood text")) == ["mood"]
 
