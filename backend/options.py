@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.models.registry import check_model
 
@@ -26,8 +27,9 @@ class Options:
 
     def __post_init__(self) -> None:
         check_model(self.model)
-        if (self.topics is not None and self.topics < 1) or not 0 <= self.min_confidence <= 1 or self.seed < 0:
-            raise AtoError("topics must be positive, min_confidence between 0 and 1, and seed not negative.")
+        has_fit_topics = self.topics is None or 1 <= self.topics <= limits.TOPICS
+        if not has_fit_topics or not 0 <= self.min_confidence <= 1 or self.seed < 0:
+            raise AtoError(f"topics must be 1 to {limits.TOPICS}, min_confidence 0 to 1, and seed not negative.")
 
     def overridden(self, extra_params: Any) -> "Options":
         """With the backend's "extra params" in Label Studio on top. The page sends them as text."""

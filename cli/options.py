@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ato.corpus import limits
+
 File = Annotated[
     Path,
     typer.Argument(
@@ -30,7 +32,10 @@ Encoder = Annotated[
     typer.Option("--encoder", metavar="NAME", help="An ONNX sentence encoder: a Hugging Face name or a folder."),
 ]
 Topics = Annotated[
-    int | None, typer.Option("--topics", metavar="K", min=1, help="The number of topics; by default from the data.")
+    int | None,
+    typer.Option(
+        "--topics", metavar="K", min=1, max=limits.TOPICS, help="The number of topics; by default from the data."
+    ),
 ]
 Method = Annotated[
     str, typer.Option("--method", metavar="NAME", help="default, or thesis for the thesis's exact order.")

@@ -1,10 +1,10 @@
 """What the order can be asked for."""
 
+from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.corpus.names import quoted
 
 METHODS = ("default", "thesis")
-MOST_TOPICS = 300
 
 
 def check_options(
@@ -22,5 +22,5 @@ def check_options(
     for flag, number in {"--topics": n_topics, "--batch-size": batch_size, "--annotators": annotators}.items():
         if number is not None and number < 1:
             raise AtoError(f"{flag} is {number}. Give it 1 or more.")
-    if n_topics is not None and n_topics > MOST_TOPICS:
-        raise AtoError(f"{n_topics:,} topics are too many to order by. Give --topics at most {MOST_TOPICS}.")
+    if n_topics is not None and n_topics > limits.TOPICS:
+        raise AtoError(f"{n_topics:,} topics are too many to order by. Give --topics at most {limits.TOPICS}.")

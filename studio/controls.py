@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from ato.corpus import limits
 from ato.corpus.dates import format_days, to_days
 from ato.corpus.scale import Kind, Label, Scale
 
@@ -64,7 +65,7 @@ class Control:
             return number if number in scale.choices else None
         too_low = scale.low is not None and number < scale.low
         too_high = scale.high is not None and number > scale.high
-        return number if math.isfinite(number) and not too_low and not too_high else None
+        return number if abs(number) <= limits.LABEL and not too_low and not too_high else None
 
 
 def read_control(element: Element) -> Control | None:

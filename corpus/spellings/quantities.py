@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from ato.corpus import dates, numerals
+from ato.corpus import dates, limits, numerals
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings.column import Column, Reading
 
@@ -67,6 +67,8 @@ def _numbers(column: Column) -> tuple[dict[str, Decimal], str]:
             either = " or ".join(map(str, sorted(found.values())))
             raise column.fault(text, f"could be {either}. Write numbers with a decimal point and no thousands mark.")
         numbers[text] = found.get(mark, next(iter(found.values())))
+        if abs(numbers[text]) > limits.LABEL:
+            raise column.fault(text, f"is beyond {limits.LABEL:g}. Correct it, or use a larger unit.")
     return numbers, mark
 
 

@@ -114,3 +114,7 @@ def test_bad_input_is_refused_and_nothing_is_written(predict, tmp_path, label, f
     with pytest.raises(AtoError, match=advice):
         predict(label, *flags)
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
+
+
+def test_thousands_of_topics_are_refused_before_any_file_is_read(ato):
+    assert "--topics" in ato("predict", "none.csv", "--label", "a", "-o", "out.csv", "--topics", 5000, ok=False).stderr

@@ -162,3 +162,8 @@ def test_the_kind_can_be_overridden():
 def test_a_doubtful_label_is_refused_with_its_row_and_the_fix(cells, kind, message):
     with pytest.raises(AtoError, match=message):
         read(cells, kind)
+
+
+def test_a_number_too_large_to_square_is_refused_with_its_row():
+    with pytest.raises(AtoError, match=r"row 2: .* beyond"):
+        read([1, -1e200, 3])

@@ -163,3 +163,8 @@ def test_a_person_counts_once_and_a_skip_not_at_all():
 def test_a_rank_carrier_is_no_suggestion():
     task = {"predictions": [{"id": 1, "result": []}, {"id": 2, "result": [{}]}]}
     assert [was_suggested(task, {"parent_prediction": parent}) for parent in (None, 1, 2)] == [False, False, True]
+
+
+def test_an_absurd_number_is_no_label():
+    (number,) = config('<Number name="n" toName="text"/>').controls
+    assert [number.read([{"from_name": "n", "value": {"number": value}}]) for value in (1e9, 1e200)] == [1e9, None]
