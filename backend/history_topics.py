@@ -12,7 +12,6 @@ from typing import Self
 import numpy as np
 
 from ato.analysis.annotations import Annotation
-from ato.corpus import progress
 from ato.ordering import TopicSpace
 from ato.studio.answers import Json
 from ato.studio.ranks import Rank
@@ -70,8 +69,7 @@ class Topics:
                 return cls.as_placed(sample)
         space = None if n_topics else stored
         if space is None and sample:
-            with progress.step("Finding topics"):
-                space = TopicSpace.fit([row.text or "" for row in sample], n_topics=n_topics, seed=seed)
+            space = TopicSpace.fit([row.text or "" for row in sample], n_topics=n_topics, seed=seed)
         return cls(space, {} if space is None else _names_in(space), keeps_placed=False)
 
     @classmethod

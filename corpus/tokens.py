@@ -38,6 +38,10 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def owners(self) -> np.ndarray:
+        """Shape (tokens,): the document that each token is in."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
     def document(self, index: int) -> list[str]:
         return [self.words[word] for word in self.ids[self.starts[index] : self.starts[index + 1]].tolist()]
 

@@ -23,8 +23,12 @@ class Model:
     gaussian_process: bool = False
     phrases: bool = False
 
+    @property
+    def is_from_papers(self) -> bool:
+        return self.family not in ("stack", "ridge")
+
     def fits(self, kind: Kind) -> bool:
-        return kind is not Kind.MULTI or self.family in ("stack", "ridge")
+        return kind is not Kind.MULTI or not self.is_from_papers
 
 
 MODELS = {

@@ -33,7 +33,7 @@ class Question:
         if self.kind is Kind.CLASS:
             return str(value[0] if isinstance(value, list) and len(value) == 1 else value)
         if self.kind is Kind.DATE:
-            return dates.parse_days(f"{value}-01-01" if len(str(value)) == 4 else str(value), self.day_first)
+            return dates.parse_days(str(value), self.day_first)
         try:
             return float(value) if math.isfinite(float(value)) else None
         except (TypeError, ValueError):

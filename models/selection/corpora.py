@@ -33,7 +33,7 @@ class TextCorpus:
 
     @cached_property
     def _prepared(self) -> Any:
-        if MODELS[self.model].family in ("stack", "ridge"):
+        if not MODELS[self.model].is_from_papers:
             from ato.models.selection.featured import Featured
 
             return Featured(self.texts, self.scale, self.model, self.n_topics, self.encoder, self.seed)

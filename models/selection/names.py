@@ -32,8 +32,7 @@ def check_strategy(name: str, model: str = "auto", kind: Kind | None = None, fla
 def misfit(name: str, model: str, kind: Kind) -> str | None:
     """Why the strategy cannot run with this model and kind of label, if it cannot."""
     is_numeric = kind not in (Kind.CLASS, Kind.MULTI)
-    on_topics = MODELS[model].family not in ("stack", "ridge")
-    has_probabilities = not is_numeric or (kind is Kind.RATING and not on_topics)
+    has_probabilities = not is_numeric or (kind is Kind.RATING and not MODELS[model].is_from_papers)
     if name == "entropy" and not has_probabilities:
         return "needs classes, or ratings with --model auto or ridge"
     if name in BY_VARIANCE and not is_numeric:

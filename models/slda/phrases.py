@@ -75,7 +75,7 @@ class PhraseCounts(TransformerMixin, BaseEstimator):
         numbers, stop = self._numbers
         pairs = zip(tokens.words, self._stem(tokens.words), strict=True)
         stems = np.array([-1 if word in stop else numbers.get(stem, 0) for word, stem in pairs], np.int64)[tokens.ids]
-        rows = np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))[stems >= 0]
+        rows = tokens.owners()[stems >= 0]
         stems = stems[stems >= 0]
         keys, whole = stems, stems > 0
         found = [(rows[whole], keys[whole])]

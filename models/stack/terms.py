@@ -38,7 +38,7 @@ class Terms:
     def fit(cls, tokens: Tokens) -> Self:
         # A term of one document links nothing, but a small corpus may be only the start of a project.
         least = 1 if len(tokens) < SMALL_CORPUS else 2
-        documents = token_documents(tokens)
+        documents = tokens.owners()
         kept, word_rarity = _widely_used(documents, tokens.ids, len(tokens), least, MOST_WORDS)
         columns = np.full(len(tokens.words), -1)
         columns[kept] = np.arange(len(kept))
@@ -55,7 +55,7 @@ class Terms:
         """Shapes (documents, words + stems) and (documents, pairs), with rows of length one."""
         columns = _look_up(self.words, tokens.words)[tokens.ids]
         stems = _look_up(self.stems, (word[:STEM_LETTERS] for word in tokens.words))[tokens.ids]
-        documents = token_documents(tokens)
+        documents = tokens.owners()
         known, stemmed = columns >= 0, stems >= 0
         entries = (
             np.append(documents[known], documents[stemmed]),
@@ -70,11 +70,6 @@ class Terms:
         known[known] = self.pairs[columns[known]] == pairs[known]
         documents, columns = (np.repeat(array[known], uses[known]) for array in (documents, columns))
         return words, _weigh(documents, columns, len(tokens), self.pair_rarity)
-
-
-def token_documents(tokens: Tokens) -> np.ndarray:
-    """The document that each token is in."""
-    return np.repeat(np.arange(len(tokens)), np.diff(tokens.starts))
 
 
 def _look_up(vocabulary: Vocabulary, words: Iterable[str]) -> np.ndarray:

@@ -12,7 +12,6 @@ from vaderSentiment import vaderSentiment as vader
 
 from ato.corpus.tokens import Tokens
 from ato.models.stack.iteration import conjugate_residuals
-from ato.models.stack.terms import token_documents
 from ato.models.topics.algebra import single
 
 NEGATION_REACH = 3
@@ -72,7 +71,7 @@ def _signs(texts: Sequence[str], tokens: Tokens) -> tuple[np.ndarray, np.ndarray
     """
     lexicon, silent = _lexicon(), (0.0, 0.0, 0.0)
     valences, boosts, negates = np.array([lexicon.get(word, silent) for word in tokens.words]).reshape(-1, 3).T
-    documents = token_documents(tokens)
+    documents = tokens.owners()
     places = np.flatnonzero((valences != 0)[tokens.ids])
     owners, valence = documents[places], valences[tokens.ids[places]]
     negated = np.zeros(len(places), dtype=bool)
