@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-FOLDERS = analysis backend cli corpus models ordering studio
+SOURCES = __init__.py analysis backend cli corpus models ordering projects runtime studio
 
 .PHONY: demo test lint
 
@@ -16,7 +16,7 @@ test: $(VENV)/.dev
 # mypy cannot follow an editable install's mapping, so it reads the folders through links under `ato`.
 lint: $(VENV)/.dev
 	mkdir -p build/namespace/ato
-	for folder in $(FOLDERS); do ln -sfn ../../../$$folder build/namespace/ato/$$folder; done
+	for source in $(SOURCES); do ln -sfn ../../../$$source build/namespace/ato/$$source; done
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

@@ -5,18 +5,18 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ato.corpus import progress
 from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import Labels
-from ato.corpus.names import quoted
 from ato.corpus.scale import Label, Scale
-from ato.corpus.table import Row, Table
+from ato.corpus.tables.names import quoted
+from ato.corpus.tables.table import Row, Table
 from ato.models.calibration.forecast import Suggestion
 from ato.models.explanation import Explainer
 from ato.models.features import CHUNK_DOCUMENTS, CorpusFeatures
 from ato.models.learning import Learner, learn
 from ato.models.registry import check_model
+from ato.runtime import progress
 
 
 @dataclass(frozen=True)

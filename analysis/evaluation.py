@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ato.analysis.completion import labelled_rows
-from ato.corpus import progress
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import Labels
 from ato.corpus.scale import Kind
@@ -18,6 +17,7 @@ from ato.models.learning import learn
 from ato.models.quality import LEAST_TEXTS, figures, judge
 from ato.models.registry import MODELS, check_model
 from ato.models.stack.folds import deal, held_out_units, twins
+from ato.runtime import progress
 
 USUAL_MODELS = ("auto", "ridge", "anchor", "slda")
 

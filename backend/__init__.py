@@ -1,1 +1,1 @@
-"""A project's life: import, reorder, train, suggest."""
+"""The ML backend: serving suggestions, training, and the jobs between them."""

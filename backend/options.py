@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.models.registry import check_model
+from ato.runtime import limits
 
 TYPES: dict[str, tuple[type, ...]] = {
     "model": (str,),

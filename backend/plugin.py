@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ato.backend.cues import Cues
-from ato.backend.engine import Engine
+from ato.backend.jobs.pending import Pending
 from ato.backend.options import Options
+from ato.backend.serving.engine import Engine
 from ato.corpus.errors import import_extra
-from ato.studio.client import Project, Studio
+from ato.studio.api.client import Project, Studio
 
 import_extra("label_studio_ml", "ml")
 
@@ -43,7 +43,7 @@ class AtoBackend(LabelStudioMLBase):
     def fit(self, event: Any = None, data: Any = None, **kwargs: Any) -> None:
         """This may run in a forked process, so it only leaves a cue for the engine."""
         if isinstance(data, dict) and "project" in data:
-            Cues(Studio.settings()[0]).give(Project.uid_of(data["project"]))
+            Pending(Studio.settings()[0]).give(Project.uid_of(data["project"]))
 
     def process_event(self, event: str, data: Any, job_id: Any, additional_params: dict[str, Any]) -> None:
         """Every event is a cue: the base class passes over deletions and Start Training.

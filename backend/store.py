@@ -1,41 +1,20 @@
 """What is kept of a project under ATO_HOME. Backends and workers of one Label Studio share these files."""
 
 import json
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from ato.corpus import settings
-from ato.corpus.atomic import replacing
-from ato.corpus.errors import AtoError
-from ato.studio.client import Project
-
-
-class Busy(AtoError):
-    """Another process holds the lock."""
+from ato.runtime import settings
+from ato.runtime.atomic import replacing
+from ato.runtime.locks import locked
+from ato.studio.api.client import Project
 
 
 def server_folder(server: str) -> Path:
     name = blake2b(server.lower().replace("//localhost", "//127.0.0.1").encode(), digest_size=6).hexdigest()
     return settings.home() / "projects" / name
-
-
-@contextmanager
-def locked(path: Path, work: str, wait: float) -> Iterator[None]:
-    """Hold a lock that the system frees when its process dies."""
-    lock = FileLock(path)
-    try:
-        lock.acquire(timeout=wait)
-    except Timeout:
-        raise Busy(f"Another {work} of this project is running. Wait for it to end, then run this again.") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 class Store:
@@ -51,7 +30,8 @@ class Store:
         return self.folder / name
 
     def lock(self, work: str, wait: float = 0) -> AbstractContextManager[None]:
-        return locked(self.path(f"{work}.lock"), work, wait)
+        busy = f"Another {work} of this project is running. Wait for it to end, then run this again."
+        return locked(self.path(f"{work}.lock"), busy, wait)
 
     def read(self, name: str) -> dict[str, Any]:
         """A small record; empty if it is missing or damaged."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from ato.studio.client import ANNOTATION_FIELDS, Studio
+from ato.studio.api.client import ANNOTATION_FIELDS, Studio
 from benchmarks.live import own_studio, rated_project, rated_texts
 from benchmarks.timing import run, seconds_of
 from tests.servers import ATO

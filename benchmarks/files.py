@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from ato.corpus.reading import read_table
+from ato.corpus.tables.reading import read_table
 from ato.corpus.writing import write_table
 from benchmarks.timing import run, seconds_of, show
 

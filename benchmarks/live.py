@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ato.studio.client import Project, Studio
+from ato.studio.api.client import Project, Studio
 from ato.studio.config import default_config
 from benchmarks.corpora import labelled
 from tests import servers

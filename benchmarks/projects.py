@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from ato.corpus.writing import write_table
-from ato.studio.client import Studio
+from ato.studio.api.client import Studio
 from ato.studio.config import default_config
 from benchmarks.corpora import load, synthetic
 from benchmarks.live import own_studio, rated_project

@@ -9,8 +9,8 @@ from threading import Event
 import typer
 
 from ato.corpus.documents import read_documents
-from ato.studio.client import Project, Studio
-from ato.studio.connection import StudioError
+from ato.studio.api.client import Project, Studio
+from ato.studio.api.connection import StudioError
 from benchmarks.live import own_studio, rated_project
 from benchmarks.timing import Cost, run, seconds_of, show
 from tests.people import Annotator

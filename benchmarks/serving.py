@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from ato.backend.connecting import connect
-from ato.studio.client import Studio
+from ato.projects.connecting import connect
+from ato.studio.api.client import Studio
 from ato.studio.local.server import free_port
 from benchmarks.live import own_studio, rated_project, rated_texts
 from benchmarks.timing import seconds_of, show

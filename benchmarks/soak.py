@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from ato.studio.client import ANNOTATED, Studio
-from ato.studio.connection import StudioError
+from ato.studio.api.client import ANNOTATED, Studio
+from ato.studio.api.connection import StudioError
 from benchmarks.live import rated_texts
 from tests.people import Annotator
 from tests.reviews import rating

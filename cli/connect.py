@@ -22,14 +22,14 @@ def connect(
     topics: options.Topics = None,
     min_confidence: options.MinConfidence = 0.0,
     replace: options.Replace = False,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Register the backend and its webhook with a project.
 
     Both get ATO_SECRET, if it is set. Model options given here hold for this project, in place of the backend's.
     """
-    from ato.backend import connecting
-    from ato.studio.client import Studio
+    from ato.projects import connecting
+    from ato.studio.api.client import Studio
 
     values = {"model": model, "encoder": encoder, "topics": topics, "min_confidence": min_confidence}
     given = {name: value for name, value in values.items() if options.was_typed(context, name)}

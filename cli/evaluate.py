@@ -36,7 +36,7 @@ def evaluate(
     encoder: options.Encoder = None,
     topics: options.Topics = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Compare models on a file's labelled rows, by cross-validation."""
     from ato.models.registry import check_model

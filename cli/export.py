@@ -40,19 +40,19 @@ def export(
     without_text: Annotated[bool, typer.Option("--without-text", help="Leave the documents out of the rows.")] = False,
     topics: options.Topics = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write a row for each annotation, with its lead time, topic and place in the annotator's sequence."""
     check_source(file, project, text, output)
-    from ato.backend import sources
-    from ato.backend.export import export
     from ato.corpus.writing import check_output
+    from ato.projects.annotations import sources
+    from ato.projects.export import export
 
     check_output(output)
     if file:
         source = sources.file_source(file, text, label or ())
     else:
-        from ato.studio.client import Studio
+        from ato.studio.api.client import Studio
 
         studio = Studio.from_environment()
         source = sources.project_source(studio, studio.project(project or 0), label or ())

@@ -42,7 +42,7 @@ def import_file(
     topics: options.Topics = None,
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Create or extend a project, with its tasks in topic order.
 
@@ -51,9 +51,9 @@ def import_file(
     target = project if title is None else title
     if target is None or (title is not None and project is not None):
         raise AtoError("Give either --title for a new project or --project for an existing one.")
-    from ato.backend.importing import Plan, import_documents
     from ato.corpus.documents import read_documents
-    from ato.studio.client import Studio
+    from ato.projects.importing.run import Plan, import_documents
+    from ato.studio.api.client import Studio
     from ato.studio.config import read_config
 
     studio = Studio.from_environment()

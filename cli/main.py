@@ -23,8 +23,8 @@ from ato.cli import (
     study,
     up,
 )
-from ato.corpus import progress
 from ato.corpus.errors import AtoError
+from ato.runtime import progress
 
 app = typer.Typer(
     help="Annotation by topic order: group a Label Studio queue by topic, learn from its labels, and time the work.",

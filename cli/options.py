@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ato.corpus import limits
+from ato.runtime import limits
 
 File = Annotated[
     Path,
@@ -25,7 +25,7 @@ OptionalProject = Annotated[int | None, typer.Option("--project", metavar="ID", 
 Seed = Annotated[
     int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same input and seed give the same output.")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Model = Annotated[str, typer.Option("--model", metavar="NAME", help="auto, anchor, slda or another of docs/models.md.")]
 Encoder = Annotated[
     str | None,

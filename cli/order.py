@@ -20,11 +20,11 @@ def order(
     annotators: options.Annotators = None,
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write a file's rows in topic order, each with its rank, batch and topic."""
     from ato.corpus.documents import read_documents
-    from ato.corpus.names import added_names
+    from ato.corpus.tables.names import added_names
     from ato.corpus.writing import check_output, write_table
     from ato.ordering.batches import run_starts
     from ato.ordering.options import check_options
@@ -67,7 +67,7 @@ def topics(
     method: options.Method = "default",
     n_topics: options.Topics = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """List a file's topics with their sizes, words and typical documents."""
     from ato.corpus.documents import read_documents

@@ -48,7 +48,7 @@ def predict(
     encoder: options.Encoder = None,
     topics: options.Topics = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Learn from the labelled documents of a file or a project, and predict the others."""
     if (file is None) == (project is None):
@@ -87,7 +87,7 @@ def _from_file(
     from ato.analysis import completion
     from ato.corpus.documents import read_documents
     from ato.corpus.labels import read_labels
-    from ato.corpus.names import added_names
+    from ato.corpus.tables.names import added_names
     from ato.corpus.writing import write_table
 
     documents = read_documents(file, text)
@@ -127,8 +127,8 @@ def _from_project(
     chosen: "Options",
     detail: "Detail",
 ) -> tuple[object, list[str]]:
-    from ato.backend.predicting import ProjectPredictions, version_to_push
-    from ato.studio.client import Studio
+    from ato.projects.predicting import ProjectPredictions, version_to_push
+    from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
     project = studio.project(project_id)

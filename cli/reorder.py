@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ato.cli import options, printing
-from ato.corpus import settings
+from ato.runtime import settings
+from ato.runtime.json_types import Json
 
-Summary = dict[str, Any]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")]
 
 app = typer.Typer()
@@ -40,17 +40,17 @@ def reorder(
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
     reset: Annotated[bool, typer.Option("--reset", help="Forget the options of earlier runs.")] = False,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Put the unfinished tasks of a project in topic order, while people work in it.
 
     No task, annotation or draft is changed. Options left out stay as in the last run, and a run with nothing to
     change writes nothing.
     """
-    from ato.backend.reorder.wishes import Wishes
-    from ato.studio.client import Studio
+    from ato.projects.reorder.options import ReorderOptions
+    from ato.studio.api.client import Studio
 
-    wishes = Wishes(
+    wishes = ReorderOptions(
         method=method if options.was_typed(context, "method") else None,
         batch_size=batch_size,
         topics=topics,
@@ -69,11 +69,11 @@ def reorder(
     wishes.check()
     studio = Studio.from_environment()
     if settings.redis_url():
-        from ato.backend.reorder.remote import reorder_on_worker
+        from ato.projects.reorder.remote import reorder_on_worker
 
         summary = reorder_on_worker(studio, studio.project(project), wishes)
     else:
-        from ato.backend.reorder import run
+        from ato.projects.reorder import run
 
         summary = run.reorder(studio, studio.project(project), wishes)
     printing.result(summary, _undo_lines(summary) if undo else _order_lines(summary), as_json)
@@ -86,11 +86,11 @@ def clear_ranks(
     nobody_working: Annotated[
         bool, typer.Option("--nobody-working", help="No task is open on any screen, so spare none.")
     ] = False,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Delete the predictions that carried past orders, in small steps. The order in force stays."""
-    from ato.backend.reorder import clearing
-    from ato.studio.client import Studio
+    from ato.projects.reorder import clearing
+    from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
     cleared = clearing.clear_ranks(studio, studio.project(project), nobody_working=nobody_working, dry_run=dry_run)
@@ -102,7 +102,7 @@ def clear_ranks(
     printing.result(asdict(cleared), lines, as_json)
 
 
-def _opening(summary: Summary, done: str, unchanged: str) -> Iterator[str]:
+def _opening(summary: Json, done: str, unchanged: str) -> Iterator[str]:
     if summary["dry_run"]:
         yield "Dry run: nothing was written. A real run would print:"
     yield f"Project {summary['project']}: {done if summary['changed'] else unchanged}"
@@ -110,7 +110,7 @@ def _opening(summary: Summary, done: str, unchanged: str) -> Iterator[str]:
         yield f"  {name}: {change['from'] or '(none)'} -> {change['to'] or '(none)'}"
 
 
-def _undo_lines(summary: Summary) -> Iterator[str]:
+def _undo_lines(summary: Json) -> Iterator[str]:
     yield from _opening(summary, "the order is switched off.", "nothing to undo.")
     if summary["lanes_removed"]:
         yield f"  lanes removed: {summary['lanes_removed']}"
@@ -118,7 +118,7 @@ def _undo_lines(summary: Summary) -> Iterator[str]:
         yield f"The carriers stay until you run: ato clear-ranks --project {summary['project']}"
 
 
-def _order_lines(summary: Summary) -> Iterator[str]:
+def _order_lines(summary: Json) -> Iterator[str]:
     if not summary["tasks"]:
         yield f"Project {summary['project']} has no unfinished task: nothing to change."
         return

@@ -24,7 +24,7 @@ def report(
     ] = None,
     topics: options.Topics = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write one page on where the time went, what the order saved, and how good the labels are."""
     check_source(file, project, text, output)
@@ -33,13 +33,13 @@ def report(
     if project and project_url:
         raise AtoError("A live project's address is known. Leave out --project-url.")
     from ato.analysis.report.wording import summary
-    from ato.backend.report import file_report, project_report, write_report
-    from ato.backend.sources import file_source
+    from ato.projects.annotations.sources import file_source
+    from ato.projects.report import file_report, project_report, write_report
 
     if file:
         figures = file_report(file_source(file, text, label or ()), project_url, topics, seed)
     else:
-        from ato.studio.client import Studio
+        from ato.studio.api.client import Studio
 
         studio = Studio.from_environment()
         figures = project_report(studio, studio.project(project or 0), label or (), topics, seed)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ato.cli import options
-from ato.corpus import progress
+from ato.runtime import progress
 
 app = typer.Typer()
 
@@ -24,7 +24,7 @@ def serve(
 ) -> None:
     """Run the ML backend for the projects of LABEL_STUDIO_URL."""
     from ato.backend.options import Options
-    from ato.backend.server import Server
+    from ato.backend.serving.server import Server
 
     progress.show(False)
     Server(host, port, Options(model, encoder, topics, min_confidence, seed)).run()
@@ -33,7 +33,7 @@ def serve(
 @app.command()
 def worker() -> None:
     """Run fits, reorders and simulations from the queue at ATO_REDIS_URL."""
-    from ato.backend.worker import work
+    from ato.backend.jobs.worker import work
 
     progress.show(False)
     work()

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ato.cli import options, printing
-from ato.corpus import settings
+from ato.runtime import settings
 
 if TYPE_CHECKING:
     from ato.analysis.cost_model import CostModel
-    from ato.analysis.simulation.conduct import Runner
+    from ato.analysis.simulation.run import Runner
 
 app = typer.Typer()
 
@@ -67,7 +67,7 @@ def simulate(
     topics: options.Topics = None,
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Replay labelling on a labelled file, to see which way of choosing documents pays."""
     from ato.analysis.simulation.plan import combine, make_plan
@@ -91,11 +91,11 @@ def simulate(
     if len(texts) < len(documents.texts):
         printing.message(f"Only the {len(texts):,} labelled rows of {len(documents.texts):,} are used.")
 
-    from ato.analysis.simulation import conduct
+    from ato.analysis.simulation import run
     from ato.analysis.simulation.experiment import Experiment
 
     experiment = Experiment(texts, known, labels.scale, plan.protocol)
-    verdict = conduct.simulate(experiment, plan, output, runner, cost=cost, target=target, restart=restart)
+    verdict = run.simulate(experiment, plan, output, runner, cost=cost, target=target, restart=restart)
     facts = asdict(verdict) | {"protocol": asdict(plan.protocol), "cost_model": asdict(cost), "folder": str(output)}
     printing.result(facts, [*verdict.lines(), f"The results and the curves are in {output}."], as_json)
 
@@ -105,15 +105,15 @@ def _cost_model(export: Path | None) -> "CostModel":
 
     if export is None:
         return THESIS
-    from ato.backend.history import read_annotations
+    from ato.projects.annotations.history import read_annotations
 
     return fit_cost_model(read_annotations(export))
 
 
 def _runner(n_processes: int | None) -> "Runner":
     if settings.redis_url():
-        from ato.backend.queue import SIMULATIONS, open_queue
-        from ato.backend.simulation import run_on_workers
+        from ato.backend.jobs.queue import SIMULATIONS, open_queue
+        from ato.backend.jobs.simulation import run_on_workers
 
         return partial(run_on_workers, open_queue(SIMULATIONS))
     from ato.analysis.simulation.local import run_locally

@@ -17,11 +17,11 @@ def status(
     backend_url: Annotated[
         str | None, typer.Option(metavar="URL", help="The backend's address from here, if Label Studio has another.")
     ] = None,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show a project's progress and model quality, and whatever is set up wrongly, with the fix."""
-    from ato.backend.status.findings import project_status
-    from ato.studio.client import Studio
+    from ato.projects.status.findings import project_status
+    from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
     found = project_status(studio, studio.project(project), backend_url)

@@ -35,7 +35,7 @@ def paired(
     topics: options.Topics = None,
     dry_run: DryRun = False,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Give each annotator a block in random order and a block in topic order (the thesis's chapter 5)."""
     from ato.analysis.study.design import Paired
@@ -56,7 +56,7 @@ def groups(
     topics: options.Topics = None,
     dry_run: DryRun = False,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Give each annotator a few topic groups, to time the label after each change (the thesis's chapter 4)."""
     from ato.analysis.study.design import Groups
@@ -66,10 +66,10 @@ def groups(
 
 
 @study.command()
-def check(project: options.Project, as_json: options.Json = False) -> None:
+def check(project: options.Project, as_json: options.AsJson = False) -> None:
     """Show each seat of a study: its link, its progress, and whether its order was followed."""
-    from ato.backend.study import check_study
-    from ato.studio.client import Studio
+    from ato.projects.study import check_study
+    from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
     seats = check_study(studio, studio.project(project))
@@ -88,9 +88,9 @@ def _set_up(project: int, design: "Paired | Groups", dry_run: bool, as_json: boo
     from ato.ordering.options import check_options
 
     check_options(method=design.method, n_topics=choices["n_topics"])
-    from ato.backend.study import create_study, plan_study
-    from ato.studio.client import Studio
-    from ato.studio.views import BUTTON
+    from ato.projects.study import create_study, plan_study
+    from ato.studio.api.client import Studio
+    from ato.studio.api.views import BUTTON
 
     studio = Studio.from_environment()
     plan = plan_study(studio, studio.project(project), design, **choices)

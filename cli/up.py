@@ -46,10 +46,10 @@ def up(
     """
     if file is None and (text or gold):
         raise AtoError("--text and --gold name columns of FILE. Give a file, or leave them out.")
-    from ato.backend.demo.projects import open_project, prepare
-    from ato.backend.demo.stack import running
-    from ato.backend.importing import Plan
     from ato.backend.options import Options
+    from ato.projects.importing.run import Plan
+    from ato.projects.up.projects import open_project, prepare
+    from ato.projects.up.stack import running
 
     model_options = Options(model, encoder, topics, min_confidence, seed)
     work = prepare(file, title, text, label_config, Plan(budget, gold, n_topics=topics, encoder=encoder, seed=seed))

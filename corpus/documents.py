@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ato.corpus.errors import AtoError
-from ato.corpus.links import is_url
-from ato.corpus.names import SURE_TEXT_NAMES, TEXT_NAMES, folded, listed, quoted
-from ato.corpus.nested import UNDEFINED
-from ato.corpus.reading import read_table
-from ato.corpus.table import Row, Table
-from ato.corpus.values import as_text
+from ato.corpus.tables.links import is_url
+from ato.corpus.tables.names import SURE_TEXT_NAMES, TEXT_NAMES, folded, listed, quoted
+from ato.corpus.tables.nested import UNDEFINED
+from ato.corpus.tables.reading import read_table
+from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.values import as_text
 
 _SAMPLE_ROWS = 1000
 _CLEAR_LEAD = 2.5

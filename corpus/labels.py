@@ -6,13 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ato.corpus import dates, numerals
 from ato.corpus.errors import AtoError
-from ato.corpus.names import listed, quoted
 from ato.corpus.scale import Kind, Label, Scale
-from ato.corpus.spellings import classes, quantities
+from ato.corpus.spellings import classes, dates, numerals, quantities
 from ato.corpus.spellings.column import Column, Reading
-from ato.corpus.table import Table
+from ato.corpus.tables.names import listed, quoted
+from ato.corpus.tables.table import Table
 
 _NO_LABEL = frozenset(
     {"n/a", "n.a.", "na", "nan", "nat", "null", "<na>", "#n/a", "\\n", "-", "--", "–", "—", "?", ".", "(blank)"}

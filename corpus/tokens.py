@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ato.corpus.compiled import kernel
+from ato.runtime.compiled import kernel
 
 CHUNK_CHARACTERS = 2_000_000
 

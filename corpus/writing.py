@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ato.corpus import progress
-from ato.corpus.atomic import replacing
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.endings import format_of
-from ato.corpus.table import Row
+from ato.corpus.tables.table import Row
+from ato.runtime import progress
+from ato.runtime.atomic import replacing
 
 
 def check_output(path: Path) -> None:

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from ato.corpus import progress, settings
 from ato.corpus.errors import AtoError, import_extra
 from ato.models.topics.algebra import unit_rows
+from ato.runtime import progress, settings
 
 MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER_FILES = ("tokenizer.json",)

@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ato.corpus import progress
 from ato.corpus.counts import Vocabulary, large_documents
 from ato.corpus.tokens import tokenise
 from ato.models.encoder import Encoder
-from ato.models.stack.meaning import Meaning
+from ato.models.stack.lsa import Meaning
+from ato.models.stack.sentiment import Tone
 from ato.models.stack.terms import Terms
-from ato.models.stack.tone import Tone
 from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import WordSpace
 from ato.models.topics.mixtures import mixtures
+from ato.runtime import progress
 
 SAMPLE_DOCUMENTS = 25_000
 SAMPLE_CHARACTERS = 30_000_000

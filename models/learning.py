@@ -53,7 +53,7 @@ def learn(
     *,
     model: str = "auto",
     groups: Sequence[Hashable] | np.ndarray | None = None,
-    judged: Sequence[bool] | np.ndarray | None = None,
+    unassisted: Sequence[bool] | np.ndarray | None = None,
     seed: int = 0,
 ) -> Learner:
     """Fit a model to any number of labels, none included.
@@ -62,12 +62,12 @@ def learn(
         features: Those of the labelled texts, from `corpus.transform`.
         groups: Texts with the same group are held out together, as identical texts always are. Groups are ignored if
             one has nearly all the texts, since too few would be left to learn from.
-        judged: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these count
-            towards the quality, and towards the calibration once there are enough of them.
+        unassisted: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these
+            count towards the quality, and towards the calibration once there are enough of them.
     """
     check_model(model, scale.kind)
     labels = list(labels)
-    fair = np.ones(len(labels), dtype=bool) if judged is None else np.asarray(judged, dtype=bool)
+    unassisted = np.ones(len(labels), dtype=bool) if unassisted is None else np.asarray(unassisted, dtype=bool)
     response = response_for(labels, scale)
     twin = twins(features)
     units = held_out_units(twin, groups)
@@ -81,22 +81,22 @@ def learn(
     def calibrate(start: Response, rows: np.ndarray) -> Response:
         return start.calibrated(scores[:, rows], [labels[row] for row in rows], shares)
 
-    rows = _calibration_rows(fair, scores.shape[2], seed)
+    rows = _calibration_rows(unassisted, scores.shape[2], seed)
     response = calibrate(response, rows)
     # The blend and its calibration learn from labels too, so they are also judged on others.
-    folds = deal(units, CALIBRATION_FOLDS, seed) or [fair]
+    folds = deal(units, CALIBRATION_FOLDS, seed) or [unassisted]
     parts = []
     for fold in folds:
         blind = calibrate(response, rows[~fold[rows]])
         parts.append(blind.forecast((blind.weights[:, None] * scores[:, fold]).sum(axis=0)))
     held_out = Forecast.gather(parts, folds)
-    quality = judge(held_out[fair], [labels[row] for row in np.flatnonzero(fair)], scale, twin[fair])
+    quality = judge(held_out[unassisted], [labels[row] for row in np.flatnonzero(unassisted)], scale, twin[unassisted])
     named_weights = dict(zip(members, response.weights[:, 0].tolist(), strict=True))
     return Learner(cross_fit.blend(response.weights), response, quality, held_out, named_weights)
 
 
-def _calibration_rows(fair: np.ndarray, width: int, seed: int) -> np.ndarray:
-    """A bounded sample of the fair labels, made up with others while there are few."""
-    rows = np.random.default_rng(seed).permutation(len(fair))
-    rows = rows[np.argsort(~fair[rows], kind="stable")]
-    return rows[: max(LEAST_CALIBRATION_LABELS, min(fair.sum(), MOST_CALIBRATION_CELLS // max(width, 20)))]
+def _calibration_rows(unassisted: np.ndarray, width: int, seed: int) -> np.ndarray:
+    """A bounded sample of the unassisted labels, made up with others while there are few."""
+    rows = np.random.default_rng(seed).permutation(len(unassisted))
+    rows = rows[np.argsort(~unassisted[rows], kind="stable")]
+    return rows[: max(LEAST_CALIBRATION_LABELS, min(unassisted.sum(), MOST_CALIBRATION_CELLS // max(width, 20)))]

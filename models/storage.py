@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.atomic import replacing
 from ato.corpus.errors import AtoError
+from ato.runtime.atomic import replacing
 
 FORMAT = 1
 

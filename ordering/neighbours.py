@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.compiled import kernel
-from ato.corpus.cores import by_columns, by_rows, share_out
 from ato.models.topics.algebra import parts, with_values
+from ato.runtime.compiled import kernel
+from ato.runtime.cores import by_columns, by_rows, share_out
 
 NEIGHBOURS = 20
 QUERY_WORDS = 60

@@ -1,8 +1,8 @@
 """What the order can be asked for."""
 
-from ato.corpus import limits
 from ato.corpus.errors import AtoError
-from ato.corpus.names import quoted
+from ato.corpus.tables.names import quoted
+from ato.runtime import limits
 
 METHODS = ("default", "thesis")
 

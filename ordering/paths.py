@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ato.corpus.compiled import kernel
 from ato.models.topics.algebra import single
+from ato.runtime.compiled import kernel
 
 MOST_ROUNDS = 12
 LONGEST_MOVE = 3

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ato.corpus import progress
 from ato.models.encoder import Encoder
 from ato.ordering.batches import run_starts
 from ato.ordering.positions import locate
 from ato.ordering.queue import Order, order
 from ato.ordering.space import POOL, TopicSpace, pick
+from ato.runtime import progress
 
 BLOCK = 500
 

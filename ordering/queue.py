@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ato.corpus import progress
 from ato.corpus.errors import AtoError
 from ato.models.encoder import Encoder
 from ato.models.topics.mixtures import mixtures
@@ -15,6 +14,7 @@ from ato.ordering.groups import settle, smooth_groups, thesis_groups
 from ato.ordering.options import check_options
 from ato.ordering.positions import locate
 from ato.ordering.space import POOL, TopicSpace, pick
+from ato.runtime import progress
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from ato.corpus import progress
 from ato.corpus.counts import Vocabulary, large_documents, rarity
 from ato.corpus.tokens import Tokens, tokenise
 from ato.models.divergence import jensen_shannon
@@ -18,6 +17,7 @@ from ato.models.topics.cooccurrence import Cooccurrence
 from ato.models.topics.mixtures import mixtures
 from ato.models.topics.refined import refined_topics
 from ato.ordering.options import check_options
+from ato.runtime import progress
 
 POOL = 30_000
 """The most documents that are worked on together. Topics are learned from a sample of this size."""

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from statistics import median, median_low
-from typing import Any, cast
+from typing import cast
 
 from ato.corpus.scale import Kind, Label
-from ato.studio.controls import Control
-
-Json = dict[str, Any]
+from ato.runtime.json_types import Json
+from ato.studio.controls.control import Control
 
 
 def answered(task: Json) -> list[Json]:

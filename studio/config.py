@@ -10,7 +10,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.streams import reading_text
-from ato.studio.controls import Control, read_control
+from ato.studio.controls.control import Control, read_control
 
 DEFAULT_CONFIG = Path(__file__).parents[1] / "label_config.xml"
 TEXT_TAGS = ("text", "hypertext", "paragraphs")

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from ato.studio.answers import Json, was_suggested
+from ato.runtime.json_types import Json
+from ato.studio.answers import was_suggested
 
 SCALAR_KINDS = ("rating", "number", "datetime")
 LIST_KINDS = ("choices", "taxonomy")

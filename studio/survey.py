@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from defusedxml import ElementTree
 
 from ato.corpus.errors import AtoError
-from ato.studio.answers import Json
+from ato.runtime.json_types import Json
 
 PREFIX = "ato_survey_"
 CHOICES_KEY = f"{PREFIX}choices"

@@ -5,11 +5,10 @@ from html.parser import HTMLParser
 from typing import Any
 
 from ato.corpus.errors import AtoError
-from ato.corpus.links import is_url
-from ato.corpus.nested import task_value
+from ato.corpus.tables.links import is_url
+from ato.corpus.tables.nested import task_value
+from ato.runtime.json_types import Json
 from ato.studio.config import LINKS_REFUSED, LabelConfig, TextField
-
-Json = dict[str, Any]
 
 
 def task_text(config: LabelConfig, task: Json) -> str:

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
-from ato.studio.client import Project, Studio
+from ato.studio.api.client import Project, Studio
 from ato.studio.config import DEFAULT_CONFIG
 from tests import browser, servers
 from tests.faults import Proxy

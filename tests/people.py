@@ -4,8 +4,8 @@ import secrets
 
 import httpx
 
-from ato.studio.client import Studio
-from ato.studio.connection import StudioError
+from ato.studio.api.client import Studio
+from ato.studio.api.connection import StudioError
 
 
 class Annotator:

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from ato.backend.reorder.run import reorder
-from ato.backend.reorder.wishes import Wishes
-from ato.studio.client import Studio, where
-from ato.studio.lanes import read_lane_views
+from ato.projects.reorder.options import ReorderOptions
+from ato.projects.reorder.run import reorder
+from ato.studio.api.client import Studio, where
+from ato.studio.queue.lanes import read_lane_views
 from tests.reviews import rating, subject_of
 
 DRAFTED = where("draft_exists", "equal", True, "Boolean")
@@ -14,7 +14,7 @@ DRAFTED = where("draft_exists", "equal", True, "Boolean")
 def run(project, **wishes):
     """`ato reorder` in this process, which saves its start-up; it goes through the proxy if the test has one."""
     studio = Studio.from_environment()
-    return reorder(studio, studio.project(project.id), Wishes(**wishes))
+    return reorder(studio, studio.project(project.id), ReorderOptions(**wishes))
 
 
 def queue(studio, project):

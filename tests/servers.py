@@ -18,9 +18,9 @@ from redis import Redis, RedisError
 from ato.studio.local.server import LocalStudio, Login, free_port
 from tests.postgres import PostgresStudio
 
-ATO = Path(sys.executable).with_name("ato")
 CACHE = Path(__file__).parents[1] / "build" / "test-cache"
 # Read now: each test runs with the ATO_ variables cleared.
+ATO = Path(os.environ.get("ATO_TEST_PROGRAM") or Path(sys.executable).with_name("ato"))
 STUDIO_PYTHON = os.environ.get("ATO_TEST_STUDIO_PYTHON")
 POSTGRES = os.environ.get("ATO_TEST_POSTGRES")
 RUNNING_STUDIO = os.environ.get("ATO_TEST_STUDIO")

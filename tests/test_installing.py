@@ -14,7 +14,7 @@ from tests.loop import Caller, label, labelled_tasks
 from tests.servers import Backend
 
 ROOT = Path(__file__).parents[1]
-FOLDERS = ["analysis", "backend", "cli", "corpus", "models", "ordering", "studio"]
+FOLDERS = ["analysis", "backend", "cli", "corpus", "models", "ordering", "projects", "runtime", "studio"]
 
 
 def run(*command, **options):
@@ -29,7 +29,7 @@ def installed(tmp_path):
     source, home = tmp_path / "source", tmp_path / "environment"
     for folder in FOLDERS:
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE", "label_config.xml"):
+    for name in ("__init__.py", "py.typed", "pyproject.toml", "README.md", "LICENSE", "label_config.xml"):
         shutil.copy(ROOT / name, source)
     git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Source"]):

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ato.analysis.cost_model import LAST_PLACE
+from ato.runtime.json_types import Json
 
 INK, FAINT, RULE, ACCENT = "#1d2733", "#5d6b7a", "#e3e8ee", "#1f6feb"
 STYLE = {
@@ -34,8 +35,6 @@ STYLE = {
     **{f"axes.spines.{side}": False for side in ("top", "left", "right")},
 }
 
-Figures = dict[str, Any]
-
 
 def chart(name: str, data: Any) -> str:
     """One of CHARTS as a data address for an <img>."""
@@ -46,13 +45,13 @@ def chart(name: str, data: Any) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def _band(axes: Axes, points: Sequence[Figures], *keys: str) -> None:
+def _band(axes: Axes, points: Sequence[Json], *keys: str) -> None:
     x, middle, low, high = ([point[key] for point in points] for key in keys)
     axes.fill_between(x, low, high, color=ACCENT, alpha=0.13, linewidth=0)
     axes.plot(x, middle, "o-", color=ACCENT, markersize=4.5, linewidth=1.8)
 
 
-def _by_place(axes: Axes, points: Sequence[Figures]) -> None:
+def _by_place(axes: Axes, points: Sequence[Json]) -> None:
     _band(axes, points, "place", "median", "lower", "upper")
     axes.set(xlabel="Place in a run of one topic", ylabel="Seconds", ylim=(0, None))
     last = points[-1]["place"]
@@ -61,12 +60,12 @@ def _by_place(axes: Axes, points: Sequence[Figures]) -> None:
     )
 
 
-def _by_length(axes: Axes, points: Sequence[Figures]) -> None:
+def _by_length(axes: Axes, points: Sequence[Json]) -> None:
     _band(axes, points, "words", "median", "lower", "upper")
     axes.set(xlabel="Words in the document", ylabel="Seconds", ylim=(0, None), xlim=(0, None))
 
 
-def _by_day(axes: Axes, points: Sequence[Figures]) -> None:
+def _by_day(axes: Axes, points: Sequence[Json]) -> None:
     days, labels = np.array([date.fromisoformat(point["day"]) for point in points]), [one["labels"] for one in points]
     axes.bar(days, labels, width=0.7, color=ACCENT, edgecolor=ACCENT, linewidth=0.6)
     axes.xaxis.set_major_locator(dates.DayLocator(interval=(days[-1] - days[0]).days // 5 + 1))
@@ -76,7 +75,7 @@ def _by_day(axes: Axes, points: Sequence[Figures]) -> None:
     axes.set(ylabel="Labels", ylim=(0, None))
 
 
-def _learning(axes: Axes, curve: Figures) -> None:
+def _learning(axes: Axes, curve: Json) -> None:
     _band(axes, curve["points"], "labels", "mean", "low", "high")
     axes.axhline(curve["constant_guess"], color=FAINT, linestyle=(0, (4, 3)), linewidth=1.2)
     axes.set_xscale("log")

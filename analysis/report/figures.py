@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.report import quality, queue, times
@@ -12,8 +11,7 @@ from ato.analysis.report.labels import Question
 from ato.analysis.report.suggestions import suggestions
 from ato.analysis.study.adherence import SURVEY, check_seats
 from ato.analysis.study.thesis_tests import thesis_tests
-
-Figures = dict[str, Any]
+from ato.runtime.json_types import Json
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Work:
     survey: Mapping[str, tuple[str, Sequence[str]]] = field(default_factory=dict)
 
 
-def figures(work: Work, seed: int = 0) -> Figures:
+def figures(work: Work, seed: int = 0) -> Json:
     rows = [row for row in work.annotations if row.treatment != SURVEY]
     design = design_of(rows)
     seats, counted = ([], rows) if design == "observed" else check_seats(rows)
@@ -61,7 +59,7 @@ def figures(work: Work, seed: int = 0) -> Figures:
     return {name: section for name, section in sections.items() if section}
 
 
-def _survey(work: Work) -> list[Figures]:
+def _survey(work: Work) -> list[Json]:
     tallies = []
     for name, (question, choices) in work.survey.items():
         latest = {row.annotator: row.answers[name] for row in work.annotations if name in row.answers}

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ato.analysis.annotations import Annotation
-from ato.corpus import dates
 from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.spellings import dates
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ato.corpus import progress
 from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import learn
 from ato.models.stack.folds import deal, twins
+from ato.runtime import progress
 
 FOLDS = 5
 ENOUGH_TESTED = 1000

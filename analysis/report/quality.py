@@ -12,11 +12,12 @@ from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.report.label_errors import likely_errors
 from ato.analysis.report.labels import Question
 from ato.analysis.report.learning_curve import learning_curve
-from ato.corpus import progress
 from ato.corpus.scale import Kind, Label
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures
 from ato.models.learning import learn
+from ato.runtime import progress
+from ato.runtime.json_types import Json
 
 FEWEST_LABELS = 40
 MOST_LABELS = 20_000
@@ -24,10 +25,8 @@ MOST_CHOICES = 200
 MOST_SUSPECTS = 50
 EXCERPT = 280
 
-Figures = dict[str, Any]
 
-
-def agreements(annotations: Sequence[Annotation], questions: Sequence[Question], seed: int) -> list[Figures]:
+def agreements(annotations: Sequence[Annotation], questions: Sequence[Question], seed: int) -> list[Json]:
     """Where someone labelled a task twice, their last label counts."""
     tasks = [rows for rows in group_by(annotations, _document).values() if len(rows) > 1]
     found = []
@@ -43,7 +42,7 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question],
 
 def model_figures(
     annotations: Sequence[Annotation], question: Question, unlabelled: Sequence[str], seed: int
-) -> tuple[Figures, dict[object, float]]:
+) -> tuple[Json, dict[object, float]]:
     """The sections that need a model and, by task, the share of its labels that the model would have given too."""
     rows = [row for row in annotations if row.text and question.label(row) is not None]
     rows = sorted(rows, key=lambda row: row.created_at or "")[-MOST_LABELS:]
@@ -89,7 +88,7 @@ def _agrees(forecast: Forecast, labels: Sequence[Label], kind: Kind) -> list[boo
     return (misses <= np.median(misses)).tolist()
 
 
-def _suspect(row: Annotation, label: Label, expected: Label, question: Question) -> Figures:
+def _suspect(row: Annotation, label: Label, expected: Label, question: Question) -> Json:
     text = " ".join((row.text or "")[: 4 * EXCERPT].split())
     return {
         "task_id": row.task_id,

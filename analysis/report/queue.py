@@ -4,17 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
 from ato.analysis.annotations import Annotation, group_by
+from ato.runtime.json_types import Json
 
 STRIP = 120
 MOST_STRIPS = 8
 RECENT = 300
-
-Figures = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Backlog:
     next_topics: Sequence[int] = ()
 
 
-def queue(annotations: Sequence[Annotation], backlog: Backlog | None, seed: int) -> Figures | None:
+def queue(annotations: Sequence[Annotation], backlog: Backlog | None, seed: int) -> Json | None:
     """Strips of runs, as [topic, length] pairs, and the share of steps that changed topic."""
     placed = [row for row in annotations if row.topic is not None]
     steps = [row.topic_switch for row in placed if row.sequence > 1]
@@ -53,9 +51,9 @@ def queue(annotations: Sequence[Annotation], backlog: Backlog | None, seed: int)
     }
 
 
-def progress(annotations: Sequence[Annotation], backlog: Backlog | None) -> Figures | None:
+def progress(annotations: Sequence[Annotation], backlog: Backlog | None) -> Json | None:
     days = Counter(row.created_at[:10] for row in annotations if row.created_at and not row.skipped)
-    figures: Figures = {}
+    figures: Json = {}
     if len(days) > 1:
         figures["by_day"] = [{"day": day, "labels": count} for day, count in sorted(days.items())]
     if backlog:
@@ -71,6 +69,6 @@ def progress(annotations: Sequence[Annotation], backlog: Backlog | None) -> Figu
     return figures or None
 
 
-def _strip(kind: str, name: str, topics: Sequence[int | None]) -> Figures:
+def _strip(kind: str, name: str, topics: Sequence[int | None]) -> Json:
     runs = [[topic, len(list(run))] for topic, run in groupby(topics)]
     return {"kind": kind, "name": name, "n": len(topics), "runs": runs}

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.saving import estimate_saving, stretch
+from ato.runtime.json_types import Json
 
 FEWEST = 15
 Z = 1.96
 
-Figures = dict[str, Any]
 
-
-def suggestions(annotations: Sequence[Annotation], agreeing: dict[object, float]) -> Figures | None:
+def suggestions(annotations: Sequence[Annotation], agreeing: dict[object, float]) -> Json | None:
     """`agreeing` gives, by task, the share of its labels that match a model that had not seen them."""
     shown = [row for row in annotations if row.was_suggested]
     if not shown:
@@ -39,7 +37,7 @@ def suggestions(annotations: Sequence[Annotation], agreeing: dict[object, float]
     }
 
 
-def _sway(exposed: Sequence[float], others: Sequence[float]) -> Figures | None:
+def _sway(exposed: Sequence[float], others: Sequence[float]) -> Json | None:
     """The difference of two shares, with Agresti and Caffo's interval."""
     if min(len(exposed), len(others)) < FEWEST:
         return None

@@ -1,13 +1,13 @@
 """Where the labelling time goes."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.cost_model import LAST_PLACE
 from ato.analysis.report.headline import treatment_of
+from ato.runtime.json_types import Json
 
 SIDES = {
     "paired": {False: "Random order", True: "Topic order"},
@@ -17,10 +17,8 @@ SIDES = {
 FEWEST_AT_A_POINT = 5
 LENGTH_BINS = 10
 
-Figures = dict[str, Any]
 
-
-def totals(annotations: Sequence[Annotation]) -> Figures:
+def totals(annotations: Sequence[Annotation]) -> Json:
     times = [row.lead_time or 0 for row in annotations if row.is_timed]
     stamps = [row.created_at[:10] for row in annotations if row.created_at]
     return {
@@ -36,7 +34,7 @@ def totals(annotations: Sequence[Annotation]) -> Figures:
     }
 
 
-def breakdowns(annotations: Sequence[Annotation], counted: Sequence[Annotation], design: str) -> Figures:
+def breakdowns(annotations: Sequence[Annotation], counted: Sequence[Annotation], design: str) -> Json:
     """Treatments and places use the `counted` rows of a study; topics and people use all the work."""
     timed, compared = ([row for row in rows if row.is_timed] for rows in (annotations, counted))
     sides = group_by(compared, lambda row: treatment_of(row, design))
@@ -63,17 +61,17 @@ def topic_name(row: Annotation) -> str:
     return row.topic_words or f"Topic {row.topic}"
 
 
-def _spread(rows: Sequence[Annotation]) -> Figures:
+def _spread(rows: Sequence[Annotation]) -> Json:
     times = np.array([row.lead_time for row in rows], dtype=float)
     lower, median, upper = np.quantile(times, [0.25, 0.5, 0.75]).tolist()
     return {"n": len(rows), "median": median, "lower": lower, "upper": upper, "mean": float(times.mean())}
 
 
-def _longest_first(table: list[Figures]) -> list[Figures]:
+def _longest_first(table: list[Json]) -> list[Json]:
     return sorted(table, key=lambda line: -line["n"] * line["mean"])
 
 
-def _by_length(timed: Sequence[Annotation]) -> list[Figures]:
+def _by_length(timed: Sequence[Annotation]) -> list[Json]:
     """Bins with about as many labels in each."""
     n_bins = min(LENGTH_BINS, len(timed) // (2 * FEWEST_AT_A_POINT))
     if n_bins < 2:

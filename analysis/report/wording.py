@@ -1,8 +1,6 @@
 """Numbers as a reader wants them, and the sentences that the page and the terminal share."""
 
-from typing import Any
-
-Figures = dict[str, Any]
+from ato.runtime.json_types import Json
 
 CURVE_VERDICTS = {
     "still_helping": "More labels still help the model.",
@@ -29,7 +27,7 @@ def p_value(p: float) -> str:
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.2g}"
 
 
-def reliability(agreement: Figures) -> str:
+def reliability(agreement: Json) -> str:
     """By the customary thresholds, unless the interval spans both."""
     alpha = agreement["alpha"]
     if agreement["low"] < 0.667 and agreement["high"] > 0.8:
@@ -37,7 +35,7 @@ def reliability(agreement: Figures) -> str:
     return "reliable" if alpha >= 0.8 else "fit for tentative conclusions" if alpha >= 0.667 else "too low to rely on"
 
 
-def summary(report: Figures) -> list[str]:
+def summary(report: Json) -> list[str]:
     """The report in a few lines."""
     totals, progress = report["totals"], report.get("progress", {})
     work = f"{counted(totals['annotations'], 'annotation')} by {counted(totals['annotators'], 'annotator')}"

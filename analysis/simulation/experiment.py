@@ -13,8 +13,8 @@ from ato.analysis.simulation.plan import ORDERS, Protocol
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models import metrics
+from ato.models.selection.context import Prediction, Situation
 from ato.models.selection.corpora import TextCorpus
-from ato.models.selection.situation import Prediction, Situation
 from ato.models.selection.strategies import STRATEGIES
 from ato.ordering import TopicSpace, order
 from ato.ordering.batches import FULL_BATCH, batch_sizes

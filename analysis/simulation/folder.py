@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from ato.analysis.simulation.experiment import Experiment, Result
 from ato.analysis.simulation.plan import Job
-from ato.corpus.atomic import replacing
 from ato.corpus.errors import AtoError
+from ato.runtime.atomic import replacing
+from ato.runtime.locks import locked
 
 OWN_FILES = RESULTS, CURVES, VERDICT, MARK = "results.csv", "curves.png", "verdict.txt", "simulation.json"
 FLAGS = {"data": "the texts or labels", "version": "ato's version", "n_topics": "--topics"}
@@ -78,11 +77,7 @@ def _held(path: Path) -> Iterator[None]:
     is_new, lock_file = not path.exists(), path / ".lock"
     path.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(lock_file).acquire(timeout=0)
-    except Timeout:
-        raise AtoError(f"Another simulation is writing to {path}. Wait for it, or give another -o.") from None
-    try:
-        with lock:
+        with locked(lock_file, f"Another simulation is writing to {path}. Wait for it, or give another -o."):
             yield
     finally:
         if is_new and set(path.iterdir()) <= {lock_file}:

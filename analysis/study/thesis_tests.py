@@ -11,15 +11,14 @@ from scipy import stats
 from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.cost_model import LAST_PLACE, fit_cost_model
 from ato.corpus.errors import AtoError
+from ato.runtime.json_types import Json
 
 ALPHA = 0.05
 FEWEST = 5
 TREATMENTS = ("random", "ordered")
 
-Figures = dict[str, Any]
 
-
-def thesis_tests(rows: Sequence[Annotation]) -> Figures:
+def thesis_tests(rows: Sequence[Annotation]) -> Json:
     timed = [row for row in rows if row.is_timed]
     tests = {
         "mann_whitney": _mann_whitney(timed),
@@ -39,7 +38,7 @@ def _greater(first: Any, second: Any) -> float:
     return 1.0 if math.isnan(p) else p
 
 
-def _mann_whitney(timed: Sequence[Annotation]) -> Figures | None:
+def _mann_whitney(timed: Sequence[Annotation]) -> Json | None:
     random, ordered = ([row.lead_time for row in timed if row.treatment == name] for name in TREATMENTS)
     return {"p": _greater(random, ordered)} if min(len(random), len(ordered)) >= FEWEST else None
 
@@ -51,7 +50,7 @@ def _paired_means(rows: Sequence[Annotation], value: Callable[[Annotation], Any]
     return np.array([[np.mean([value(row) for row in block[name]]) for name in TREATMENTS] for block in both])
 
 
-def _shapiro_wilk(timed: Sequence[Annotation]) -> Figures | None:
+def _shapiro_wilk(timed: Sequence[Annotation]) -> Json | None:
     """The thesis tests each person's sum of times. Means give the same p-value, and stay fair with a label missing."""
     means = _paired_means(timed, lambda row: row.lead_time)
     if len(means) < 3 or not np.ptp(means, axis=0).all():
@@ -59,7 +58,7 @@ def _shapiro_wilk(timed: Sequence[Annotation]) -> Figures | None:
     return {name: float(stats.shapiro(column).pvalue) for name, column in zip(TREATMENTS, means.T, strict=True)}
 
 
-def _accuracy(rows: Sequence[Annotation]) -> Figures | None:
+def _accuracy(rows: Sequence[Annotation]) -> Json | None:
     judged = [row for row in rows if row.gold is not None and row.label is not None and not row.skipped]
     means = _paired_means(judged, lambda row: row.label == row.gold)
     if len(means) < 2:
@@ -69,7 +68,7 @@ def _accuracy(rows: Sequence[Annotation]) -> Figures | None:
     return {"random": float(means[:, 0].mean()), "ordered": float(means[:, 1].mean()), "p": p}
 
 
-def _position_matrix(timed: Sequence[Annotation], value: Callable[[Annotation], Any]) -> Figures | None:
+def _position_matrix(timed: Sequence[Annotation], value: Callable[[Annotation], Any]) -> Json | None:
     """p[i][j] tests whether the value at place i + 1 of a run tends to exceed that at place j + 1."""
     by_place = group_by(timed, lambda row: row.run_position)
     samples = []
@@ -85,7 +84,7 @@ def _position_matrix(timed: Sequence[Annotation], value: Callable[[Annotation], 
     return {"p": p, "threshold": threshold, "significant": int(np.sum(np.array(p) < threshold))}
 
 
-def _time_against_length(timed: Sequence[Annotation]) -> Figures | None:
+def _time_against_length(timed: Sequence[Annotation]) -> Json | None:
     pairs = np.array([(row.length, row.lead_time) for row in timed if row.length is not None], dtype=float)
     if len(pairs) < FEWEST or not np.ptp(pairs, axis=0).all():
         return None
@@ -93,7 +92,7 @@ def _time_against_length(timed: Sequence[Annotation]) -> Figures | None:
     return {"intercept": float(line.intercept), "per_word": float(line.slope), "r2": float(line.rvalue**2)}
 
 
-def _cost_model(timed: Sequence[Annotation]) -> Figures | None:
+def _cost_model(timed: Sequence[Annotation]) -> Json | None:
     try:
         return asdict(fit_cost_model(timed))
     except AtoError:

@@ -8,12 +8,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import grid, streams
-from ato.corpus.names import names_text
-from ato.corpus.table import Row, Table
-from ato.corpus.values import TOO_LONG, as_text
+from ato.corpus.tables.names import names_text
+from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.values import TOO_LONG, as_text
+from ato.runtime import limits
 
 _SAMPLE_LINES = 2000
 _NO_SEPARATOR = "\udfff"  # No decoded text holds it.

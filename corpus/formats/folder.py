@@ -5,11 +5,11 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import streams
-from ato.corpus.names import listed
-from ato.corpus.table import Table
+from ato.corpus.tables.names import listed
+from ato.corpus.tables.table import Table
+from ato.runtime import limits
 
 _ENDINGS = (".txt", ".text", ".md")
 

@@ -8,11 +8,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from ato.corpus import limits, numerals
 from ato.corpus.errors import AtoError
-from ato.corpus.names import folded, names_text, quoted
-from ato.corpus.table import Table
-from ato.corpus.values import as_text
+from ato.corpus.spellings import numerals
+from ato.corpus.tables.names import folded, names_text, quoted
+from ato.corpus.tables.table import Table
+from ato.corpus.tables.values import as_text
+from ato.runtime import limits
 
 Line = tuple[int, list[Any]]
 """The number by which the user finds a row, and its cells."""

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.grid import column_names
-from ato.corpus.table import Row, Table
-from ato.corpus.values import as_text, mended, plain
+from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.values import as_text, mended, plain
 
 _BATCH_ROWS = 5000
 _BATCH_CHARACTERS = 2**24

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import streams
-from ato.corpus.names import names_text, quoted
-from ato.corpus.table import Row, Table
-from ato.corpus.values import TOO_DEEP, plain
+from ato.corpus.tables.names import names_text, quoted
+from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.values import TOO_DEEP, plain
+from ato.runtime import limits
 
 _BLOCK = 2**20
 _SPACE = re.compile(r"[\s\ufeff]*")

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
-from ato.corpus import limits
 from ato.corpus.errors import AtoError
+from ato.runtime import limits
 
 SAMPLE_BYTES = 16 * 2**20
 

@@ -14,9 +14,9 @@ from zipfile import BadZipFile, ZipFile
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import grid
-from ato.corpus.names import listed, names_text, quoted
-from ato.corpus.table import Row, Table
-from ato.corpus.values import as_text, mended, plain
+from ato.corpus.tables.names import listed, names_text, quoted
+from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.values import as_text, mended, plain
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384

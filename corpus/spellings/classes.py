@@ -10,7 +10,7 @@ from typing import Any
 
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings.column import Column, Reading
-from ato.corpus.values import as_text
+from ato.corpus.tables.values import as_text
 
 _LONGEST_LIST = 10_000
 _BOOLEANS = dict.fromkeys(("true", "yes", "y"), "true") | dict.fromkeys(("false", "no", "n"), "false")

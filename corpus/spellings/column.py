@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any, Self
 
 from ato.corpus.errors import AtoError
-from ato.corpus.names import quoted
 from ato.corpus.scale import Label, Scale
-from ato.corpus.table import Table
-from ato.corpus.values import as_text
+from ato.corpus.tables.names import quoted
+from ato.corpus.tables.table import Table
+from ato.corpus.tables.values import as_text
 
 _SAMPLE = 2000
 

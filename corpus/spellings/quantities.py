@@ -7,9 +7,10 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from ato.corpus import dates, limits, numerals
 from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.spellings import dates, numerals
 from ato.corpus.spellings.column import Column, Reading
+from ato.runtime import limits
 
 MOST_RATINGS = 11
 _MOST_NAMED_RATINGS = 101

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ato.corpus import progress
 from ato.corpus.scale import Label, Scale
+from ato.models.selection.context import Situation
 from ato.models.selection.corpora import TextCorpus
 from ato.models.selection.names import WITHOUT_MODEL, check_strategy
-from ato.models.selection.situation import Situation
 from ato.models.selection.strategies import STRATEGIES
+from ato.runtime import progress
 
 FEWEST_LABELS = 20
 FEWEST_CANDIDATES = 2000

@@ -9,7 +9,7 @@ import numpy as np
 
 from ato.corpus.scale import Label, Scale
 from ato.models.registry import MODELS
-from ato.models.selection.situation import Fitted
+from ato.models.selection.context import Fitted
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ato.corpus.scale import Label, Scale
 from ato.corpus.tokens import tokenise
 from ato.models.estimators import make_estimator
 from ato.models.registry import MODELS
-from ato.models.selection.situation import N_DRAWS, Prediction
+from ato.models.selection.context import N_DRAWS, Prediction
 from ato.models.slda.phrases import BestFeatures, PhraseCounts
 from ato.models.topics.cooccurrence import WordSpace
 from ato.models.topics.mixtures import PRIOR

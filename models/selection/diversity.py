@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ato.models.divergence import jensen_shannon
-from ato.models.selection.situation import Situation
+from ato.models.selection.context import Situation
 
 MOST_LABELLED = 2000
 MOST_WORDS = 2000

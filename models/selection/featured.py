@@ -10,7 +10,7 @@ from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.numbers import COVERAGE
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
-from ato.models.selection.situation import N_DRAWS, Prediction
+from ato.models.selection.context import N_DRAWS, Prediction
 from ato.models.topics.mixtures import mixtures
 
 

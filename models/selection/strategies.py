@@ -3,9 +3,9 @@
 import numpy as np
 
 from ato.models.selection import uncertainty
+from ato.models.selection.context import Strategy, highest
 from ato.models.selection.diversity import DISTANCES, REPRESENTATIONS, Diverse, top_topic
 from ato.models.selection.names import DIVERSE
-from ato.models.selection.situation import Strategy, highest
 
 STRATEGIES: dict[str, Strategy] = {
     "random": highest(lambda situation: np.zeros(len(situation.candidates))),

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import entr
 
-from ato.models.selection.situation import Situation, Strategy
+from ato.models.selection.context import Situation, Strategy
 
 COMMITTEE = 5
 BINS = 5

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ato.corpus.compiled import kernel
+from ato.runtime.compiled import kernel
 
 MAX_PASSES = 50
 

@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.cores import by_columns
+from ato.runtime.cores import by_columns
 
 LAYOUT: Final = ("C_CONTIGUOUS", "WRITEABLE")
 

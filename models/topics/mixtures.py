@@ -5,9 +5,9 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.compiled import kernel
-from ato.corpus.cores import by_rows
 from ato.models.topics.algebra import distributions, parts
+from ato.runtime.compiled import kernel
+from ato.runtime.cores import by_rows
 
 PRIOR = 0.1
 """Imagined tokens of every topic in every document."""

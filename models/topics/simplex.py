@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ato.corpus.compiled import kernel
 from ato.models.topics.algebra import distributions, single
+from ato.runtime.compiled import kernel
 
 PENALTY = 1e5
 """The cost of weights that do not sum to one, beside a largest squared length of one."""

@@ -5,9 +5,9 @@ import json
 import httpx
 import pytest
 
-from ato.backend.connecting import connect
 from ato.corpus.errors import AtoError
-from ato.studio.client import Studio
+from ato.projects.connecting import connect
+from ato.studio.api.client import Studio
 from ato.studio.local.server import free_port
 from tests.faults import Fault, Proxy
 from tests.loop import Caller, label, labelled_tasks

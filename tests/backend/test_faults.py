@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from ato.backend.connecting import connect
-from ato.backend.queue import PROJECTS, open_queue
-from ato.backend.reorder.remote import live_workers
+from ato.backend.jobs.queue import PROJECTS, open_queue
 from ato.backend.store import Store
-from ato.studio.client import Project, Studio
+from ato.projects.connecting import connect
+from ato.projects.reorder.remote import live_workers
+from ato.studio.api.client import Project, Studio
 from ato.studio.config import default_config
 from tests.faults import Fault, Proxy
 from tests.loop import Caller, labelled_tasks, true_rating

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from ato.backend.connecting import connect
 from ato.backend.store import Store
+from ato.projects.connecting import connect
 from tests.loop import Caller, labelled_tasks, true_rating
 from tests.reviews import OPINIONS, rating, reviews, stars_of
 from tests.servers import until

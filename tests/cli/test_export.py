@@ -3,8 +3,8 @@ import json
 import httpx
 import pytest
 
-from ato.backend.history import read_annotations
-from ato.corpus.reading import read_table
+from ato.corpus.tables.reading import read_table
+from ato.projects.annotations.history import read_annotations
 from tests.exports import item
 from tests.reviews import rating, reviews
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ato.corpus.reading import read_table
+from ato.corpus.tables.reading import read_table
 from ato.ordering import order
 from tests.reviews import SUBJECTS, reviews, subject_of, write_csv
 

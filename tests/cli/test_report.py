@@ -1,7 +1,7 @@
 import json
 
-from ato.backend.history import History
-from ato.backend.sources import project_source
+from ato.projects.annotations.history import History
+from ato.projects.annotations.sources import project_source
 from tests.reviews import rating, reviews, stars_of, subject_of
 
 

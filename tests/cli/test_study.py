@@ -4,10 +4,11 @@ import random
 import pytest
 
 from ato.analysis.study.design import Groups, Paired
-from ato.backend.study import create_study, plan_study
 from ato.corpus.errors import AtoError
-from ato.studio import survey, views
-from ato.studio.client import ANNOTATED
+from ato.projects.study import create_study, plan_study
+from ato.studio import survey
+from ato.studio.api import views
+from ato.studio.api.client import ANNOTATED
 from tests import browser
 from tests.exports import item
 from tests.reviews import rating, reviews, stars_of, subject_of

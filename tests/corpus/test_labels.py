@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ato.corpus.dates import format_days, parse_days
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import read_labels
 from ato.corpus.scale import Kind, Scale
-from ato.corpus.table import Table
+from ato.corpus.spellings.dates import format_days, parse_days
+from ato.corpus.tables.table import Table
 
 JANUARY_31 = 19_753.0
 

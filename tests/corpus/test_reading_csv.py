@@ -2,10 +2,10 @@ import gzip
 
 import pytest
 
-from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import streams
-from ato.corpus.reading import read_table
+from ato.corpus.tables.reading import read_table
+from ato.runtime import limits
 
 CLEAN = 'id,text,stars\n007,"Café, très bon – 5€",5\n008,It’s slow; very slow,\n009,"Said ""no"" twice",1\n'
 ROWS = [

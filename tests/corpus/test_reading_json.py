@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ato.corpus import limits
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import records
-from ato.corpus.reading import read_table
+from ato.corpus.tables.reading import read_table
+from ato.runtime import limits
 
 ROWS = [{"id": "007", "text": "Café 😀", "stars": 5}, {"id": "008", "text": "Two\nlines\u2028", "stars": None}]
 LINES = "\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS)

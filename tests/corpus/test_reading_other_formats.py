@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ato.corpus.errors import AtoError
-from ato.corpus.reading import read_table
+from ato.corpus.tables.reading import read_table
 
 
 def test_a_workbook_gives_what_its_user_sees(tmp_path, caplog):

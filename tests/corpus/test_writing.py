@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import parquet, workbook
-from ato.corpus.reading import read_table
+from ato.corpus.tables.reading import read_table
 from ato.corpus.writing import check_output, write_table
 
 ENDINGS = ["csv", "tsv", "csv.gz", "json", "jsonl", "jsonl.gz", "parquet", "xlsx"]

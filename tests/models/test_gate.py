@@ -82,8 +82,8 @@ def test_related_texts_flatter_the_quality_unless_they_are_grouped():
 def test_accepted_suggestions_do_not_count_towards_the_quality(corpus, features):
     labels = LABELS[CLASSES][:280] + shuffled(LABELS[CLASSES])[280:]
     assert learn(corpus, features, labels, CLASSES).quality.earned
-    learner = learn(corpus, features, labels, CLASSES, judged=np.arange(400) >= 280)
+    learner = learn(corpus, features, labels, CLASSES, unassisted=np.arange(400) >= 280)
     assert (learner.quality.n_labels, learner.quality.earned) == (120, False)
     assert learner.quality.figures["accuracy"] < 0.4
     assert learner.forecast(features).confidence.mean() < 0.5
-    assert learn(corpus, features, labels, CLASSES, judged=[False] * 400).quality.loss is None
+    assert learn(corpus, features, labels, CLASSES, unassisted=[False] * 400).quality.loss is None

@@ -8,8 +8,8 @@ from ato.corpus.scale import Kind, Scale
 from ato.models.registry import MODELS
 from ato.models.selection import names
 from ato.models.selection.choosing import choose
+from ato.models.selection.context import Situation
 from ato.models.selection.corpora import TextCorpus
-from ato.models.selection.situation import Situation
 from ato.models.selection.strategies import STRATEGIES
 from tests.reviews import SUBJECTS, reviews
 

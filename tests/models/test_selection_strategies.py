@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 from ato.models.selection import names
-from ato.models.selection.situation import Prediction, Situation
+from ato.models.selection.context import Prediction, Situation
 from ato.models.selection.strategies import STRATEGIES
 
 

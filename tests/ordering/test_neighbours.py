@@ -1,9 +1,9 @@
 import numpy as np
 from scipy import sparse
 
-from ato.corpus import cores
 from ato.models.topics.algebra import unit_rows
 from ato.ordering.neighbours import NEIGHBOURS, vector_neighbours, word_neighbours
+from ato.runtime import cores
 
 
 def greatest_products(vectors, count):

@@ -1,5 +1,5 @@
-from ato.studio import carriers
-from ato.studio.client import Studio
+from ato.studio.api.client import Studio
+from ato.studio.queue import carriers
 from tests.queues import work, writes
 from tests.reviews import rating, reviews
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ato.studio.flat_exports import as_task, find_controls
+from ato.studio.exports.flat import as_task, find_controls
 
 
 def table(order, count=8, **cells):

@@ -3,9 +3,9 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ato.studio import ranks
-from ato.studio.notes import PREFIX, Note, Shape, latest_note
-from ato.studio.ranks import Rank
+from ato.studio.queue import ranks
+from ato.studio.queue.notes import PREFIX, OrderOptions, OrderState, latest_note
+from ato.studio.queue.ranks import Rank
 
 RANKS = st.builds(
     Rank,
@@ -35,9 +35,9 @@ def test_ordinary_scores_are_no_ranks():
 
 
 def test_the_note_of_the_latest_band_holds_and_damaged_ones_are_passed_over():
-    older = Note(band=3, number=9, version="ato", topics="ab")
-    latest = Note(
-        300, 2, 'ato+näive "model"', "cd", Shape(seed=4), {"sampling": "Uniform sampling"}, (2, 5), True, "ef"
+    older = OrderState(band=3, number=9, version="ato", topics="ab")
+    latest = OrderState(
+        300, 2, 'ato+näive "model"', "cd", OrderOptions(seed=4), {"sampling": "Uniform sampling"}, (2, 5), True, "ef"
     )
     versions = ["ato", str(latest), str(older), PREFIX + "{", PREFIX + '{"band": "high"}', PREFIX + "[]"]
     assert latest_note(versions) == latest

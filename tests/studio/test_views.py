@@ -1,5 +1,5 @@
-from ato.studio.client import Studio, where
-from ato.studio.views import ensure_default_view, read_views, save_view
+from ato.studio.api.client import Studio, where
+from ato.studio.api.views import ensure_default_view, read_views, save_view
 from tests.faults import Fault
 from tests.queues import listed, writes
 from tests.reviews import reviews

@@ -1,0 +1,1 @@
+"""Work that runs outside a request: in a child process, or on `ato worker`."""

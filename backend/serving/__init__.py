@@ -1,0 +1,1 @@
+"""Answering Label Studio's requests."""

@@ -1,0 +1,1 @@
+"""A user's table in memory: its columns, their names and their values."""

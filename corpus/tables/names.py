@@ -1,0 +1,50 @@
+"""Column names as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from ato.corpus.tables.nested import UNDEFINED
+
+_LISTED = 12
+
+
+def folded(name: str) -> str:
+    """A name without its case, spaces, underscores and hyphens."""
+    return re.sub(r"[\s_\-\u200b\ufeff]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+SURE_TEXT_NAMES = frozenset({"text", UNDEFINED})
+TEXT_NAMES = SURE_TEXT_NAMES | {
+    "abstract", "article", "body", "comment", "content", "document", "fulltext", "message", "paragraph", "passage",
+    "post", "review", "reviewtext", "sentence", "tweet", "utterance",
+    "texte", "texto", "testo", "tekst", "текст", "κείμενο", "نص", "النص",
+    "文本", "内容", "正文", "本文", "テキスト", "텍스트",
+}  # fmt: skip
+
+
+def names_text(cells: Sequence[object]) -> bool:
+    """Whether any of these is a name that text columns often have."""
+    return any(isinstance(cell, str) and len(cell) < 40 and folded(cell) in TEXT_NAMES for cell in cells)
+
+
+def quoted(value: object) -> str:
+    """A user's value, short and on one line, for a message."""
+    text = " ".join(str(value).split())
+    return f'"{text}"' if len(text) <= 40 else f'"{text[:37]}..."'
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(map(quoted, names[:_LISTED])) + more
+
+
+def added_names(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str]:
+    """A name for each of our columns that is not among the user's, even where case is ignored."""
+    taken = {name.casefold() for name in theirs}
+    names = {}
+    for name in ours:
+        names[name] = name
+        while names[name].casefold() in taken:
+            names[name] = f"ato_{names[name]}"
+    return names

@@ -1,0 +1,81 @@
+"""Cell values that JSON, and so Label Studio, can hold."""
+
+import base64
+import json
+import math
+import re
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+from ato.corpus.errors import AtoError
+from ato.runtime import limits
+
+_BROKEN = re.compile("[\0\ud800-\udfff]")
+TOO_DEEP = f"is nested more than {limits.NESTING} levels deep. Flatten it."
+TOO_LONG = f"has a cell of more than {limits.CELL_CHARACTERS:,} characters. Split it into shorter documents."
+
+
+def plain(value: Any) -> Any:
+    """The nearest JSON value: NaN is null, a time is ISO 8601 text, a decimal keeps its digits as text."""
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    if isinstance(value, bytes):
+        return _from_bytes(value)
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def _from_bytes(value: bytes) -> str:
+    """Some Parquet writers store text as bytes; anything else travels as base64."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return base64.b64encode(value).decode()
+
+
+def as_text(value: Any) -> str:
+    """The value as one cell of text: nothing for null, JSON for all but a string."""
+    value = plain(value)
+    if value is None:
+        return ""
+    if type(value) in (str, int, float):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def is_sendable(value: dict[str, Any] | list[Any], depth: int = 0) -> bool:
+    """Whether a row is free of lone surrogates and NULs, either of which breaks a Label Studio project.
+
+    A value past the limits raises an error whose message lacks its subject, the row.
+    """
+    if depth > limits.NESTING:
+        raise AtoError(TOO_DEEP)
+    sendable = True
+    for item in ("".join(value), *value.values()) if type(value) is dict else value:
+        if type(item) is str:
+            if len(item) > limits.CELL_CHARACTERS:
+                raise AtoError(TOO_LONG)
+            if "\0" in item or (not item.isascii() and _BROKEN.search(item)):
+                sendable = False
+        elif type(item) is dict or type(item) is list:
+            sendable &= is_sendable(item, depth + 1)
+    return sendable
+
+
+def mended(value: Any) -> Any:
+    """A JSON value with U+FFFD in place of each lone surrogate and NUL."""
+    if isinstance(value, str):
+        return _BROKEN.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {mended(key): mended(item) for key, item in value.items()}
+    return [mended(item) for item in value] if isinstance(value, list) else value

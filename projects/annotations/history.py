@@ -1,0 +1,121 @@
+"""Every annotation of a project or an export file, in the order in which each annotator made them."""
+
+import json
+import sqlite3
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import fields
+from itertools import islice
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from ato.analysis.annotations import Annotation
+from ato.analysis.sequence import idle_limits, place, seconds
+from ato.corpus.errors import AtoError
+from ato.projects.annotations.questions import Questions
+from ato.projects.annotations.rows import rows_of
+from ato.projects.annotations.sources import Source, file_source
+from ato.projects.annotations.topics import Placed, Topics, placings
+from ato.runtime import progress
+from ato.runtime.json_types import Json
+from ato.studio.texts import task_text
+
+CHUNK = 2000
+SAMPLE_TEXTS = 10_000
+SAMPLE_CHARACTERS = 20_000_000
+UNLABELLED_TEXTS = 3000
+
+_values = attrgetter(*(field.name for field in fields(Annotation)))
+
+
+class History:
+    """The rows wait in a temporary database, which sorts them on disk, so memory does not grow with the texts.
+
+    Attributes:
+        is_done: For each task of the source, whether it has a label.
+        unlabelled: The texts of the first tasks that have none.
+    """
+
+    def __init__(self, source: Source, n_topics: int | None = None, seed: int = 0) -> None:
+        self.questions = Questions(source.config, source.labels)
+        self.is_done: dict[object, bool] = {}
+        self.unlabelled: list[str] = []
+        self.is_study = False
+        self._lead_times: dict[object, array[float]] = defaultdict(lambda: array("d"))
+        self._placed = Placed()
+        self._count = 0
+        self._waiting = sqlite3.connect("")
+        self._waiting.execute("CREATE TABLE annotations (annotator, moment, id, row)")
+        with progress.step("Reading annotations", source.total) as advance:
+            for number, task in enumerate(source.tasks, 1):
+                self._take(task, number, source)
+                advance(1)
+        self.controls = self.questions.names()
+        sample = self._sample(seed)
+        self.topics = (
+            Topics.as_placed(sample)
+            if self.is_study
+            else Topics.choose(sample, self._placed, source.topics, n_topics, seed)
+        )
+
+    def close(self) -> None:
+        self._waiting.close()
+
+    def __iter__(self) -> Iterator[Annotation]:
+        return place(self._sorted(), idle_limits(self._lead_times))
+
+    def _take(self, task: Json, number: int, source: Source) -> None:
+        try:
+            places = placings(task)
+            rows = list(rows_of(task, source, places[-1].topic if places else None))
+            if rows:
+                self._placed.note(places)
+            for row in rows:
+                self.questions.note(row.answers)
+                key = (row.annotator, seconds(row.created_at), row.annotation_id)
+                self._waiting.execute("INSERT INTO annotations VALUES (?, ?, ?, ?)", (*key, json.dumps(_values(row))))
+                if (row.lead_time or 0) > 0 and not (row.skipped or row.edited):
+                    self._lead_times[row.annotator].append(row.lead_time or 0)
+                self.is_study |= row.seat is not None
+            name = task.get("id") if task.get("id") is not None else (number,)
+            self.is_done[name] = self.is_done.get(name, False) or any(not row.skipped for row in rows)
+        except (TypeError, ValueError, AttributeError, OverflowError, sqlite3.ProgrammingError) as error:
+            raise AtoError(
+                f"{source.title}: task number {number} is not as Label Studio writes it ({error}). Export it again."
+            ) from error
+        except sqlite3.OperationalError as error:
+            raise AtoError(
+                f"Cannot keep the annotations in the temporary folder ({error}). Free space there."
+            ) from error
+        self._count += len(rows)
+        if not rows and len(self.unlabelled) < UNLABELLED_TEXTS:
+            self.unlabelled.append(task_text(source.config, task))
+
+    def _sample(self, seed: int) -> list[Annotation]:
+        """A random sample of the rows, one for each text."""
+        sample: dict[str | None, Annotation] = {}
+        size = 0
+        for number in np.random.default_rng(seed).permutation(self._count)[:SAMPLE_TEXTS].tolist():
+            (stored,) = self._waiting.execute("SELECT row FROM annotations WHERE rowid = ?", (number + 1,)).fetchone()
+            row = Annotation(*json.loads(stored))
+            sample[row.text] = row
+            if (size := size + len(stored)) > SAMPLE_CHARACTERS:
+                break
+        return [row for row in sample.values() if row.text]
+
+    def _sorted(self) -> Iterator[Annotation]:
+        main = next(iter(self.controls), None)
+        stored = self._waiting.execute("SELECT row FROM annotations ORDER BY annotator, moment, id, rowid")
+        while rows := [Annotation(*json.loads(row)) for (row,) in islice(stored, CHUNK)]:
+            self.topics.mark(rows)
+            yield from (self.questions.settle(row, main) for row in rows)
+
+
+def read_annotations(path: Path) -> Sequence[Annotation]:
+    """The rows that `ato export` would write for this export file."""
+    with closing(History(file_source(path))) as history:
+        return list(history)

@@ -1,0 +1,62 @@
+"""Where annotations are read from: a live project or an export file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ato.backend.store import Store
+from ato.ordering import TopicSpace
+from ato.runtime.json_types import Json
+from ato.studio.config import LabelConfig
+from ato.studio.exports.files import ExportFile
+
+if TYPE_CHECKING:
+    from ato.studio.api.client import Project, Studio
+
+FIELDS = ("data", "meta", "annotations")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Tasks to read once, and what is known about them.
+
+    Attributes:
+        labels: The controls that the user named; the first gives the label.
+        is_flat: A CSV or JSON-MIN export, which says nothing of suggestions and may hide the task's own id.
+        names: Annotators' names by id.
+    """
+
+    title: str
+    tasks: Iterable[Json]
+    config: LabelConfig
+    labels: Sequence[str] = ()
+    is_flat: bool = False
+    topics: TopicSpace | None = None
+    names: dict[int, str] = field(default_factory=dict)
+    total: int | None = None
+
+
+def file_source(path: Path, text: str | None = None, labels: Sequence[str] = ()) -> Source:
+    export = ExportFile.open(path, labels)
+    is_flat = export.controls is not None
+    named = export.controls if is_flat and labels else labels
+    return Source(path.name, export.tasks(), export.config(text), named or (), is_flat)
+
+
+def project_source(studio: "Studio", project: "Project", labels: Sequence[str] = ()) -> Source:
+    """The tasks that have an annotation or a skip."""
+    from ato.studio.api.client import ANNOTATED
+    from ato.studio.api.members import read_emails
+
+    # Listing predictions is slow, so it is left out where there are none.
+    fields = (*FIELDS, "predictions") if project.fields["total_predictions_number"] else FIELDS
+    return Source(
+        project.fields["title"],
+        studio.tasks(project.id, fields, [ANNOTATED]),
+        project.config,
+        labels,
+        topics=Store(studio.url, project.uid).load("topics"),
+        names=read_emails(studio),
+        total=project.fields["num_tasks_with_annotations"],
+    )

@@ -1,0 +1,1 @@
+"""`ato import`: a file's rows as a project's tasks."""

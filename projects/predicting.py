@@ -1,0 +1,154 @@
+"""`ato predict --project`: finish a project's labelling into a file, or into the project as pre-labels."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from ato.analysis.completion import Detail, Predictor
+from ato.backend.options import Options
+from ato.backend.store import Store
+from ato.backend.training.trainer import Trainer
+from ato.corpus.errors import AtoError
+from ato.corpus.scale import Kind, Label
+from ato.corpus.tables.names import added_names, folded, listed, quoted
+from ato.corpus.writing import write_table
+from ato.models.features import CHUNK_DOCUMENTS
+from ato.models.quality import Quality
+from ato.projects.connecting import check_nothing_is_hidden
+from ato.runtime import progress
+from ato.runtime.json_types import Json
+from ato.studio.api.client import Project, Studio
+from ato.studio.controls.control import Control
+from ato.studio.queue import carriers
+from ato.studio.texts import task_text
+
+
+class ProjectPredictions:
+    """A model fitted here and now, to one control of a project or to all."""
+
+    def __init__(self, studio: Studio, project: Project, control: str | None, options: Options) -> None:
+        self._studio, self._project = studio, project
+        self._store = Store(studio.url, project.uid)
+        wanted = _controls(project, control)
+        fit = Trainer(studio, self._store, lambda: self._tasks).fit(project, options)
+        learners = {key: learner for key, learner in (fit.model.learners if fit else {}).items() if key in wanted}
+        if fit is None or not learners:
+            raise AtoError(f"Project {project.id} has no labels to learn from. Label some tasks first.")
+        self._corpus, self._model, self._examples = fit.corpus, replace(fit.model, learners=learners), fit.examples
+
+    @property
+    def quality(self) -> dict[str, Quality]:
+        return {control.name: learner.quality for control, learner in self._model.learners.items()}
+
+    def write(self, output: Path, detail: Detail) -> Counter[str]:
+        """A row for each task, with its data, and its label or else a prediction. Gives counts of the predictions."""
+        tasks = self._tasks
+        theirs = list(dict.fromkeys(name for task in tasks for name in task["data"]))
+        predictors = {
+            control: Predictor(
+                self._corpus.features,
+                learner,
+                control.scale,
+                partial(_cell, control),
+                partial(_estimate, control),
+                detail,
+            )
+            for control, learner in self._model.learners.items()
+        }
+        # With several controls, each one's columns start with its name.
+        prefixes = {control: f"{control.name}_" if len(predictors) > 1 else "" for control in predictors}
+        ours = [prefixes[key] + column for key in predictors for column in ("label", *predictors[key].columns)]
+        names = added_names(["task_id", *ours], theirs)
+        tally = Counter(predicted=0, held_back=0)
+        parts = [self._cells(tasks, key, predictors[key], prefixes[key], tally) for key in predictors]
+        rows = (
+            task["data"]
+            | {names["task_id"]: task["id"]}
+            | {names[name]: v for part in cells for name, v in part.items()}
+            for task, *cells in zip(tasks, *parts, strict=True)
+        )
+        write_table(output, [names["task_id"], *theirs, *(names[name] for name in ours)], rows)
+        return tally
+
+    def push(self, version: str) -> Counter[str]:
+        """Give each unfinished task its suggestion, unless it shows that one already, so a second run resumes."""
+        config = self._project.config
+        if not self._model.earned(config):
+            raise AtoError("The model does not yet beat a constant guess, so nothing is pushed. Label more tasks.")
+        with self._store.lock("push"):
+            with progress.step("Reading tasks"):
+                tasks = list(self._studio.tasks(self._project.id, ["data", "predictions"], [carriers.OPEN]))
+            new, tally = [], Counter(unchanged=0)
+            with progress.step("Predicting", len(tasks)) as advance:
+                for start in range(0, len(tasks), CHUNK_DOCUMENTS):
+                    chunk = tasks[start : start + CHUNK_DOCUMENTS]
+                    for task, found in zip(chunk, self._model.predictions(self._corpus, config, chunk), strict=True):
+                        if found and found["result"] == _showing(task, version):
+                            tally["unchanged"] += 1
+                        elif found:
+                            new.append(carriers.pre_label(task["id"], found["result"], found["score"], version))
+                    advance(len(chunk))
+            with progress.step("Uploading", len(new)) as advance:
+                carriers.upload(self._studio, self._project, new, advance)
+        self._studio.ensure_settings(self._project, model_version=version, show_collab_predictions=True)
+        tally["pushed"] = len(new)
+        return tally
+
+    @cached_property
+    def _tasks(self) -> list[Json]:
+        with progress.step("Reading tasks"):
+            return list(self._studio.tasks(self._project.id, ["data"]))
+
+    def _cells(
+        self, tasks: list[Json], control: Control, predictor: Predictor, prefix: str, tally: Counter[str]
+    ) -> Iterator[Json]:
+        known = {key: each.labels[control.name] for key, each in self._examples.items() if control.name in each.labels}
+        answers = predictor.cells([task_text(self._project.config, task) for task in tasks if task["id"] not in known])
+        for task in tasks:
+            if task["id"] in known:
+                cells = {"label": _cell(control, known[task["id"]])}
+            else:
+                cells = next(answers)
+                tally["predicted" if "prediction" in cells else "held_back"] += 1
+            yield {prefix + name: value for name, value in cells.items()}
+
+
+def version_to_push(studio: Studio, project: Project, replace_others: bool) -> str:
+    """The model version for pushed pre-labels, after checking that they would show and would hide nothing."""
+    version = carriers.version_for_pre_labels(studio, project)
+    if any(backend["title"] == version for backend in studio.backends(project.id)):
+        raise AtoError(
+            f"Project {project.id} asks its backend for suggestions, so pushed ones would not show. "
+            "Delete the backend under Settings > Model, or leave out --push."
+        )
+    if not replace_others:
+        check_nothing_is_hidden(project, version)
+    return version
+
+
+def _controls(project: Project, name: str | None) -> list[Control]:
+    controls = project.config.controls
+    if not controls:
+        raise AtoError(f"Project {project.id} has no Rating, Number, DateTime or Choices to predict. Add one.")
+    wanted = [control for control in controls if name is None or folded(control.name) == folded(name)]
+    if not wanted:
+        names = listed([control.name for control in controls])
+        raise AtoError(f"Project {project.id} has no control {quoted(name)}. Give --label one of: {names}.")
+    return wanted
+
+
+def _showing(task: Json, version: str) -> Any:
+    """The page fills in the version's latest prediction."""
+    ours = (prediction for prediction in task["predictions"] if prediction["model_version"] == version)
+    return max(ours, key=lambda prediction: prediction["id"], default={"result": None})["result"]
+
+
+def _cell(control: Control, label: Label) -> Any:
+    return label if isinstance(label, str) else control.write(label)["value"][control.tag]
+
+
+def _estimate(control: Control, value: float) -> Any:
+    return _cell(control, value) if control.scale.kind is Kind.DATE else round(value, 4)

@@ -1,0 +1,52 @@
+"""What an admin asks of `ato reorder`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from ato.corpus.errors import AtoError
+from ato.models.selection.names import check_strategy
+from ato.ordering.options import check_options
+from ato.studio.queue.notes import OrderOptions
+
+
+@dataclass(frozen=True)
+class ReorderOptions:
+    """An option left at None stays as it was in the last run, unless `reset`.
+
+    Attributes:
+        team: The addresses of those who get lanes.
+        select: A strategy that chooses the next batch, with `model`.
+    """
+
+    method: str | None = None
+    batch_size: int | None = None
+    topics: int | None = None
+    encoder: str | None = None
+    annotators: int | None = None
+    seed: int | None = None
+    reset: bool = False
+    new_topics: bool = False
+    lanes: bool | None = None
+    team: Sequence[str] = ()
+    select: str | None = None
+    model: str = "auto"
+    dry_run: bool = False
+    undo: bool = False
+
+    def check(self) -> None:
+        """Refuse what needs no server to be seen as wrong."""
+        if self.undo and self != ReorderOptions(undo=True, dry_run=self.dry_run):
+            raise AtoError("--undo takes no option that shapes an order. Leave those out.")
+        if self.team and self.lanes is False:
+            raise AtoError("--annotator gives someone a lane. Leave out either it or --no-lanes.")
+        check_options(method=self.method or "default", n_topics=self.topics, encoder=self.encoder)
+        if self.select is not None:
+            check_strategy(self.select, self.model)
+        elif self.model != "auto":
+            raise AtoError("--model is the model that --select chooses with. Add --select, or leave it out.")
+
+    def over(self, shape: OrderOptions) -> OrderOptions:
+        """The shape of the last run, with these options on top."""
+        shape = OrderOptions(annotators=shape.annotators) if self.reset else shape
+        shape = replace(shape, **{name: wish for name in asdict(shape) if (wish := getattr(self, name)) is not None})
+        return replace(shape, encoder=None) if shape.method == "thesis" else shape

@@ -1,0 +1,75 @@
+"""`ato report`: gather a project's or an export's work, and write the page."""
+
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ato.analysis.report.figures import Work, figures
+from ato.analysis.report.labels import Question
+from ato.analysis.report.page import render
+from ato.analysis.report.queue import Backlog
+from ato.corpus.errors import AtoError
+from ato.projects.annotations.history import History
+from ato.projects.annotations.sources import Source, project_source
+from ato.runtime.atomic import replacing
+from ato.runtime.json_types import Json
+from ato.studio import survey
+
+if TYPE_CHECKING:
+    from ato.studio.api.client import Project, Studio
+
+
+def file_report(source: Source, project_url: str | None, n_topics: int | None, seed: int) -> Json:
+    """An export that holds no unlabelled task may have been made without them, so it tells nothing of what is left."""
+    address = re.match(r"https?://[^\s?#@]+/projects/\d+", project_url or "")
+    if project_url and not address:
+        raise AtoError("--project-url is not a project's address. Give it like https://example.org/projects/3.")
+    with closing(History(source, n_topics, seed)) as history:
+        left = sum(not is_done for is_done in history.is_done.values())
+        backlog = Backlog(len(history.is_done), left, left) if history.unlabelled else None
+        work = replace(_work(source, history), backlog=backlog, unlabelled=history.unlabelled)
+    return _linked(figures(work, seed), address and f"{address[0]}/data")
+
+
+def project_report(
+    studio: "Studio", project: "Project", labels: Sequence[str], n_topics: int | None, seed: int
+) -> Json:
+    from ato.projects.annotations.backlog import read_backlog
+
+    source = project_source(studio, project, labels)
+    with closing(History(source, n_topics, seed)) as history:
+        work = _work(source, history)
+    backlog, unlabelled = read_backlog(studio, project, history.topics)
+    return _linked(figures(replace(work, backlog=backlog, unlabelled=unlabelled), seed), studio.page_url(project.id))
+
+
+def write_report(report: Json, output: Path) -> None:
+    page = render(report).encode(errors="replace")
+    with replacing(output) as file:
+        file.write(page)
+
+
+def _work(source: Source, history: History) -> Work:
+    rows = list(history)
+    if not rows:
+        raise AtoError(f"{source.title} has no annotations. Label some tasks, then run this again.")
+    kinds = {name: history.questions.kind(name) for name in history.controls if name not in survey.QUESTIONS}
+    questions = {name: Question.of(name, kind, rows) for name, kind in kinds.items() if kind}
+    return Work(
+        title=source.title,
+        annotations=rows,
+        questions=list(questions.values()),
+        main=questions.get(next(iter(history.controls), "")),
+        topic_names=history.topics.names,
+        survey={name: (question, survey.LIKERT) for name, question in survey.QUESTIONS.items()},
+    )
+
+
+def _linked(report: Json, page_url: str | None) -> Json:
+    for error in report.get("label_errors", ()):
+        if page_url and isinstance(error["task_id"], int):
+            error["url"] = f"{page_url}?task={error['task_id']}"
+    return report

@@ -1,0 +1,57 @@
+"""All that `ato status` finds, as plain data."""
+
+from dataclasses import asdict
+
+from ato.backend.store import Store
+from ato.projects.connecting import TITLE
+from ato.projects.reorder.snapshot import Snapshot
+from ato.projects.status import backend_checks, order_checks
+from ato.projects.status.checks import Check
+from ato.runtime import progress
+from ato.runtime.json_types import Json
+from ato.studio.api.client import Project, Studio
+
+
+def project_status(studio: Studio, project: Project, backend_url: str | None = None) -> Json:
+    """`backend_url` is the backend's address from here, if Label Studio knows it by another."""
+    with progress.step("Checking the project"):
+        snapshot = Snapshot(studio, project)
+        backend, state = snapshot.backends.get(TITLE), None
+        checks = [*order_checks.check_order(snapshot), order_checks.check_model_version(snapshot, backend)]
+        if backend is None:
+            checks.append(_without_backend(snapshot))
+        else:
+            access, state = backend_checks.ask_backend(project, backend_url or backend["url"])
+            checks += [
+                backend_checks.check_backend(project, backend),
+                backend_checks.check_webhook(studio, project, backend),
+                access,
+                *backend_checks.check_worker(),
+            ]
+    state = Store(studio.url, project.uid).read("state") if state is None else state
+    if error := state.get("last_error"):
+        fix = "Mend that; the backend tries again after the next label, or on Start Training under Settings > Model."
+        checks.append(Check("last error", "fault", error["message"], fix))
+    fields = project.fields
+    return {
+        "project": project.id,
+        "title": fields["title"],
+        "url": studio.page_url(project.id),
+        "tasks": fields["task_number"],
+        "finished": fields["finished_task_number"],
+        "annotations": fields["total_annotations_number"],
+        "skips": fields["skipped_annotations_number"],
+        "ok": all(check.state != "fault" for check in checks),
+        "checks": [asdict(check) for check in checks],
+        "last_fit": state.get("last_fit"),
+        "last_error": error,
+    }
+
+
+def _without_backend(snapshot: Snapshot) -> Check:
+    if snapshot.backends:
+        detail = f"The project's backend is {next(iter(snapshot.backends))!r}, not ato."
+        return Check(backend_checks.CALLED, "note", detail)
+    fix = f"Start `ato serve`, then run: {backend_checks.reconnecting(snapshot.project, 'http://localhost:9090')}"
+    detail = "None is connected, nor its webhook: there are no suggestions, and added tasks wait for the next reorder."
+    return Check(backend_checks.CALLED, "note", detail, fix)

@@ -1,0 +1,129 @@
+"""`ato study`: a timing experiment, in a project of its own that holds copies of a project's unfinished tasks.
+
+A copy leaves the team's queue, config and suggestions out of the experiment, and the experiment out of their project.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from ato.analysis.study.adherence import SURVEY, Seat, check_seats
+from ato.analysis.study.design import Assignment, Groups, Paired
+from ato.analysis.study.power import Needs, needs
+from ato.backend.store import Store
+from ato.corpus.errors import AtoError
+from ato.corpus.tables.names import quoted
+from ato.ordering import TopicSpace
+from ato.projects.annotations.history import History
+from ato.projects.annotations.sources import project_source
+from ato.runtime import progress
+from ato.runtime.json_types import Json
+from ato.studio import survey
+from ato.studio.answers import answered
+from ato.studio.api import views
+from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
+from ato.studio.texts import read_texts
+
+COPIED_SETTINGS = ("expert_instruction", "show_instruction", "show_skip_button", "enable_empty_annotation")
+TIMED_TASKS = 2000
+UNSEEN = where("annotators", "empty", True, "List")
+SEAT = "Seat {}"
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study that is planned but not yet in Label Studio. `seats` holds each seat's tasks, in order."""
+
+    title: str
+    settings: Json
+    seats: list[list[Json]]
+    needs: Needs
+
+
+def plan_study(
+    studio: Studio,
+    project: Project,
+    design: Paired | Groups,
+    *,
+    title: str | None = None,
+    with_survey: bool = False,
+    n_topics: int | None = None,
+    seed: int = 0,
+) -> Study:
+    title = (title or f"{type(design).__name__} study of project {project.id}").strip()
+    if found := studio.project_titled(title):
+        raise AtoError(f"Project {found.id} has the title {quoted(title)} already. Delete it, or give another --title.")
+    xml = project.fields["label_config"]
+    with progress.step("Reading the project"):
+        tasks = {task["id"]: task for task in studio.tasks(project.id, ["data", "meta"], [UNFINISHED, UNSEEN])}
+        texts = {key: text for key, text in read_texts(project.config, tasks.values()).items() if text.strip()}
+        design.check(len(texts))
+        lead_times = _lead_times(studio, project)
+    documents, pool = [tasks[key] for key in texts], list(texts.values())
+    stored = None if n_topics or design.method == "thesis" else Store(studio.url, project.uid).load("topics")
+    with progress.step("Drawing the documents"):
+        topics = stored or TopicSpace.fit(pool, method=design.method, n_topics=n_topics, seed=seed)
+        seats = design.seats(pool, topics, seed)
+    settings = {name: project.fields[name] for name in COPIED_SETTINGS} | {
+        "label_config": survey.with_survey(xml) if with_survey else xml,
+        "description": f"Open the tab of your seat, and choose {views.BUTTON}.",
+    }
+    copies = [_copies(documents, seat, number, with_survey) for number, seat in enumerate(seats, 1)]
+    return Study(title, settings, copies, needs(design, lead_times))
+
+
+def create_study(studio: Studio, study: Study) -> tuple[Project, list[str]]:
+    """The new project, and a link for each seat. If this fails, the project is removed before anyone has a link."""
+    project = Project(studio.post("/api/projects/", {"title": study.title, **study.settings}))
+    try:
+        links = []
+        with progress.step("Making the seats", len(study.seats)) as advance:
+            for number, tasks in enumerate(study.seats, 1):
+                ids = studio.post(f"/api/projects/{project.id}/import", tasks, return_task_ids=True)["task_ids"]
+                own = where("id", "in", {"min": min(ids), "max": max(ids)})
+                view = views.save_view(studio, project, SEAT.format(number), [own], sort="id")
+                links.append(views.view_url(studio, project, view))
+                advance(1)
+    except BaseException:
+        with suppress(AtoError):
+            studio.delete(f"/api/projects/{project.id}/")
+        raise
+    return project, links
+
+
+def check_study(studio: Studio, project: Project) -> list[tuple[int, str, Seat | None]]:
+    """Each seat's number, link and, once it is begun, progress."""
+    tabs = {(view["data"] or {}).get("title"): view for view in views.read_views(studio, project)}
+    with closing(History(project_source(studio, project))) as history:
+        begun = {seat.seat: seat for seat in check_seats(list(history))[0]}
+    numbers = sorted({*begun, *(number for number in range(1, len(tabs) + 1) if SEAT.format(number) in tabs)})
+    if not numbers:
+        raise AtoError(f"Project {project.id} is not a study. Give --project the id that `ato study` printed.")
+    links = {title: views.view_url(studio, project, view) for title, view in tabs.items()}
+    return [(number, links.get(SEAT.format(number), ""), begun.get(number)) for number in numbers]
+
+
+def _lead_times(studio: Studio, project: Project) -> list[list[float]]:
+    times = defaultdict(list)
+    for task in islice(studio.tasks(project.id, ["annotations"], [ANNOTATED]), TIMED_TASKS):
+        for annotation in answered(task):
+            if (annotation["lead_time"] or 0) > 0:
+                times[annotation["completed_by"]].append(annotation["lead_time"])
+    return list(times.values())
+
+
+def _copies(documents: Sequence[Json], seat: Sequence[Assignment], number: int, with_survey: bool) -> list[Json]:
+    """The design goes into `meta`, which no annotator sees and every JSON export keeps."""
+    tasks = []
+    for position, assigned in enumerate(seat, 1):
+        source = documents[assigned.document]
+        ours = {"seat": number, "seat_position": position, "source_task_id": source["id"], "topic": assigned.topic}
+        ours |= {"treatment": assigned.treatment, "practice": assigned.practice}
+        data = survey.document_data(source["data"]) if with_survey else source["data"]
+        tasks.append({"data": data, "meta": (source["meta"] or {}) | {"ato": ours}})
+    if with_survey:
+        ours = {"seat": number, "seat_position": len(seat) + 1, "treatment": SURVEY}
+        tasks.append({"data": survey.survey_data(tasks[0]["data"]), "meta": {"ato": ours}})
+    return tasks

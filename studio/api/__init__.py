@@ -1,0 +1,1 @@
+"""Every request that ato sends to Label Studio."""

@@ -1,0 +1,157 @@
+"""Projects and tasks of one Label Studio."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Self
+
+from ato.corpus.errors import AtoError
+from ato.runtime.json_types import Json
+from ato.studio.api.connection import Connection, StudioError
+from ato.studio.config import LabelConfig
+
+UID = re.compile(r"[0-9]{1,12}\.[0-9]{1,12}")
+SEQUENTIAL = "Sequential sampling"
+NESTED_FIELDS = {"annotations", "predictions", "drafts"}
+# The server applies `include` to the annotations inside a task as well.
+ANNOTATION_FIELDS = (
+    "result", "completed_by", "was_cancelled", "ground_truth", "lead_time", "created_at", "updated_at",
+    "parent_prediction",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Project:
+    """A project as it was when read; `fields` is the server's whole answer."""
+
+    fields: Json
+
+    @property
+    def id(self) -> int:
+        return self.fields["id"]
+
+    @property
+    def uid(self) -> str:
+        return self.uid_of(self.fields)
+
+    @staticmethod
+    def uid_of(project: Any) -> str:
+        """The id and the creation time, as in "1.1798865711". A request gives either that or the whole project."""
+        try:
+            if isinstance(project, dict):
+                project = f"{project['id']}.{int(datetime.fromisoformat(project['created_at']).timestamp())}"
+            if UID.fullmatch(project):
+                return project
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise AtoError('A project is named by its id and creation time, like "1.1798865711".')
+
+    @cached_property
+    def config(self) -> LabelConfig:
+        return LabelConfig.parse(self.fields["label_config"] or "<View/>")
+
+
+def where(field: str, operator: str, value: Any, kind: str = "Number") -> Json:
+    """One Data Manager filter, such as `where("total_annotations", "greater", 0)`."""
+    return {"filter": f"filter:tasks:{field}", "operator": operator, "type": kind, "value": value}
+
+
+def changed_since(moment: datetime) -> Json:
+    return where("updated_at", "greater_or_equal", f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}", "Datetime")
+
+
+# Skips count too. The server's own counter can miss an annotation that came during an import of predictions.
+ANNOTATED = where("annotators", "empty", False, "List")
+UNFINISHED = where("completed_at", "empty", True, "Datetime")
+
+
+class Studio(Connection):
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(*cls.settings())
+
+    def probe(self, key_must_fit: bool = False) -> str | None:
+        """Why the server cannot be used just now, or None. It waits for nothing to pass."""
+        try:
+            self.attempt("GET", "/api/current-user/whoami", timeout=3)
+        except StudioError as error:
+            if key_must_fit and error.status == 401:
+                raise
+            return str(error)
+        return None
+
+    def project(self, project_id: int) -> Project:
+        try:
+            return Project(self.get(f"/api/projects/{project_id}/"))
+        except StudioError as error:
+            if error.status != 404:
+                raise
+            raise StudioError(
+                f"Label Studio at {self.url} has no project {project_id}. Its id is in the address of its page.", 404
+            ) from None
+
+    def project_titles(self) -> dict[int, str]:
+        titles: dict[int, str] = {}
+        page, more = 1, True
+        while more:
+            answer = self.get("/api/projects/", include="id,title", page=page, page_size=100)
+            titles |= {project["id"]: project["title"] for project in answer["results"]}
+            page, more = page + 1, bool(answer["next"])
+        return titles
+
+    def project_titled(self, title: str) -> Project | None:
+        found = sorted(project_id for project_id, other in self.project_titles().items() if other == title)
+        if len(found) > 1:
+            raise AtoError(f"Projects {', '.join(map(str, found))} share the title {title!r}. Choose with --project.")
+        return self.project(found[0]) if found else None
+
+    def update_project(self, project_id: int, **settings: Any) -> Project:
+        return Project(self.patch(f"/api/projects/{project_id}/", settings))
+
+    def ensure_settings(self, project: Project, **settings: Any) -> None:
+        """Write only if the project, as it was read, differs."""
+        if any(project.fields[name] != value for name, value in settings.items()):
+            self.update_project(project.id, **settings)
+
+    def backends(self, project_id: int) -> list[Json]:
+        """The server calls each backend to answer this."""
+        return self.get("/api/ml/", project=project_id)
+
+    def page_url(self, project_id: int) -> str:
+        return f"{self.url}/projects/{project_id}/data"
+
+    def count_tasks(self, project_id: int, filters: Sequence[Json] = ()) -> int:
+        return self._page(project_id, ["id"], filters, 1)["total"]
+
+    def tasks(self, project_id: int, fields: Sequence[str], filters: Sequence[Json] = ()) -> Iterator[Json]:
+        """The tasks that pass every filter, by rising id, with `id` and the named fields. Few fields read faster.
+
+        Each page starts after the last id seen, so tasks that change meanwhile shift nothing.
+        """
+        size = 1000 if NESTED_FIELDS.intersection(fields) else 5000
+        fields = [*fields, *ANNOTATION_FIELDS] if "annotations" in fields else fields
+        last = 0
+        while True:
+            page = self._page(project_id, ["id", *fields], [*filters, where("id", "greater", last)], size)
+            # A filter on annotations can list a task once for each.
+            yield from {task["id"]: task for task in page["tasks"]}.values()
+            if not page["tasks"] or len(page["tasks"]) >= page["total"]:
+                return
+            last = page["tasks"][-1]["id"]
+
+    def _page(self, project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int) -> Json:
+        query = {"filters": {"conjunction": "and", "items": list(filters)}, "ordering": ["tasks:id"]}
+        return self.get(
+            "/api/tasks/",
+            project=project_id,
+            query=json.dumps(query),
+            include=",".join(fields),
+            fields="all" if NESTED_FIELDS.intersection(fields) else "task_only",
+            page_size=size,
+            resolve_uri=False,
+            # Leaves out the Data Manager's summary columns, and never makes the server ask a backend for predictions.
+            review=True,
+        )

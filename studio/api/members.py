@@ -1,0 +1,44 @@
+"""Who can work on a project, and who is working on it."""
+
+import json
+
+from ato.studio.api.client import ANNOTATED, Project, Studio, where
+from ato.studio.queue.carriers import OPEN
+
+RECENT_TASKS = 300
+
+
+def read_emails(studio: Studio) -> dict[int, str]:
+    """The organisation's members, by id."""
+    return {user["id"]: user["email"] for user in studio.get("/api/users/")}
+
+
+def own_id(studio: Studio) -> int:
+    return studio.get("/api/current-user/whoami")["id"]
+
+
+def recent_annotators(studio: Studio, project: Project) -> set[int]:
+    """Those who labelled or skipped any of the last few hundred tasks to change."""
+    if not (project.fields["total_annotations_number"] or project.fields["skipped_annotations_number"]):
+        return set()
+    page = studio.get(
+        "/api/tasks/",
+        project=project.id,
+        query=json.dumps({"filters": {"conjunction": "and", "items": [ANNOTATED]}, "ordering": ["-tasks:updated_at"]}),
+        include="id,annotations,completed_by",
+        fields="all",
+        page_size=RECENT_TASKS,
+        review=True,
+    )
+    return {annotation["completed_by"] for task in page["tasks"] for annotation in task["annotations"]} - {None}
+
+
+def draft_writers(studio: Studio, project: Project) -> dict[int, set[str]]:
+    """The addresses of those who have a draft, by unfinished task. A list of tasks shows only the caller's drafts."""
+    drafted = studio.tasks(project.id, [], [OPEN, where("draft_exists", "equal", True, "Boolean")])
+    return {task["id"]: {draft["user"] for draft in studio.get(f"/api/tasks/{task['id']}/drafts")} for task in drafted}
+
+
+def shuffles_ranks(studio: Studio) -> bool:
+    """Uncertainty sampling turns random once a project has two members. Only the Community edition never adds any."""
+    return studio.get("/api/version/").get("edition", "Community") != "Community" and len(read_emails(studio)) > 1

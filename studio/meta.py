@@ -1,0 +1,52 @@
+"""What ato keeps in a task's `meta`, which no page shows and every JSON export holds."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from ato.runtime.json_types import Json
+
+KEY = "ato"
+
+
+@dataclass(frozen=True)
+class TaskMeta:
+    """`gold` and `hidden` are stored under those keys, and all the rest under `ato`. What is not set is left out.
+
+    Attributes:
+        gold: The known answer.
+        hidden: Every column that is kept from annotators, by name.
+        topic, batch: Where `ato import` or `ato study` placed the task.
+        seat, seat_position, treatment, practice: The task's part in a study.
+        source_task_id: The task that a study copied.
+    """
+
+    gold: Any = None
+    hidden: Json = field(default_factory=dict)
+    topic: int | None = None
+    batch: int | None = None
+    seat: int | None = None
+    seat_position: int | None = None
+    treatment: str | None = None
+    practice: bool | None = None
+    source_task_id: int | None = None
+
+    @classmethod
+    def of(cls, task: Json) -> Self:
+        """Anyone can write to `meta`, so a value of the wrong type counts as not set."""
+        meta = _object(task.get("meta"))
+        ours = _object(meta.get(KEY))
+        known = {name: ours[name] for name, kind in _OURS.items() if name in ours and isinstance(ours[name], kind)}
+        return cls(meta.get("gold"), _object(meta.get("hidden")), **known)
+
+    def over(self, meta: Any) -> Json:
+        """A task's `meta` with these values in it. The keys of others stay."""
+        ours = {name: value for name in _OURS if (value := getattr(self, name)) is not None}
+        answers = {"gold": self.gold, "hidden": self.hidden} if self.hidden or self.gold is not None else {}
+        return _object(meta) | answers | {KEY: ours}
+
+
+_OURS: dict[str, Any] = {each.name: each.type for each in fields(TaskMeta) if each.name not in ("gold", "hidden")}
+
+
+def _object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,1 @@
+"""How an order is stored in a project: ranks, notes and lanes."""

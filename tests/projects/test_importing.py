@@ -1,0 +1,204 @@
+import json
+import random
+import secrets
+import time
+from itertools import groupby
+
+import pytest
+
+from ato.corpus.documents import read_documents
+from ato.corpus.errors import AtoError
+from ato.projects.importing.run import Plan, import_documents
+from ato.studio.api.client import Studio
+from ato.studio.local.server import free_port
+from tests.faults import Fault
+from tests.reviews import reviews, write_csv
+from tests.servers import until
+
+
+@pytest.fixture
+def title():
+    return secrets.token_hex(6)
+
+
+@pytest.fixture
+def load(studio, tmp_path, title):
+    def run(rows, config=None, text=None, target=title, **plan):
+        documents = read_documents(write_csv(tmp_path / "in.csv", rows), text)
+        return import_documents(Studio.from_environment(), documents, target, config, Plan(**plan))
+
+    return run
+
+
+def held(studio, project_id):
+    return list(studio.tasks(project_id, ["data", "meta"]))
+
+
+def ids(studio, project_id):
+    return sorted(task["data"]["id"] for task in held(studio, project_id))
+
+
+def test_tasks_arrive_in_topic_groups_with_their_columns_and_without_their_answers(ato, studio, tmp_path, title):
+    rows = reviews(200)
+    done = json.loads(ato("import", write_csv(tmp_path / "in.csv", rows), "--title", title, "--json").stdout)
+    assert (done["created"], done["skipped"]) == (200, 0)
+    tasks = held(studio, done["project"])
+    assert (
+        sorted((task["data"] | {"stars": int(task["meta"]["gold"])} for task in tasks), key=lambda r: r["id"]) == rows
+    )
+    assert not any("stars" in task["data"] for task in tasks)
+    assert len(list(groupby(task["data"]["subject"] for task in tasks))) < 45
+    (view,) = studio.get("/api/dm/views/", project=done["project"])
+    assert "tasks:data.subject" in view["data"]["hiddenColumns"]["explore"]
+
+
+def test_a_second_import_adds_only_what_is_missing(studio, load):
+    rows = reviews(60)
+    first = load(rows[:40])
+    saved_again = [{"ID": row["id"], "Text": f"{row['text']} ", "note": "new"} for row in reversed(rows)]
+    second = load(saved_again)
+    assert (second.project, second.created, second.skipped) == (first.project, 20, 40)
+    assert load(rows, target=first.project).created == 0
+
+
+@pytest.mark.parametrize("id_column", ["id", "编号"])
+def test_identical_texts_with_other_ids_are_other_documents(studio, load, id_column):
+    rows = [{id_column: code, "text": "the very same words"} for code in ("007", "7", "8", "9")]
+    load(rows[:2])
+    done = load(rows[1:])
+    assert sorted(task["data"][id_column] for task in held(studio, done.project)) == ["007", "7", "8", "9"]
+
+
+def test_copies_without_ids_are_counted(load):
+    load([{"text": "once more"}] * 2)
+    done = load([{"text": "once more"}] * 3)
+    assert (done.created, done.skipped) == (1, 2)
+
+
+def test_a_budget_is_a_random_sample_that_can_be_raised(studio, load):
+    rows = reviews(300)
+    done = load(rows, budget=50)
+    sample = ids(studio, done.project)
+    assert (len(sample), done.left_out) == (50, 250)
+    assert sample[0] < rows[60]["id"] and sample[-1] > rows[240]["id"]
+    assert load(rows, budget=50).created == 0
+    assert load(rows, budget=80).created == 30
+    assert set(sample) < set(ids(studio, done.project))
+
+
+@pytest.mark.parametrize(
+    ("key", "data"),
+    [
+        ("body", {"body": "a few words here", "text": "short"}),
+        ("doc.body", {"doc": {"body": "a few words here"}, "text": "short"}),
+        ("text", {"text": "a few words here", "text_original": "short"}),
+    ],
+)
+def test_the_text_goes_under_the_key_of_the_config(studio, load, key, data):
+    config = f'<View><Text name="t" value="${key}"/><Rating name="r" toName="t"/></View>'
+    done = load([{"review": "a few words here", "text": "short"}], config, "review")
+    assert [task["data"] for task in held(studio, done.project)] == [data]
+
+
+def test_odd_texts_are_all_placed_and_leave_the_export_working(ato, studio, tmp_path, title):
+    texts = ["", "half \ud83d a pair", "nul \0 byte", "https://example.org/a", *(row["text"] for row in reviews(8))]
+    file = tmp_path / "in.jsonl"
+    file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    done = ato("import", file, "--title", title, "--json")
+    assert "line 1" in done.stderr and "2, 3" in done.stderr
+    project_id = json.loads(done.stdout)["project"]
+    exported = studio.get(f"/api/projects/{project_id}/export", exportType="JSON", download_all_tasks=True)
+    assert {task["data"]["text"] for task in exported} == {"half \ufffd a pair", "nul \ufffd byte", "", *texts[3:]}
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "settings", "fix"),
+    [
+        ("id,text\n1,some words\n", ["--text", "body"], {}, "--text"),
+        ("", [], {}, "empty"),
+        ("text\nsome words\n", [], {"LABEL_STUDIO_API_KEY": "wrong"}, "Account & Settings"),
+        ("text\nsome words\n", [], {"LABEL_STUDIO_URL": "localhost:8080"}, "http://"),
+        ("text\nsome words\n", ["--label-config", '<View><Image name="i" value="$url"/></View>'], {}, "<Text"),
+        ("text\nsome words\n", ["--label-config", '<View><Text name="t" value="$text $by"/></View>'], {}, "$by"),
+        ("text\nsome words\n", ["--method", "best"], {}, "--method"),
+    ],
+)
+def test_bad_input_gets_one_line_and_makes_nothing(
+    ato, studio, tmp_path, title, monkeypatch, content, flags, settings, fix
+):
+    (tmp_path / "in.csv").write_text(content)
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    (line,) = ato("import", tmp_path / "in.csv", "--title", title, *flags, ok=False).stderr.splitlines()
+    assert fix in line
+    assert studio.project_titled(title) is None
+
+
+def test_a_server_that_is_down_is_named(load, monkeypatch):
+    monkeypatch.setenv("LABEL_STUDIO_URL", f"http://127.0.0.1:{free_port()}")
+    with pytest.raises(AtoError, match="Cannot reach Label Studio"):
+        load(reviews(5))
+
+
+def test_another_config_is_never_written_over(load):
+    load(reviews(5))
+    with pytest.raises(AtoError, match="another label config"):
+        load(reviews(6), '<View><Text name="t" value="$text"/></View>')
+
+
+def test_tasks_imported_into_a_reordered_project_join_its_order(ato, studio, load):
+    project_id = load(reviews(60)).project
+    ato("reorder", "--project", project_id)
+    assert load(reviews(80)).in_order
+    assert all(task["predictions"] for task in studio.tasks(project_id, ["predictions"]))
+
+
+def test_refusals_errors_and_lost_answers_double_nothing(studio, load, proxy, monkeypatch):
+    monkeypatch.setattr("ato.projects.importing.run.REQUEST_TASKS", 50)
+    proxy.faults += [
+        Fault("GET", "/api/tasks", 500, times=2),
+        Fault("POST", "/import", 429),
+        Fault("POST", "/import", 500),
+        Fault("POST", "/import", None, applied=True),
+        Fault("POST", "/import", 504, applied=True),
+        Fault("POST", "/import", 500, applied=True),
+    ]
+    rows = reviews(250)
+    done = load(rows)
+    assert proxy.all_happened()
+    assert (done.created, done.skipped) == (250, 0)
+    assert ids(studio, done.project) == [row["id"] for row in rows]
+    assert len(studio.get("/api/dm/views/", project=done.project)) == 1
+
+
+def test_an_upload_that_lands_after_its_sender_was_killed_is_not_doubled(
+    studio, load, proxy, background, tmp_path, title
+):
+    rows = reviews(100)
+    process = None
+
+    def kill_and_linger():
+        process.kill()
+        time.sleep(2)
+
+    proxy.faults.append(Fault("POST", "/import", applied=True, before=kill_and_linger))
+    process = background("import", write_csv(tmp_path / "first.csv", rows), "--title", title)
+    process.process.wait()
+    done = load(rows)
+    assert done.created == 0
+    assert ids(studio, done.project) == [row["id"] for row in rows]
+
+
+def test_imports_killed_at_random_points_are_completed(studio, load, proxy, background, tmp_path, title):
+    rows, rng = reviews(600), random.Random(0)
+    file = write_csv(tmp_path / "first.csv", rows)
+    for budget in (150, 300, 450, 600):
+        seen = len(proxy.requests) + rng.randint(1, 7)
+        process = background("import", file, "--title", title, "--budget", budget)
+        until(
+            lambda process=process, seen=seen: len(proxy.requests) >= seen or process.process.poll() is not None,
+            pause=0.002,
+        )
+        time.sleep(rng.uniform(0, 0.05))
+        process.kill()
+    assert ids(studio, load(rows).project) == [row["id"] for row in rows]

@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from ato.backend.options import Options
+from ato.backend.training.holdout import held_out
+from ato.corpus.errors import AtoError
+from ato.projects.predicting import ProjectPredictions, version_to_push
+from ato.studio.api.client import Studio
+from tests.browser import log_in, served_task
+from tests.faults import Fault
+from tests.loop import labelled_tasks, true_rating
+from tests.reviews import stars_of
+from tests.servers import until
+
+
+def pre_labels(studio, project):
+    tasks = studio.tasks(project.id, ["data", "predictions"])
+    return {task["id"]: [each["result"] for each in task["predictions"] if each["result"]] for task in tasks}
+
+
+def test_every_task_gets_a_row_with_its_label_or_a_prediction(ato, new_project, tmp_path):
+    project = new_project(labelled_tasks(120, 80))
+    done = ato("predict", "--project", project.id, "-o", tmp_path / "out.jsonl", "--words", 2, "--json")
+    assert json.loads(done.stdout)["predicted"] == 40
+    rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert [row["label"] for row in rows[:80]] == [stars_of(row["text"]) for row in rows[:80]]
+    assert sum(row["prediction"] == stars_of(row["text"]) for row in rows[80:]) > 30
+    assert all(row["words"] and 0 < row["confidence"] <= 1 and row["task_id"] for row in rows[80:])
+
+
+def test_pushed_pre_labels_show_and_leave_the_order_alone(ato, studio, new_project, team, page):
+    project = new_project(labelled_tasks(140, 80))
+    ato("reorder", "--project", project.id)
+
+    def queue():
+        tasks = studio.tasks(project.id, ["predictions"])
+        return sorted((min(each["score"] for each in t["predictions"]), t["id"]) for t in tasks if t["predictions"])
+
+    before = queue()
+    pushed = json.loads(ato("predict", "--project", project.id, "--push", "--json").stdout)["pushed"]
+    assert queue() == before
+    assert {key for key, found in pre_labels(studio, project).items() if found} == {
+        key for _, key in before if not held_out(key)
+    }
+    assert pushed > 45
+
+    log_in(page, studio.url, team[0].email, team[0].password)
+    page.goto(studio.page_url(project.id))
+    task = served_task(page, page.get_by_role("button", name="Label All Tasks").click)
+    assert task["id"] == before[0][1]
+    page.get_by_text(task["data"]["text"]).wait_for()
+    expected = sum(result[0]["value"]["rating"] for result in pre_labels(studio, project)[task["id"]])
+    until(lambda: page.locator(".ant-rate-star-full").count() == expected, seconds=30)
+
+
+def test_an_interrupted_push_is_resumed(studio, proxy, new_project, monkeypatch):
+    monkeypatch.setattr("ato.studio.queue.carriers.MOST_PREDICTIONS", 20)
+    project, client = new_project(labelled_tasks(140, 80)), Studio.from_environment()
+    proxy.faults.append(Fault("POST", "/import/predictions", applied=True, after=1))
+    with pytest.raises(AtoError):
+        ProjectPredictions(client, project, None, Options()).push("ato")
+    assert ProjectPredictions(client, project, None, Options()).push("ato")["unchanged"] == 40
+    assert {len(found) for found in pre_labels(studio, project).values()} == {0, 1}
+    assert studio.project(project.id).fields["model_version"] == "ato"
+
+
+def test_nothing_is_pushed_unearned_or_over_another_models_work(studio, new_project):
+    tasks = labelled_tasks(20, 4)
+    tasks[-1]["predictions"] = [{"result": true_rating(tasks[-1]["data"]["text"]), "model_version": "theirs"}]
+    project = studio.update_project(new_project(tasks).id, model_version="theirs")
+    with pytest.raises(AtoError, match="--replace"):
+        version_to_push(studio, project, replace_others=False)
+    with pytest.raises(AtoError, match="constant guess"):
+        ProjectPredictions(studio, project, None, Options()).push("ato")
+    with pytest.raises(AtoError, match="--label"):
+        ProjectPredictions(studio, project, "stars", Options())

@@ -1,0 +1,150 @@
+import json
+import random
+
+import pytest
+
+from ato.analysis.report.wording import summary
+from ato.backend.training.holdout import held_out
+from ato.corpus.errors import AtoError
+from ato.projects.annotations.sources import file_source
+from ato.projects.report import file_report, write_report
+from benchmarks.label_errors import found
+from tests.exports import annotation, item, task, write_export
+from tests.reviews import SUBJECTS, rating, reviews
+
+MARKUP = '</title></style><img src=x onerror="document.title=1">$\\frac{a$ {{ 7*7 }} &amp; 日本語'
+
+
+@pytest.fixture
+def report_on(tmp_path):
+    def make(tasks, name="export.json", url=None):
+        report = file_report(file_source(write_export(tmp_path / name, tasks)), url, None, 0)
+        write_report(json.loads(json.dumps(report, allow_nan=False)), tmp_path / "report.html")
+        assert report["headline"]["answer"] == summary(report)[0]
+        return report
+
+    return make
+
+
+def labelled(count, result, **fields):
+    """Reviews that one person labelled in turn, each with `result(row)`."""
+    return [
+        task(row["text"], annotation(result(row), at=20 * at, **fields), topic=list(SUBJECTS).index(row["subject"]))
+        for at, row in enumerate(reviews(count))
+    ]
+
+
+def test_one_label_gives_a_page_with_no_empty_section(report_on, tmp_path):
+    report = report_on(labelled(1, lambda row: rating(3)))
+    assert (set(report), report["headline"]["verdict"]) == (
+        {"title", "headline", "totals", "by_annotator", "topics"}, "too_little_data",
+    )  # fmt: skip
+    assert (tmp_path / "report.html").read_text().count("<section") == 2
+
+
+@pytest.mark.parametrize(
+    "odd", [{"lead_time": None}, {"lead_time": 0}, {"lead_time": 5}, {"was_cancelled": True}, {"created_at": None}]
+)
+def test_work_with_no_variety_still_gives_a_page(report_on, odd):
+    report = report_on(labelled(80, lambda row: rating(3), **odd))
+    assert report["headline"]["verdict"] in ("too_little_data", "unclear")
+    assert "learning" not in report
+
+
+def test_an_export_with_no_annotation_is_refused(report_on):
+    with pytest.raises(AtoError, match="no annotations"):
+        report_on([task("text")])
+
+
+def test_hours_left_come_from_the_recent_pace_without_idle_tabs(report_on):
+    done = labelled(30, lambda row: rating(3), lead_time=36)
+    done[4]["annotations"][0]["lead_time"] = 40_000
+    progress = report_on(done + [task("waiting")] * 200)["progress"]
+    assert (progress["tasks"], progress["tasks_done"], progress["hours_left"]) == (230, 30, 2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "right", "wrong"),
+    [
+        ("choices", lambda row: [row["subject"]], ["music"]),
+        ("choices", lambda row: [row["subject"], "thing"], ["music", "thing"]),
+        ("number", lambda row: len(row["subject"]) * 10, 20),
+        ("datetime", lambda row: f"19{len(row['subject'])}0-06-01", "1920-06-01"),
+    ],
+)
+def test_a_planted_error_heads_the_list_for_each_kind_of_label(report_on, kind, right, wrong):
+    tasks = labelled(160, lambda row: [item("answer", kind, right(row))])
+    planted = next(at for at, one in enumerate(tasks) if one["meta"]["ato"]["topic"] == 0)
+    tasks[planted]["annotations"][0]["result"] = [item("answer", kind, wrong)]
+    report = report_on(tasks, url="https://example.org/studio/projects/3/data?tab=1")
+    assert report["label_errors"][0]["url"] == f"https://example.org/studio/projects/3/data?task={planted + 1}"
+    learning = report["learning"]
+    assert (learning["points"][-1]["mean"] > learning["constant_guess"]) == learning["is_share"]
+
+
+def test_moved_stars_are_found():
+    rows = reviews(400)
+    assert sum(found([row["text"] for row in rows], [row["stars"] for row in rows], 400, seed=0)[:20]) >= 17
+
+
+def test_labels_that_no_model_can_learn_are_not_called_errors(report_on):
+    rng = random.Random(0)
+    report = report_on(labelled(200, lambda row: [item("coin", "choices", [rng.choice("aaaaaaaaaaaab")])]))
+    assert "label_errors" not in report
+    assert report["learning"]["verdict"] != "still_helping"
+
+
+@pytest.mark.parametrize("pull", [0, 0.9])
+def test_sway_is_measured_against_the_held_out_tasks(report_on, pull):
+    rng, tasks = random.Random(0), []
+    for number, row in enumerate(reviews(700), 1):
+        own = row["stars"] if rng.random() < 0.5 else rng.randint(1, 5)
+        if held_out(number) or number <= 100:
+            tasks.append(task(row["text"], annotation(rating(own), at=number), topic=0))
+            continue
+        given = rating(row["stars"] if rng.random() < pull else own)
+        shown = [{"id": 1, "result": rating(row["stars"])}]
+        answer = annotation(given, at=number, lead_time=rng.gauss(4, 0.1), parent_prediction=1)
+        tasks.append(task(row["text"], answer, topic=0, predictions=shown))
+    figures = report_on(tasks)["suggestions"]
+    assert (figures["evidence"], figures["sway"]["low"] > 0) == ("randomised", bool(pull))
+    assert figures["sway"]["n_without"] == sum(map(held_out, range(101, 701)))
+    assert figures["kept"] / figures["shown"] == pytest.approx(0.6 + 0.4 * pull, abs=0.06)
+    assert figures["time_saved"]["percent"] == pytest.approx(20, abs=2)
+
+
+def test_markup_shows_as_text_and_the_page_fits_a_phone(report_on, tmp_path, page):
+    def answer(row):
+        return [item(MARKUP, "choices", [MARKUP + row["subject"]])]
+
+    tasks = labelled(120, answer, by={"id": 1, "email": MARKUP})
+    for one in tasks:
+        one["data"]["text"] = f"{MARKUP} {one['data']['text']} {'w' * 300}"
+    wrong = annotation(answer({"subject": "music"}), by={"email": MARKUP})
+    next(one for one in tasks[9:] if one["meta"]["ato"]["topic"] == 0).update(id=MARKUP, annotations=[wrong])
+    for one in tasks[:9]:
+        one["annotations"].append(annotation(one["annotations"][0]["result"], at=200_000, by=2))
+    report = report_on(tasks, name="<img src=x>.json")
+    assert (report["agreement"][0]["alpha"], report["label_errors"][0]["task_id"]) == (1, MARKUP)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.title() == "Labelling report: <img src=x>.json"
+    for section in ("time", "queue", "learning", "agreement"):
+        assert MARKUP in page.inner_text(f"#{section}")
+    assert page.locator("#errors article").first.inner_text().count(MARKUP) == 5
+    assert page.evaluate("[...document.images].every(image => image.src.startsWith('data:') && image.naturalWidth)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.blocked == []
+
+
+def test_the_same_export_gives_the_same_page(report_on, tmp_path):
+    pages = []
+    for _ in range(2):
+        report_on(labelled(60, lambda row: rating(row["stars"])))
+        pages.append((tmp_path / "report.html").read_bytes())
+    assert pages[0] == pages[1]
+
+
+def test_a_project_address_must_be_one(report_on):
+    with pytest.raises(AtoError, match="--project-url"):
+        report_on([task("text")], url="javascript:alert(1)//projects/1")

@@ -1,0 +1,90 @@
+import json
+
+from ato.backend.store import Store
+from ato.projects.connecting import connect
+from ato.projects.status.findings import project_status
+from ato.studio.queue import carriers
+from tests.loop import Caller, labelled_tasks
+from tests.queues import lanes, queue, run
+from tests.reviews import rating, reviews
+
+
+def found(studio, project, state="fault", **options):
+    """The fix of each check in that state."""
+    status = project_status(studio, studio.project(project.id), **options)
+    return {check["name"]: check["fix"] for check in status["checks"] if check["state"] == state}
+
+
+def test_each_fault_of_the_order_is_named_with_a_fix_that_works(studio, new_project, team):
+    project = new_project(reviews(12))
+    fix = f"Run: ato reorder --project {project.id}"
+
+    def is_mended(*names):
+        assert found(studio, project) == dict.fromkeys(names, fix)
+        run(project)
+        return not found(studio, project)
+
+    assert is_mended("rank coverage")
+    studio.update_project(project.id, sampling="Uniform sampling")
+    assert is_mended("sampling")
+    studio.update_project(project.id, show_collab_predictions=False)
+    assert is_mended("model version", "rank coverage")
+    ranked = queue(studio, project)[0]
+    (added,) = studio.post(f"/api/projects/{project.id}/import", reviews(1), return_task_ids=True)["task_ids"]
+    carriers.upload(studio, project, [carriers.pre_label(task, rating(1), 0.5, "ato") for task in (ranked, added)], int)
+    assert is_mended("rank coverage")
+
+    run(project, team=(team[0].email, team[1].email))
+    studio.delete(f"/api/dm/views/{lanes(studio, project)[team[0].email]['id']}/")
+    assert is_mended("lanes")
+    studio.post(f"/api/projects/{project.id}/import", reviews(1))
+    assert is_mended("lanes", "rank coverage")
+
+
+def test_an_imported_order_needs_sequential_sampling_and_no_overlap(studio, new_project):
+    project = new_project([{"data": row, "meta": {"ato": {"topic": 0, "batch": 0}}} for row in reviews(4)])
+    assert not found(studio, project)
+    studio.post(f"/api/projects/{project.id}/import", reviews(1))
+    studio.update_project(project.id, sampling="Uniform sampling", maximum_annotations=2)
+    assert set(found(studio, project)) == {"sampling", "rank coverage", "lanes"}
+
+
+def test_the_backend_its_webhook_and_its_model(ato, studio, new_project, serve, monkeypatch, tmp_path):
+    monkeypatch.setenv("ATO_SECRET", "a-long-shared-secret")
+    project, backend = new_project(labelled_tasks(90, 80)), serve()
+    webhook = f"/api/webhooks/{connect(studio, project.id, backend.url, {}).webhook}/"
+    run(project)
+    fit = Caller(backend, project, auth=("ato", "a-long-shared-secret")).fitted_on(80)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setenv("ATO_HOME", str(tmp_path))
+        printed = ato("status", "--project", project.id).stdout
+        status = json.loads(ato("status", "--project", project.id, "--json").stdout)
+    assert (status["ok"], status["finished"], status["tasks"], status["last_fit"]) == (True, 80, 90, fit)
+    assert {check["state"] for check in status["checks"]} == {"ok"}
+    assert "80 of 90 tasks finished" in printed
+    assert "On 80 held-out labels the model beats a constant guess" in printed
+    assert "a-long-shared-secret" not in printed
+
+    for change in ({"headers": {"X-Ato-Project": project.uid}}, {"is_active": False}):
+        studio.patch(webhook, change)
+        assert f"ato connect --project {project.id} --backend-url {backend.url}" in found(studio, project)["webhook"]
+        connect(studio, project.id, backend.url, {})
+    studio.update_project(project.id, show_collab_predictions=False)
+    assert "ato connect" in found(studio, project)["model version"]
+    connect(studio, project.id, backend.url, {})
+    monkeypatch.delenv("ATO_SECRET")
+    assert found(studio, project, "note") == {"backend's access": "Set ATO_SECRET here."}
+
+    backend.stop()
+    store = Store(studio.url, project.uid)
+    store.write("state", store.read("state") | {"last_error": {"time": 1e9, "message": "The disk is full."}})
+    assert set(found(studio, project)) == {"backend", "last error"}
+    assert project_status(studio, studio.project(project.id))["last_fit"] == fit
+
+
+def test_a_backend_that_has_lost_label_studio_and_a_missing_worker(studio, new_project, proxy, serve, redis):
+    project, backend = new_project(), serve()
+    connect(studio, project.id, backend.url, {})
+    assert found(studio, project) == {"worker": "Run: ato worker"}
+    proxy.stop()
+    assert "LABEL_STUDIO_URL" in found(studio, project)["backend's access"]
