@@ -28,6 +28,10 @@ class UncertainWrite(StudioError):
     """A POST failed after it was sent, so it may have been applied. Read the server before sending it again."""
 
 
+class TooLarge(StudioError):
+    """The server, or a proxy before it, refused the request for its size and applied none of it. Send it in parts."""
+
+
 class _Passing(StudioError):
     """A failure after which the same request is safe to repeat."""
 
@@ -135,6 +139,12 @@ class Connection:
         if response.is_success and (answer is not None or status == 204):
             self._has_answered = True
             return answer
+        if status == 413:
+            raise TooLarge(
+                f"{self.url} refuses a request of {len(response.request.content):,} bytes as too large. "
+                "Raise the limit of the proxy in front of Label Studio (in nginx, client_max_body_size).",
+                status,
+            )
         if status == 429:
             raise _Passing(f"Label Studio at {self.url} is limiting requests. Run this again later.", status)
         if status >= 500:
