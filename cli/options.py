@@ -10,7 +10,9 @@ from ato.runtime import limits
 File = Annotated[
     Path,
     typer.Argument(
-        metavar="FILE", help="CSV, TSV, JSON or JSON Lines (also gzipped), Parquet, xlsx, or a folder of text files."
+        metavar="FILE",
+        help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx (also zipped), a .txt file with one document a line, "
+        "or a folder of text files.",
     ),
 ]
 Output = Annotated[
@@ -18,6 +20,15 @@ Output = Annotated[
 ]
 Text = Annotated[
     str | None, typer.Option("--text", metavar="COL", help="The text column, if it is not found by itself.")
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding", metavar="NAME", help="FILE's encoding if it is not UTF-8, such as cp1252 for Excel's plain CSV."
+    ),
+]
+NoHeader = Annotated[
+    bool, typer.Option("--no-header", help='FILE has no header row. Its columns are then "column 1", "column 2", ...')
 ]
 LabelColumn = Annotated[str, typer.Option("--label", metavar="COL", help="The label column.")]
 Project = Annotated[int, typer.Option("--project", metavar="ID", min=1, help="The Label Studio project.")]

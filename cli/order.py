@@ -14,6 +14,8 @@ def order(
     file: options.File,
     output: options.Output,
     text: options.Text = None,
+    encoding: options.Encoding = None,
+    no_header: options.NoHeader = False,
     method: options.Method = "default",
     batch_size: options.BatchSize = None,
     topics: options.Topics = None,
@@ -31,8 +33,8 @@ def order(
     from ato.ordering.queue import order
 
     check_options(method=method, n_topics=topics, encoder=encoder)
-    check_output(output)
-    documents = read_documents(file, text)
+    check_output(output, file)
+    documents = read_documents(file, text, encoding=encoding, header=not no_header)
     queue = order(
         documents.texts,
         method=method,
@@ -64,6 +66,8 @@ def order(
 def topics(
     file: options.File,
     text: options.Text = None,
+    encoding: options.Encoding = None,
+    no_header: options.NoHeader = False,
     method: options.Method = "default",
     n_topics: options.Topics = None,
     seed: options.Seed = 0,
@@ -76,7 +80,7 @@ def topics(
     from ato.ordering.summary import summarise
 
     check_options(method=method, n_topics=n_topics)
-    texts = read_documents(file, text).texts
+    texts = read_documents(file, text, encoding=encoding, header=not no_header).texts
     found = summarise(texts, TopicSpace.fit(texts, method=method, n_topics=n_topics, seed=seed))
     lines = []
     for topic in found:

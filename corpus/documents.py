@@ -43,9 +43,11 @@ class Documents:
         return row["data"] if self.text_column.startswith("data.") and isinstance(row.get("data"), dict) else row
 
 
-def read_documents(path: Path | str, text: str | None = None) -> Documents:
+def read_documents(
+    path: Path | str, text: str | None = None, *, encoding: str | None = None, header: bool = True
+) -> Documents:
     """Read a file and find its texts. `text` names their column; empty ones are reported and kept."""
-    table = read_table(path)
+    table = read_table(path, encoding=encoding, header=header)
     column = table.find(text, "--text") if text is not None else _text_column(table)
     values = table.values(column)
     # A project whose label config came after some of its tasks has the text under two keys.

@@ -11,8 +11,19 @@ from ato.runtime import progress
 from ato.runtime.atomic import replacing
 
 
-def check_output(path: Path) -> None:
-    """Refuse a path that `write_table` could not write, before the work that would fill it."""
+def check_not_input(path: Path, *inputs: Path | None) -> None:
+    """Refuse to write over a file that the command reads, under any of its names."""
+    for read in inputs:
+        if read is not None and path.is_file() and read.exists() and path.samefile(read):
+            raise AtoError(
+                f"-o would replace {read}, which this command reads. "
+                f"Give -o another name, such as {path.with_name(f'new-{path.name}')}."
+            )
+
+
+def check_output(path: Path, *inputs: Path | None) -> None:
+    """Refuse a path that `write_table` could not write, or that is one of `inputs`, before the work begins."""
+    check_not_input(path, *inputs)
     if path.is_dir():
         raise AtoError(f"{path} is a folder. Give -o a file name, such as {path / 'out.csv'}.")
     format_of(path)

@@ -23,9 +23,10 @@ _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+](?:\d[\d.,]*(?:[eE][-+]?\d+)?|[.,]\d+)?\Z)[-+=@])")
 
 
-def read(path: Path) -> Table:
+def read(source: streams.Input) -> Table:
+    path = source.path
     csv.field_size_limit(limits.CELL_CHARACTERS)
-    with streams.reading_text(path) as file:
+    with source.text() as file:
         lines = streams.lines(file, path)
         sample = list(islice(lines, _SAMPLE_LINES)) or [""]
         if sample[0].count("\0") * 4 > len(sample[0]) or sample[0].startswith(("PK\3\4", "PAR1\x15", "\x1f‹")):
@@ -40,9 +41,9 @@ def read(path: Path) -> Table:
             delimiter=separator,
             strict=True,
             skipinitialspace=_has_spaced_header(sample, separator),
-            quoting=csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(path) else csv.QUOTE_MINIMAL,
+            quoting=csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(source) else csv.QUOTE_MINIMAL,
         )
-        return grid.to_table(path, _numbered(path, reader), is_sheet=False)
+        return grid.to_table(source, _numbered(path, reader), is_sheet=False)
 
 
 def _usual(path: Path) -> str:
@@ -84,11 +85,11 @@ def _fit(sample: Sequence[str], separator: str) -> tuple[bool, float]:
     return is_named, share if start == 0 or is_named or share > 0.7 else 0
 
 
-def _has_bare_quotes(path: Path) -> bool:
+def _has_bare_quotes(source: streams.Input) -> bool:
     """Whether each line is one row and its quotes are just text, as in the many TSV files written with `join`."""
     width, is_bare = 0, False
-    with streams.reading_text(path, quiet=True) as file:
-        for line in streams.lines(file, path):
+    with source.text() as file:
+        for line in streams.lines(file, source.path):
             tabs = line.count("\t")
             width = width or tabs
             if tabs != width and line.strip():

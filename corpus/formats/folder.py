@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections import defaultdict
 from pathlib import Path
 
 from ato.corpus.errors import AtoError
@@ -16,21 +15,18 @@ _ENDINGS = (".txt", ".text", ".md")
 _log = logging.getLogger(__name__)
 
 
-def read(path: Path) -> Table:
+def read(source: streams.Input) -> Table:
     """The id is the file's path inside the folder. With subfolders, `folder` says which, as it is often the class."""
+    path = source.path
     names = _text_files(path)
     is_nested = any("/" in name for name in names)
     table = Table(path, ["id", "text", "folder"] if is_nested else ["id", "text"], [], names, "file")
-    encodings = defaultdict(list)
-    for index, name in enumerate(names):
-        with streams.reading_text(path / name, quiet=True) as file:
+    for name in names:
+        with streams.Input(path / name, source.encoding).text() as file:
             # Past the limit, the check of every table's cells refuses it.
             text = file.read(2 * limits.CELL_CHARACTERS + 5)
-        encodings[file.encoding].append(index)
-        cells = name, text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n"), name.rpartition("/")[0]
+        cells = name, text.replace("\r\n", "\n").removesuffix("\n"), name.rpartition("/")[0]
         table.rows.append(dict(zip(table.columns, cells, strict=False)))
-    for encoding, indices in encodings.items():
-        streams.report_encoding(table.where(*indices), encoding)
     return table
 
 

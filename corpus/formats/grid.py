@@ -5,10 +5,10 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from ato.corpus.errors import AtoError
+from ato.corpus.formats.streams import Input
 from ato.corpus.spellings import numerals
 from ato.corpus.tables.names import folded, names_text, quoted
 from ato.corpus.tables.table import Table
@@ -54,14 +54,17 @@ def header_index(lines: Sequence[Line]) -> int:
     return 0
 
 
-def to_table(path: Path, lines: Iterable[Line], *, is_sheet: bool) -> Table:
+def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
     """Skip titles and empty rows, and name the cells. A sheet, unlike a text file, omits a row's last empty cells."""
+    path = source.path
     unit, blank = ("row", None) if is_sheet else ("line", "")
     filled = (line for line in lines if any(map(is_filled, line[1])))
     sample = list(islice(filled, SAMPLE_ROWS))
     if not sample:
         return Table(path, [], [])
-    start = header_index(sample)
+    if not source.header:
+        sample.insert(0, (0, [None] * max(len(cells) for _, cells in sample)))
+    start = header_index(sample) if source.header else 0
     header_number, header = sample[start]
     if start:
         _log.info("%s: the header is taken from %s %d, and what is above it is left out.", path, unit, header_number)

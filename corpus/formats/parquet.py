@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.grid import column_names
+from ato.corpus.formats.streams import Input
 from ato.corpus.tables.table import Row, Table
 from ato.corpus.tables.values import as_text, mended, plain
 
@@ -19,13 +20,14 @@ _BATCH_ROWS = 5000
 _BATCH_CHARACTERS = 2**24
 
 
-def read(path: Path) -> Table:
+def read(source: Input) -> Table:
+    path = source.path
     rows: list[Row] = []
     with path.open("rb") as file:
         try:
-            source = pq.ParquetFile(file)
-            columns = column_names(source.schema_arrow.names, str(path))
-            for batch in source.iter_batches(_BATCH_ROWS, use_threads=False):
+            parquet = pq.ParquetFile(file)
+            columns = column_names(parquet.schema_arrow.names, str(path))
+            for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):
                 cells = zip(*map(_values, batch.columns), strict=True)
                 rows.extend(dict(zip(columns, row, strict=True)) for row in cells)
         except AtoError:

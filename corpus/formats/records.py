@@ -105,15 +105,16 @@ def _items(cursor: _Cursor) -> Iterator[tuple[int, Any]]:
         raise cursor.fault('goes on after the closing "]". Save one list of objects, or one object per line.')
 
 
-def stream(path: Path) -> Iterator[tuple[int, Any]]:
+def stream(source: streams.Input) -> Iterator[tuple[int, Any]]:
     """Each top-level item with the line that it starts on, in bounded memory."""
-    with streams.reading_text(path) as file:
-        yield from _items(_Cursor(file, path))
+    with source.text() as file:
+        yield from _items(_Cursor(file, source.path))
 
 
-def read(path: Path) -> Table:
+def read(source: streams.Input) -> Table:
+    path = source.path
     items, lines = [], array("q")
-    for line, item in stream(path):
+    for line, item in stream(source):
         lines.append(line)
         items.append(item)
     if len(items) == 1 and (wrapped := _wrapped(items[0])):

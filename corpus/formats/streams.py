@@ -1,77 +1,97 @@
-"""Text in and out of files that may be gzipped."""
+"""Bytes and text in and out of files that may be compressed."""
 
+import codecs
 import gzip
 import io
-import logging
-import re
+import json
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from ato.corpus.errors import AtoError
+from ato.corpus.tables.names import quoted
 from ato.runtime import limits
 
-SAMPLE_BYTES = 16 * 2**20
+NEVER_DECODED = "\udfff"
+"""A character that no decoded text holds."""
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
 
-_log = logging.getLogger(__name__)
+codecs.register_error("ato.mark", lambda error: (NEVER_DECODED, cast(UnicodeDecodeError, error).end))
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file to read, and what the user says of it.
+
+    Attributes:
+        encoding: That of a text file with no byte-order mark, if it is not UTF-8.
+        header: False if the first row is data.
+    """
+
+    path: Path
+    encoding: str | None = None
+    header: bool = True
+
+    def __post_init__(self) -> None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8").read()
+        except (LookupError, ValueError) as error:
+            raise AtoError(
+                f"{quoted(self.encoding)} is no encoding that ato knows. "
+                "Give --encoding a name such as cp1252, cp1250, cp1251, mac-roman, gb18030 or shift-jis."
+            ) from error
+
+    @contextmanager
+    def bytes(self) -> Iterator[BinaryIO]:
+        try:
+            with gzip.open(self.path) if is_gzipped(self.path) else self.path.open("rb") as file:
+                yield cast(BinaryIO, file)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise AtoError(f"{self.path} is cut short or is not gzipped. Copy or compress it again.") from error
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        """The text, with its line ends as they are and without a byte-order mark."""
+        with self.bytes() as file:
+            marked = json.detect_encoding(cast(io.BufferedReader, file).peek(4))
+            encoding = marked if marked in _MARKED else self.encoding or "utf-8"
+            try:
+                yield io.TextIOWrapper(file, encoding, newline="")
+            except UnicodeError as error:
+                raise self._undecodable(encoding) from error
+
+    def _undecodable(self, encoding: str) -> AtoError:
+        with self.bytes() as file:
+            # Python's UTF-16 and UTF-32 do not start without a mark, whatever is to be done with errors.
+            known = encoding + "-le" if encoding in _MARKED[1:] and encoding == self.encoding else encoding
+            found = lines(io.TextIOWrapper(file, known, "ato.mark", newline=""), self.path)
+            number = next((number for number, line in enumerate(found, 1) if NEVER_DECODED in line), 1)
+        return AtoError(
+            f"{self.path}, line {number} is not {encoding.removesuffix('-sig').upper()} text. If only that line is "
+            "damaged, type it again. If the file is in another encoding, save it as UTF-8 or name the encoding: "
+            "Excel's plain CSV needs --encoding cp1252 in Western Europe and the Americas."
+        )
+
+
+def reading_text(path: Path) -> AbstractContextManager[TextIO]:
+    return Input(path).text()
 
 
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-@contextmanager
-def reading_text(path: Path, *, quiet: bool = False) -> Iterator[TextIO]:
-    """Open a file as text, with its line ends as they are. A byte-order mark is left for the caller to drop."""
-    from bs4.dammit import UnicodeDammit
-
-    try:
-        with gzip.open(path) if is_gzipped(path) else path.open("rb", buffering=0) as raw:
-            file: io.BufferedReader = io.BufferedReader(cast(BinaryIO, raw), SAMPLE_BYTES)  # type: ignore[arg-type]
-            # The library tries a byte-order mark, then these two in turn, so valid UTF-8 is always read as such.
-            sample = _sample(file)
-            encoding = UnicodeDammit(sample or b" ", user_encodings=["utf-8", "windows-1252"]).original_encoding
-            if encoding and not encoding.startswith("utf") and _is_another_script(sample):
-                raise AtoError(f"{path} is in an old encoding for a script other than Latin. Save it again as UTF-8.")
-            if encoding and not quiet:
-                report_encoding(str(path), encoding)
-            yield io.TextIOWrapper(file, encoding or "utf-8", newline="")
-    except UnicodeError as error:
-        raise AtoError(f"{path} is not text in one encoding throughout. Save it again as UTF-8.") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise AtoError(f"{path} is cut short or is not gzipped. Copy or compress it again.") from error
-
-
-def report_encoding(where: str, encoding: str) -> None:
-    if not encoding.startswith("utf"):
-        _log.warning("%s: read as %s. If letters come out wrong, save as UTF-8.", where, encoding)
-
-
-def _is_another_script(sample: bytes) -> bool:
-    """Western text has its accents one or two at a time; Cyrillic, Greek or Chinese has little else."""
-    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample[: 2**20])]
-    return 2 * sum(length for length in runs if length > 3) > sum(runs)
-
-
-def _sample(file: io.BufferedReader) -> bytes:
-    """The start of the file, not ending inside a character."""
-    start = file.peek()
-    end = len(start)
-    while len(start) == SAMPLE_BYTES and end > 2 and start[end - 1] > 127:
-        end -= 2
-    return start[:end]
-
-
 def lines(file: TextIO, path: Path) -> Iterator[str]:
-    """The lines of a file, without a byte-order mark and never longer than a row may be."""
+    """The lines of a file, never longer than a row may be."""
     number = 0
     while line := file.readline(limits.ROW_CHARACTERS):
         number += 1
         if len(line) == limits.ROW_CHARACTERS:
             raise AtoError(f"{path}, line {number} has more than {limits.ROW_CHARACTERS:,} characters. Split it.")
-        yield line.removeprefix("\ufeff") if number == 1 else line
+        yield line
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from zipfile import BadZipFile, ZipFile
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import grid
+from ato.corpus.formats.streams import Input
 from ato.corpus.tables.names import listed, names_text, quoted
 from ato.corpus.tables.table import Row, Table
 from ato.corpus.tables.values import as_text, mended, plain
@@ -28,15 +29,16 @@ _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _log = logging.getLogger(__name__)
 
 
-def read(path: Path) -> Table:
+def read(source: Input) -> Table:
     import openpyxl
 
+    path = source.path
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             if sum(part.file_size for part in ZipFile(file).infolist()) > MOST_UNPACKED_BYTES:
                 raise AtoError(f"{path} unpacks to more than 2 GiB. Save it as CSV.")
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            return grid.to_table(path, _lines(_main_sheet(path, book.worksheets)), is_sheet=True)
+            return grid.to_table(source, _lines(_main_sheet(path, book.worksheets)), is_sheet=True)
         except AtoError:
             raise
         except (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, EOFError, OSError) as error:

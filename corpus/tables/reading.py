@@ -6,6 +6,7 @@ from pathlib import Path
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import delimited, folder
 from ato.corpus.formats.endings import format_of
+from ato.corpus.formats.streams import Input
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import is_sendable, mended
 from ato.runtime import progress
@@ -13,7 +14,7 @@ from ato.runtime import progress
 _log = logging.getLogger(__name__)
 
 
-def read_table(path: Path | str) -> Table:
+def read_table(path: Path | str, *, encoding: str | None = None, header: bool = True) -> Table:
     """Read at least one row. Every value is fit to send to Label Studio as JSON."""
     path = Path(path)
     if not path.exists():
@@ -21,7 +22,7 @@ def read_table(path: Path | str) -> Table:
     # Excel saves its tab-separated and Unicode formats as .txt.
     reader = folder if path.is_dir() else delimited if path.suffix.lower() == ".txt" else format_of(path)
     with progress.step(f"Reading {path.name}"):
-        table: Table = reader.read(path)
+        table: Table = reader.read(Input(path, encoding, header))
         _mend(table)
     if not table.rows:
         fault = "has a header but no rows" if table.columns else "is empty"

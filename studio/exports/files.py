@@ -9,6 +9,7 @@ from pathlib import Path
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import records
 from ato.corpus.formats.endings import format_of
+from ato.corpus.formats.streams import Input
 from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import SURE_TEXT_NAMES, listed, quoted
 from ato.corpus.tables.nested import lookup
@@ -27,13 +28,14 @@ log = logging.getLogger(__name__)
 class _Rows:
     """A file's objects, readable many times. JSON is streamed each time, as it may be far larger than memory."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, source: Input) -> None:
+        self.source = source
+        self.path = path = source.path
         is_json = path.is_file() and format_of(path) is records
-        self._held = None if is_json else flat.with_usual_names(read_table(path))
+        self._held = None if is_json else flat.with_usual_names(read_table(path, encoding=source.encoding))
 
     def __iter__(self) -> Iterator[Json]:
-        for row in self._held or (item for _, item in records.stream(self.path)):
+        for row in self._held or (item for _, item in records.stream(self.source)):
             if not isinstance(row, dict):
                 raise _no_export(self.path)
             yield row
@@ -51,8 +53,12 @@ class ExportFile:
     controls: Sequence[str] | None
 
     @classmethod
-    def open(cls, path: Path, labels: Sequence[str] = ()) -> "ExportFile":
-        rows = _Rows(path)
+    def open(
+        cls, path: Path, labels: Sequence[str] = (), *, encoding: str | None = None, header: bool = True
+    ) -> "ExportFile":
+        if not header:
+            raise AtoError("An export is read by the names of its columns. Keep its header, and leave out --no-header.")
+        rows = _Rows(Input(path, encoding))
         sample = list(islice(rows, SAMPLE))
         if any(isinstance(row.get("annotations"), list) and "data" in row for row in sample):
             return cls(rows, None)

@@ -3,7 +3,6 @@ import gzip
 import pytest
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats import streams
 from ato.corpus.tables.reading import read_table
 from ato.runtime import limits
 
@@ -37,7 +36,6 @@ SAVED = {
     "header repeated": CLEAN.replace("009", "id,text,stars\n009"),
     "total": CLEAN + "Total,,6\n",
     "byte-order mark": b"\xef\xbb\xbf" + CLEAN.replace("id", '"id"', 1).encode(),
-    "Windows-1252": SEMICOLONS.encode("cp1252"),
     "UTF-16": TABS.encode("utf-16"),
     "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
 }
@@ -67,20 +65,6 @@ def test_a_title_is_skipped_above_headers_in_any_script(read, header):
 @pytest.mark.parametrize("text", ["Ã© Ã¨ Â£ ¤¦¨´¸", '<meta charset="koi8-r"> é', "é", "\x81\x8d╬╬╬"])
 def test_valid_utf8_is_never_taken_for_another_encoding(read, text):
     assert read(f"id,text\n1,{text}\n").rows == [{"id": "1", "text": text}]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-@pytest.mark.parametrize("size", range(40, 56, 2))
-def test_the_encoding_sample_may_end_inside_a_character(read, monkeypatch, encoding, size):
-    monkeypatch.setattr(streams, "SAMPLE_BYTES", size)
-    text = "é😀中" * 20
-    assert read(f"id,text\n1,{text}\n".encode(encoding)).values("text") == [text]
-
-
-def test_a_change_of_encoding_past_the_sample_is_refused(read, monkeypatch):
-    monkeypatch.setattr(streams, "SAMPLE_BYTES", 16)
-    with pytest.raises(AtoError, match="one encoding"):
-        read("id,text\n1,all plain so far\n2,café au lait\n".encode("cp1252"))
 
 
 def test_line_breaks_stay_in_their_cell_and_rows_keep_their_line_numbers(read):
