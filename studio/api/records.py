@@ -1,0 +1,63 @@
+"""Records: named JSON objects that ato keeps for a project on the server, where every machine can read them.
+
+Each is one of the organisation's custom labels (`/api/labels`), which no page of Label Studio shows or deletes. It is
+not linked to the project: the labelling page loads a project's links, and searches every annotation for each.
+"""
+
+from contextlib import suppress
+
+from ato.runtime.json_types import Json
+from ato.studio.api.client import Project, Studio
+from ato.studio.api.connection import UncertainWrite
+
+ATTEMPTS = 3
+
+
+def read_record(studio: Studio, project: Project, name: str) -> Json:
+    """Empty if there is none. `name` is a few plain words, such as "queue order"."""
+    label = _find(studio, _title(project, name))
+    value = studio.get(f"/api/labels/{label['id']}/", include="value")["value"] if label else {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_record(studio: Studio, project: Project, name: str, value: Json) -> None:
+    """Replace the record whole. Of two writes at the same moment, one wins."""
+    title = _title(project, name)
+    label = _find(studio, title) or _create(studio, project, title)
+    for link in label["links"]:
+        studio.delete(f"/api/label_links/{link}/")
+    studio.patch(f"/api/labels/{label['id']}/", {"value": value})
+
+
+def delete_record(studio: Studio, project: Project, name: str) -> None:
+    if label := _find(studio, _title(project, name)):
+        studio.delete(f"/api/labels/{label['id']}/")
+
+
+def _title(project: Project, name: str) -> str:
+    return f"ato: {name} of project {project.id} ({project.uid})"
+
+
+def _find(studio: Studio, title: str) -> Json | None:
+    while True:
+        seen: dict[str, Json] = {}
+        page, more = 1, True
+        while more:
+            answer = studio.get("/api/labels/", include="id,title,links", page=page)
+            seen |= {label["title"]: label for label in answer["results"]}
+            page, more = page + 1, bool(answer["next"]) and title not in seen
+        # The list has no fixed order, so a write between two pages can hide a label.
+        if title in seen or len(seen) >= answer["count"]:
+            return seen.get(title)
+
+
+def _create(studio: Studio, project: Project, title: str) -> Json:
+    """A label can only be made with a link. It starts empty, since SQLite fails to search for a long value."""
+    body = {"title": title, "value": {}, "description": "Kept by ato.", "project": project.id, "from_name": "ato"}
+    for _ in range(ATTEMPTS):
+        # Titles are unique, so sending it twice makes one label.
+        with suppress(UncertainWrite):
+            studio.post("/api/labels/", [body])
+        if label := _find(studio, title):
+            return label
+    raise UncertainWrite(f"Label Studio did not store {title!r}. Check its log and run this again.")

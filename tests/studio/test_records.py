@@ -1,0 +1,29 @@
+from ato.studio.api.client import Studio
+from ato.studio.api.records import delete_record, read_record, write_record
+from tests.faults import Fault
+
+
+def test_a_record_belongs_to_its_project_and_outlives_a_rename_and_the_predictions(studio, new_project):
+    project, other = new_project([{"text": "a"}]), new_project()
+    large = {"tasks": list(range(100_000, 120_000)), "title": "Ünï"}
+    assert read_record(studio, project, "goal") == {}
+    write_record(studio, project, "goal", {"old": True})
+    write_record(studio, project, "goal", large)
+    studio.post("/api/dm/actions", {}, id="delete_tasks_predictions", project=project.id)
+    project = studio.update_project(project.id, title="Renamed")
+    assert read_record(studio, project, "goal") == large
+    assert read_record(studio, other, "goal") == read_record(studio, project, "audit") == {}
+    assert studio.get("/api/label_links/", project=project.id, expand="label")["results"] == []
+    delete_record(studio, project, "goal")
+    assert read_record(studio, project, "goal") == {}
+
+
+def test_a_record_is_found_past_the_first_page_after_an_unclear_answer(studio, new_project, proxy):
+    project = new_project()
+    theirs = {"value": ["x"], "project": new_project().id, "from_name": "taxonomy"}
+    made = studio.post("/api/labels/", [theirs | {"title": f"{project.uid} {number}"} for number in range(101)])
+    proxy.faults.append(Fault("POST", "/api/labels/", 504, applied=True))
+    write_record(Studio.from_environment(), project, "goal", {"accuracy": 0.9})
+    assert read_record(studio, project, "goal") == {"accuracy": 0.9}
+    for label in made:
+        studio.delete(f"/api/labels/{label['id']}/")
