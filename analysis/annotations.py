@@ -13,7 +13,14 @@ UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 
 @dataclass(slots=True)
 class Annotation:
-    """docs/export.md describes each field. None means that the source does not say."""
+    """docs/export.md describes each field that is a column. None means that the source does not say.
+
+    Attributes:
+        group: The topic group in which ato put the task; None if it never did. `topic` may have been found anew.
+        numbering: Groups can be compared only if this is the same: `ato reorder --new-topics` numbers them afresh.
+        group_switch: Whether the annotator's previous task was in another group.
+        columns: The task's other fields, as they were in its owner's file.
+    """
 
     task_id: int | str | None = None
     annotation_id: int | str | None = None
@@ -34,6 +41,7 @@ class Annotation:
     skipped: bool = False
     edited: bool = False
     idle: bool = False
+    overlong: bool = False
     after_break: bool = False
     suggestion: str | None = None
     suggested_label: Any = None
@@ -45,11 +53,20 @@ class Annotation:
     source_task_id: int | None = None
     text: str | None = None
     answers: dict[str, Any] = field(default_factory=dict)
+    group: int | None = None
+    numbering: int = 0
+    group_switch: bool | None = None
+    columns: dict[str, Any] = field(default_factory=dict)
 
     @property
     def is_timed(self) -> bool:
         """Whether the lead time measures the work of one label."""
         return bool(self.lead_time and self.lead_time > 0) and not (self.skipped or self.edited or self.idle)
+
+    @property
+    def work_seconds(self) -> float:
+        """What the annotation adds to every total of time. Skips and edits are work; an idle tab is not."""
+        return 0.0 if self.idle else max(self.lead_time or 0.0, 0.0)
 
     @property
     def was_suggested(self) -> bool:
@@ -63,7 +80,8 @@ class Annotation:
 
 
 STUDY_COLUMNS = ("seat", "seat_position", "treatment", "practice", "source_task_id")
-COLUMNS = tuple(column.name for column in fields(Annotation) if column.name != "answers")
+_FIELDS = [column.name for column in fields(Annotation)]
+COLUMNS = tuple(_FIELDS[: _FIELDS.index("answers")])
 
 
 def count_words(text: str) -> int:

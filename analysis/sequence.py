@@ -13,6 +13,8 @@ BREAK_SECONDS = 300
 IDLE_DEVIATIONS = 3.0
 IDLE_MARGIN_SECONDS = 30
 FEWEST_FOR_OWN_LIMIT = 10
+CLOCK_SLACK_SECONDS = 1.0
+"""The browser times a task and the server stamps it, so a slow request can shorten the gap that follows."""
 
 
 def seconds(stamp: str | None) -> float | None:
@@ -44,7 +46,10 @@ def place(annotations: Iterable[Annotation], limits: dict[object, float]) -> Ite
         for row in own:
             row.sequence = previous.sequence + 1 if previous else 1
             row.idle = (row.lead_time or 0) > limits.get(annotator, math.inf)
-            row.after_break = previous is None or _pause(previous, row) > BREAK_SECONDS
+            row.after_break = previous is None or pause(previous, row) > BREAK_SECONDS
+            row.overlong = previous is not None and not row.edited and pause(previous, row) < -CLOCK_SLACK_SECONDS
+            if previous and None not in (previous.group, row.group) and previous.numbering == row.numbering:
+                row.group_switch = previous.group != row.group
             if row.topic is not None:
                 row.topic_switch = previous is not None and previous.topic != row.topic
                 row.run_position = (previous.run_position or 0) + 1 if previous and not row.topic_switch else 1
@@ -62,7 +67,7 @@ def _idle_limit(times: np.ndarray) -> float:
     return float(max(np.exp(middle + IDLE_DEVIATIONS * spread), np.exp(middle) + IDLE_MARGIN_SECONDS))
 
 
-def _pause(previous: Annotation, row: Annotation) -> float:
+def pause(previous: Annotation, row: Annotation) -> float:
     """The time between one submission and the opening of the next task."""
     start, end = seconds(previous.created_at), seconds(row.created_at)
     return 0.0 if start is None or end is None else end - start - (row.lead_time or 0)
