@@ -113,9 +113,9 @@ def _cost_model(export: Path | None) -> "CostModel":
 def _runner(n_processes: int | None) -> "Runner":
     if settings.redis_url():
         from ato.backend.jobs.queue import SIMULATIONS, open_queue
-        from ato.backend.jobs.simulation import run_on_workers
+        from ato.backend.jobs.simulation import simulate_on_workers
 
-        return partial(run_on_workers, open_queue(SIMULATIONS))
+        return partial(simulate_on_workers, open_queue(SIMULATIONS))
     from ato.analysis.simulation.local import run_locally
 
     return partial(run_locally, n_processes=n_processes)

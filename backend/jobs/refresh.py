@@ -2,7 +2,6 @@
 
 import logging
 import time
-import traceback
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
@@ -11,7 +10,7 @@ from ato.backend.jobs.pending import Pending
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
-from ato.corpus.errors import AtoError
+from ato.corpus.errors import AtoError, told
 from ato.projects.reorder.joining import join_added
 from ato.runtime.locks import Busy
 from ato.studio.api.client import Project, Studio
@@ -66,13 +65,7 @@ def _read_news(studio: Studio, store: Store) -> Project | None:
 
 
 def _note_error(store: Store, error: Exception) -> None:
-    if isinstance(error, AtoError | OSError):
-        message = str(error)
-    else:
-        # An unforeseen error's message could quote a document.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        message = f"Unexpected {type(error).__name__} in {frame.name} ({frame.filename}, line {frame.lineno})."
-    state = store.read("state")
+    message, state = told(error), store.read("state")
     if (state.get("last_error") or {}).get("message") != message:
         log.error("Project %d: %s", store.project_id, message)
     with suppress(OSError):

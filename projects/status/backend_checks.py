@@ -68,8 +68,7 @@ def ask_backend(project: Project, url: str) -> tuple[Check, Json | None]:
 def check_worker() -> Iterator[Check]:
     if settings.redis_url() is None:
         return
-    from ato.backend.jobs.queue import PROJECTS, open_queue, reaching_redis
-    from ato.projects.reorder.remote import live_workers
+    from ato.backend.jobs.queue import PROJECTS, live_workers, open_queue, reaching_redis
 
     try:
         with reaching_redis():

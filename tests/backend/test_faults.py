@@ -8,10 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ato.backend.jobs.queue import PROJECTS, open_queue
 from ato.backend.store import Store
 from ato.projects.connecting import connect
-from ato.projects.reorder.remote import live_workers
 from ato.studio.api.client import Project, Studio
 from ato.studio.config import default_config
 from tests.faults import Fault, Proxy
@@ -178,16 +176,3 @@ def test_a_full_disk_keeps_the_last_model_until_there_is_room(studio, serve, pro
     assert not list(Store(studio.url, project.uid).folder.glob("*.part"))
     resource.prlimit(trainer, resource.RLIMIT_FSIZE, (most, most))
     caller.fitted_on(count)
-
-
-def test_a_worker_without_redis_says_so(ato):
-    assert "ATO_REDIS_URL" in ato("worker", ok=False).stderr
-
-
-def test_a_worker_stops_when_told_to_while_redis_is_away(redis, background):
-    worker = background("worker")
-    until(lambda: live_workers(open_queue(PROJECTS)))
-    redis.stop()
-    until(lambda: "Connection refused" in worker.output())
-    worker.process.terminate()
-    assert worker.process.wait(30) == 0

@@ -87,16 +87,16 @@ def test_on_two_workers_with_one_killed_mid_run_the_results_are_the_local_ones(
 ):
     store = Redis.from_url(redis.url)
     doomed, driver = background("worker"), background("simulate", corpus, "-o", tmp_path, *FLAGS)
-    [begun] = until(lambda: store.pubsub_channels("ato-simulation-*"), pause=0.01)
+    [begun] = until(lambda: store.pubsub_channels("ato-job-*"), pause=0.01)
     doomed.process.send_signal(signal.SIGSTOP)
     background("worker")
     until(lambda: len(finished(tmp_path)) == 8)
-    assert store.pubsub_channels("ato-simulation-*").count(begun) == 1
+    assert store.pubsub_channels("ato-job-*").count(begun) == 1
     assert driver.process.poll() is None
     doomed.kill()
     assert driver.process.wait(120) == 0, driver.output()
     assert results(tmp_path) == results(reference[0])
-    assert not store.keys("ato-simulation-*")
+    assert not store.keys("ato-job-*")
 
 
 def test_a_worker_s_refusal_reaches_the_command(ato, redis, background, tmp_path):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ato.backend.jobs.queue import PROJECTS, open_queue
+from ato.backend.jobs.queue import PROJECTS, live_workers, open_queue
 from ato.corpus.errors import AtoError
 from ato.projects.reorder import remote, writing
 from ato.projects.reorder.options import ReorderOptions
@@ -136,7 +136,7 @@ def test_a_worker_does_the_reorder_and_outlives_its_own_death_and_that_of_redis(
 
     proxy.faults.append(Fault("POST", UPLOAD, applied=True, before=die_and_restart))
     workers.append(background("worker"))
-    until(lambda: remote.live_workers(open_queue(PROJECTS)))
+    until(lambda: live_workers(open_queue(PROJECTS)))
     done = ato("reorder", "--project", project.id, "--json")
     assert "Sending it again" in done.stderr
     there, here = json.loads(done.stdout), run(project)
@@ -155,7 +155,7 @@ def test_a_worker_does_the_reorder_and_outlives_its_own_death_and_that_of_redis(
 
 
 def test_without_a_worker_the_command_says_so_and_leaves_no_job(studio, new_project, redis, monkeypatch):
-    monkeypatch.setattr(remote, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("ato.backend.jobs.remote.PATIENCE_SECONDS", 0)
     with pytest.raises(AtoError, match="No ato worker is running"):
         remote.reorder_on_worker(Studio.from_environment(), new_project(), ReorderOptions())
     assert not len(open_queue(PROJECTS))

@@ -1,0 +1,99 @@
+"""Jobs on `ato worker`, with the releases of rq and redis-py that Label Studio pins and with the latest."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from ato.backend.jobs.queue import PROJECTS, live_workers, open_queue
+from tests.servers import CACHE, Process, until
+
+ROOT = Path(__file__).parents[2]
+CALLER = """
+import sys
+from ato.backend.jobs.queue import PROJECTS, open_queue
+from ato.backend.jobs.remote import run_on_workers
+from tests.backend.test_workers import squaring
+calls = [[int(word)] for word in sys.argv[1:]]
+print("results", sorted(run_on_workers(open_queue(PROJECTS), squaring, {"folder": "."}, calls, wait_for_worker=True)))
+"""
+
+
+def squaring(shared):
+    """A job that leaves a file when it begins, and ends once there is a file named `go`."""
+
+    def square(number):
+        Path(shared["folder"], f"began-{number}").touch()
+        until(Path(shared["folder"], "go").exists)
+        return number**2 if number >= 0 else {}["a document's words"]
+
+    return square
+
+
+@pytest.fixture(params=["pinned", "latest"])
+def libraries(request, monkeypatch, tmp_path):
+    """Processes that the test starts use these releases, and can import this module."""
+    paths = [ROOT]
+    if request.param == "latest":
+        paths.append(folder := CACHE / "latest-rq")
+        with FileLock(CACHE / "latest-rq.lock"):
+            if not (folder / "installed").exists():
+                pip = [sys.executable, "-m", "pip", "install", "--quiet", "--upgrade", "--target", folder]
+                subprocess.run([*pip, "rq", "redis"], check=True, capture_output=True)
+                (folder / "installed").touch()
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, paths)))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def call(processes, tmp_path):
+    def start(*numbers):
+        processes.append(Process([sys.executable, "-c", CALLER, *numbers], tmp_path / f"caller-{len(processes)}.log"))
+        return processes[-1]
+
+    return start
+
+
+def test_a_worker_without_redis_says_so(ato):
+    assert "ATO_REDIS_URL" in ato("worker", ok=False).stderr
+
+
+def test_a_worker_stops_when_told_to_whatever_redis_is_doing(libraries, redis, background):
+    workers = [background("worker") for _ in range(6)]
+    until(lambda: len(live_workers(open_queue(PROJECTS))) == len(workers))
+    for number, worker in enumerate(workers):
+        if number == 3:
+            redis.stop()
+        time.sleep(0.2 * (number % 3))
+        worker.process.terminate()
+        assert worker.process.wait(15) == 0, worker.output()
+
+
+def test_a_busy_worker_finishes_its_job_before_it_stops(libraries, redis, background, call):
+    worker, caller = background("worker"), call(3)
+    until(Path("began-3").exists)
+    worker.process.terminate()
+    Path("go").touch()
+    assert (worker.process.wait(30), caller.process.wait(30)) == (0, 0)
+    assert caller.output().endswith("results [(0, 9)]\n") and "again" not in caller.output()
+
+
+def test_jobs_outlive_their_worker_and_redis(libraries, redis, background, call):
+    doomed, caller = background("worker"), call(2, 5)
+    until(Path("began-2").exists)
+    doomed.kill()
+    redis.stop()
+    redis.start()
+    Path("go").touch()
+    background("worker")
+    assert caller.process.wait(60) == 0, caller.output()
+    assert caller.output().endswith("results [(0, 4), (1, 25)]\n")
+    assert not open_queue(PROJECTS).connection.keys("ato-job-*")
+
+    failing = call(-1)
+    assert failing.process.wait(60) == 1
+    assert "Unexpected KeyError in square" in failing.output() and "document's words" not in failing.output()
