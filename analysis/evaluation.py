@@ -16,7 +16,7 @@ from ato.models.features import CorpusFeatures
 from ato.models.learning import learn
 from ato.models.quality import LEAST_TEXTS, figures, judge
 from ato.models.registry import MODELS, check_model
-from ato.models.stack.folds import deal, held_out_units, twins
+from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
 from ato.runtime import progress
 
 USUAL_MODELS = ("auto", "ridge", "anchor", "slda")
@@ -63,9 +63,9 @@ def evaluate(
         raise AtoError(f"{len(rows)} labels are too few to compare models. Label at least {LEAST_TEXTS} rows.")
     corpus = CorpusFeatures.fit(texts, encoder, n_topics, seed)
     features = corpus.transform([texts[row] for row in rows])
-    twin = twins(features)
-    units = held_out_units(twin, None if groups is None else [groups[row] for row in rows])
-    folds = deal(units, n_folds, seed)
+    copies = duplicate_groups(features)
+    units = held_out_units(copies, None if groups is None else [groups[row] for row in rows])
+    folds = group_folds(units, n_folds, seed)
     if len(folds) < 2:
         fault, fix = ("have the same words", "--text") if groups is None else ("are in one group", "--group")
         raise AtoError(f"All the labelled rows {fault}, so none can be held out. Give {fix} another column.")
@@ -84,7 +84,7 @@ def evaluate(
                 advance(1)
             forecast = Forecast.gather(parts, folds)
             verdict = {
-                "beats_constant": judge(forecast, truth, scale, twin).earned,
+                "beats_constant": judge(forecast, truth, scale, copies).earned,
                 "seconds": np.median(seconds).item(),
             }
             results.append({"model": model, **figures(forecast, truth, scale, delta), **verdict})

@@ -12,7 +12,7 @@ from ato.models.features import CorpusFeatures, Features
 from ato.models.quality import Quality, judge
 from ato.models.registry import check_model
 from ato.models.stack.blend import Blend, CrossFit
-from ato.models.stack.folds import deal, held_out_units, twins
+from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
 from ato.models.stack.recipes import recipe
 
 __all__ = ["Forecast", "Learner", "Quality", "Suggestion", "learn"]
@@ -69,10 +69,10 @@ def learn(
     labels = list(labels)
     unassisted = np.ones(len(labels), dtype=bool) if unassisted is None else np.asarray(unassisted, dtype=bool)
     response = response_for(labels, scale)
-    twin = twins(features)
-    units = held_out_units(twin, groups)
+    copies = duplicate_groups(features)
+    units = held_out_units(copies, groups)
     if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
-        units = twin
+        units = copies
     members = recipe(model, scale, response.choices, len(labels), corpus, seed)
     shares = np.array([share for _, share in members.values()])
     cross_fit = CrossFit([member for member, _ in members.values()], features, response.targets(labels), units, seed)
@@ -84,13 +84,15 @@ def learn(
     rows = _calibration_rows(unassisted, scores.shape[2], seed)
     response = calibrate(response, rows)
     # The blend and its calibration learn from labels too, so they are also judged on others.
-    folds = deal(units, CALIBRATION_FOLDS, seed) or [unassisted]
+    folds = group_folds(units, CALIBRATION_FOLDS, seed) or [unassisted]
     parts = []
     for fold in folds:
         blind = calibrate(response, rows[~fold[rows]])
         parts.append(blind.forecast((blind.weights[:, None] * scores[:, fold]).sum(axis=0)))
     held_out = Forecast.gather(parts, folds)
-    quality = judge(held_out[unassisted], [labels[row] for row in np.flatnonzero(unassisted)], scale, twin[unassisted])
+    quality = judge(
+        held_out[unassisted], [labels[row] for row in np.flatnonzero(unassisted)], scale, copies[unassisted]
+    )
     named_weights = dict(zip(members, response.weights[:, 0].tolist(), strict=True))
     return Learner(cross_fit.blend(response.weights), response, quality, held_out, named_weights)
 

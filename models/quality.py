@@ -11,8 +11,8 @@ from ato.corpus.scale import Kind, Label, Scale
 from ato.models import metrics
 from ato.models.calibration.choices import codes_of
 from ato.models.calibration.forecast import Forecast
+from ato.models.calibration.multi_label import ticked
 from ato.models.calibration.responses import usual_delta
-from ato.models.calibration.ticks import ticked
 
 LEAST_TEXTS = 10
 # The gate is tried again after every label, so each try must be far stricter than the usual one in twenty.
@@ -47,13 +47,13 @@ class Quality:
         return f"On {self.n_labels:,} held-out labels the model {verdict}: {shown}."
 
 
-def judge(forecast: Forecast, labels: Sequence[Label], scale: Scale, twin: np.ndarray) -> Quality:
-    """Judge a held-out forecast. Texts with the same number in `twin` are one piece of evidence."""
+def judge(forecast: Forecast, labels: Sequence[Label], scale: Scale, copies: np.ndarray) -> Quality:
+    """Judge a held-out forecast. Texts with the same number in `copies` are one piece of evidence."""
     name = "squared error" if scale.is_numeric else "log loss"
     if not labels:
         return Quality(0, False, name, None, None, {})
     losses, constant_losses = _losses(forecast, labels, scale)
-    texts = np.unique(twin, return_inverse=True)[1]
+    texts = np.unique(copies, return_inverse=True)[1]
     gains = np.bincount(texts, constant_losses - losses) / np.bincount(texts)
     loss, constant_loss = float(losses.mean()), float(constant_losses.mean())
     earned = loss < constant_loss and _clearly_positive(gains)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ato.corpus.scale import Kind
 from ato.models.calibration.forecast import Forecast
-from ato.models.calibration.ticks import ticked
+from ato.models.calibration.multi_label import ticked
 
 LEAST_ODDS = 10
 LEAST_DROP = 5

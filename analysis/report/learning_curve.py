@@ -10,7 +10,7 @@ from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import learn
-from ato.models.stack.folds import deal, twins
+from ato.models.stack.folds import duplicate_groups, group_folds
 from ato.runtime import progress
 
 FOLDS = 5
@@ -33,7 +33,7 @@ def learning_curve(
     corpus: CorpusFeatures, features: Features, labels: Sequence[Any], scale: Scale, judged: np.ndarray, seed: int
 ) -> dict[str, Any] | None:
     """Train on random subsets of doubling size, each scored on the same held-out labels among those `judged`."""
-    folds = [fold for fold in deal(twins(features), FOLDS, seed) if (fold & judged).any()]
+    folds = [fold for fold in group_folds(duplicate_groups(features), FOLDS, seed) if (fold & judged).any()]
     folds = folds[: 1 + int(np.searchsorted(np.cumsum([(fold & judged).sum() for fold in folds]), ENOUGH_TESTED))]
     largest = min((int((~fold).sum()) for fold in folds), default=0)
     sizes = [largest >> halvings for halvings in range(MOST_HALVINGS, -1, -1) if largest >> halvings >= FEWEST_TRAINED]

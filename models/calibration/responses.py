@@ -13,20 +13,20 @@ import numpy as np
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.choices import Classes, Ratings
+from ato.models.calibration.multi_label import MultiLabel
 from ato.models.calibration.numbers import Numbers
-from ato.models.calibration.ticks import Ticks
 
 DELTA_SHARE = 0.1
 MOST_CHOICES = 1_000
 
-Response = Classes | Ratings | Numbers | Ticks
+Response = Classes | Ratings | Numbers | MultiLabel
 
 
 def response_for(labels: Sequence[Any], scale: Scale) -> Response:
     if scale.kind is Kind.CLASS:
         return Classes(_choices(scale, labels))
     if scale.kind is Kind.MULTI:
-        return Ticks(_choices(scale, [choice for label in labels for choice in label]), not labels or () in labels)
+        return MultiLabel(_choices(scale, [choice for label in labels for choice in label]), not labels or () in labels)
     if scale.kind is Kind.RATING and scale.choices:
         return Ratings.of(tuple(sorted(_choices(scale, labels))), labels)
     values = np.array(labels or [scale.low or 0.0], dtype=float)

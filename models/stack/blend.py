@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ato.models.features import Features
-from ato.models.stack.folds import deal
+from ato.models.stack.folds import group_folds
 from ato.models.stack.recipes import Member, Refitted, Scorer
 from ato.models.stack.ridge import Ridge, RidgeSolver
 
@@ -47,7 +47,7 @@ class CrossFit:
                 self._ridges[number] = member, duals
                 continue
             self._refitted[number] = member
-            for fold in deal(units, member.n_folds, seed):
+            for fold in group_folds(units, member.n_folds, seed):
                 self.scores[number, fold] = member.fit(features[~fold], targets[~fold]).scores(features[fold])
 
     def blend(self, weights: np.ndarray) -> Blend:

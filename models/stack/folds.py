@@ -7,23 +7,23 @@ import numpy as np
 from ato.models.features import Features
 
 
-def twins(features: Features) -> np.ndarray:
+def duplicate_groups(features: Features) -> np.ndarray:
     """Number the texts so that those with the same words share a number."""
     words = features.views["words"]
     return np.unique(words @ np.random.default_rng(0).random(words.shape[1]), return_inverse=True)[1]
 
 
-def held_out_units(twin: np.ndarray, groups: Sequence[Hashable] | np.ndarray | None) -> np.ndarray:
+def held_out_units(copies: np.ndarray, groups: Sequence[Hashable] | np.ndarray | None) -> np.ndarray:
     """Number the sets of texts that stay together: the groups, where a repeated text joins that of its first use."""
-    if groups is None or not len(twin):
-        return twin
+    if groups is None or not len(copies):
+        return copies
     numbers: dict[Hashable, int] = {}
     group = np.array([numbers.setdefault(name, len(numbers)) for name in groups])
-    firsts = np.unique(twin, return_index=True)[1]
-    return np.unique(group[firsts][twin], return_inverse=True)[1]
+    firsts = np.unique(copies, return_index=True)[1]
+    return np.unique(group[firsts][copies], return_inverse=True)[1]
 
 
-def deal(units: np.ndarray, n_folds: int, seed: int) -> list[np.ndarray]:
+def group_folds(units: np.ndarray, n_folds: int, seed: int) -> list[np.ndarray]:
     """Masks of at most `n_folds` folds of whole units, of about equal size."""
     sizes = np.bincount(units)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))

@@ -8,7 +8,7 @@ from scipy import linalg, sparse
 from scipy.linalg import lapack
 
 from ato.models.features import Features, View
-from ato.models.stack.folds import deal
+from ato.models.stack.folds import group_folds
 from ato.models.stack.iteration import conjugate_residuals
 from ato.models.topics.algebra import single
 
@@ -151,7 +151,7 @@ class RidgeSolver:
             return conjugate_residuals(lambda duals: kernel(views, views, duals) + ridge.penalty * duals, targets)
 
         scores = np.zeros_like(self._targets)
-        for fold in deal(self._units, FOLDS, self._seed):
+        for fold in group_folds(self._units, FOLDS, self._seed):
             known = select(~fold)
             scores[fold] = kernel(select(fold), known, solve(known, self._targets[~fold]))
         return solve(self._views, self._targets), scores

@@ -4,7 +4,7 @@ from scipy import sparse
 
 from ato.models.features import Features
 from ato.models.stack import iteration, ridge
-from ato.models.stack.folds import deal
+from ato.models.stack.folds import group_folds
 from ato.models.stack.ridge import Ridge, RidgeSolver
 
 rng = np.random.default_rng(0)
@@ -46,7 +46,7 @@ def test_the_solver_for_many_labels_gives_the_same_ridge(monkeypatch):
     units = np.arange(60) % 40
     member, solver = Ridge({"words": 0.5, "dense": 0.1}, 0.7), RidgeSolver(TRAIN, TARGETS, units, 0)
     duals, scores = solver.fit(member)
-    for fold in deal(units, ridge.FOLDS, 0):
+    for fold in group_folds(units, ridge.FOLDS, 0):
         assert scores[fold] == pytest.approx(by_hand(member, ~fold, TRAIN[fold]), abs=1e-3)
     assert solver.combine([(member, duals)]).scores(NEW) == pytest.approx(by_hand(member, units >= 0, NEW), abs=1e-3)
 

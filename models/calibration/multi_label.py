@@ -17,7 +17,7 @@ POWERS = np.geomspace(0.25, 4, 41)
 
 
 @dataclass(frozen=True)
-class Ticks:
+class MultiLabel:
     """Any set of the choices.
 
     Attributes:
