@@ -7,6 +7,7 @@ from typing import Any
 from ato.corpus.errors import AtoError
 from ato.models.registry import check_model
 from ato.runtime import limits
+from ato.runtime.json_types import Json
 
 TYPES: dict[str, tuple[type, ...]] = {
     "model": (str,),
@@ -32,13 +33,20 @@ class Options:
             raise AtoError(f"topics must be 1 to {limits.TOPICS}, min_confidence 0 to 1, and seed not negative.")
 
     def overridden(self, extra_params: Any) -> "Options":
-        """With the backend's "extra params" in Label Studio on top. The page sends them as text."""
-        try:
-            own = json.loads(extra_params or "{}") if isinstance(extra_params, str) else extra_params or {}
-            own = {name: value for name, value in own.items() if value is not None}
-            is_valid = all(type(value) in TYPES[name] for name, value in own.items())
-        except (ValueError, AttributeError, KeyError):
-            is_valid = False
-        if not is_valid:
-            raise AtoError(f"The backend's extra params must be a JSON object with some of: {', '.join(TYPES)}.")
-        return Options(**asdict(self) | own)
+        """With a project's own options on top."""
+        return Options(**asdict(self) | own_options(extra_params))
+
+
+def own_options(extra_params: Any) -> Json:
+    """The options in a backend's "extra params" in Label Studio, which are an object or its JSON text."""
+    try:
+        own = json.loads(extra_params or "{}") if isinstance(extra_params, str) else extra_params or {}
+        own = {name: value for name, value in own.items() if value is not None}
+        if all(type(value) in TYPES[name] for name, value in own.items()):
+            return own
+    except (ValueError, AttributeError, KeyError, RecursionError):
+        pass
+    raise AtoError(
+        f"The backend's extra params must be a JSON object with some of: {', '.join(TYPES)}. "
+        "Correct them under Settings > Model."
+    )

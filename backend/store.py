@@ -1,7 +1,8 @@
 """What is kept of a project under ATO_HOME. Backends and workers of one Label Studio share these files."""
 
 import json
-from contextlib import AbstractContextManager
+import shutil
+from contextlib import AbstractContextManager, suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ from typing import Any
 from ato.runtime import settings
 from ato.runtime.atomic import replacing
 from ato.runtime.locks import locked
-from ato.studio.api.client import Project
+from ato.studio.api.client import UID, Project, Studio
+from ato.studio.api.connection import StudioError
 
 
 def server_folder(server: str) -> Path:
@@ -58,6 +60,11 @@ class Store:
 
         storage.save(self.path(f"{name}.npz"), model)
 
+    def forget_words(self) -> None:
+        """Delete all that was fitted to the project's documents."""
+        for path in self.folder.glob("*.npz"):
+            path.unlink(missing_ok=True)
+
     def stamp(self, name: str) -> tuple[int, int, int] | None:
         """Changes whenever the fitted object's file does."""
         try:
@@ -65,3 +72,30 @@ class Store:
         except FileNotFoundError:
             return None
         return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def stored_projects(server: str) -> list[Store]:
+    """Those of one Label Studio that have a folder, the latest changed first."""
+    changed = {}
+    for folder in server_folder(server).glob("*.*"):
+        if UID.fullmatch(folder.name):
+            with suppress(FileNotFoundError):
+                changed[folder.name] = folder.stat().st_mtime
+    return [Store(server, uid) for uid in sorted(changed, key=changed.__getitem__, reverse=True)]
+
+
+def forget_deleted_projects(studio: Studio) -> None:
+    """Their folders hold words of their documents."""
+    stores = stored_projects(studio.url)
+    existing = studio.project_uids() if stores else set()
+    for store in stores:
+        # A list that is read page by page can miss a project, so each suspect is asked for by itself.
+        if store.uid not in existing and _is_deleted(studio, store):
+            shutil.rmtree(store.folder, ignore_errors=True)
+
+
+def _is_deleted(studio: Studio, store: Store) -> bool:
+    try:
+        return studio.project(store.project_id).uid != store.uid
+    except StudioError as error:
+        return error.status == 404

@@ -36,9 +36,9 @@ def connect(
     connected = connecting.connect(Studio.from_environment(), project, backend_url, given, replace)
     lines = [f"Connected project {project} to {backend_url}."]
     if connected.controls:
-        lines.append(f"Suggestions for {', '.join(connected.controls)} appear once the model has earned them.")
+        lines.append(f"Suggestions for {', '.join(connected.controls)} appear once the model has proved useful.")
     else:
-        lines.append("It has no Rating, Number, DateTime or Choices to suggest; the backend only keeps its order.")
+        lines.append("Its label config has no control that ato can fill in, so the backend only keeps the order.")
     if connected.needs_reorder:
-        lines.append(f"The queue's order rested on the earlier model version. Run: ato reorder --project {project}")
+        lines.append(f"Tasks come at random under the new model version. Run: ato reorder --project {project}")
     printing.result(asdict(connected), lines, as_json)

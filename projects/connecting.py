@@ -1,13 +1,15 @@
 """Register the backend and its webhook with a project."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from ato.backend.options import Options
+from ato.backend.options import Options, own_options
 from ato.backend.serving import access
 from ato.corpus.errors import AtoError
 from ato.runtime.json_types import Json
+from ato.studio.api.backends import delete_backend, delete_webhook, read_webhooks, save_backend, save_webhook
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import StudioError
 from ato.studio.queue.carriers import UNCERTAINTY
@@ -44,7 +46,7 @@ def connect(studio: Studio, project_id: int, url: str, options: dict[str, Any], 
         )
     if not replace:
         check_nothing_is_hidden(project, TITLE, *(backend["title"] for backend in backends))
-    webhooks_before = {webhook["id"] for webhook in studio.get("/api/webhooks/", project=project.id)}
+    webhooks_before = {webhook["id"] for webhook in read_webhooks(studio, project.id)}
     try:
         backend = _register(studio, project, url, options, ours)
         # `label-studio-ml start` reads the project from the payload; `ato serve` needs none.
@@ -81,13 +83,13 @@ def check_nothing_is_hidden(project: Project, *ours: str) -> None:
 
 
 def _register(studio: Studio, project: Project, url: str, options: dict[str, Any], ours: Json | None) -> Json:
-    earlier = ours.get("extra_params") if ours else None
     fields: Json = {"project": project.id, "url": url, "title": TITLE, "auth_method": "NONE", "auto_update": True}
     if options:
-        fields["extra_params"] = (earlier if isinstance(earlier, dict) else {}) | options
+        # As text, which is what the settings page shows and label-studio-ml 2 takes.
+        fields["extra_params"] = json.dumps(own_options(ours and ours.get("extra_params")) | options)
     if secret := access.secret():
         fields |= {"auth_method": "BASIC_AUTH", "basic_auth_user": access.USER, "basic_auth_pass": secret}
-    return studio.patch(f"/api/ml/{ours['id']}", fields) if ours else studio.post("/api/ml/", fields)
+    return save_backend(studio, fields, ours)
 
 
 def _hook(studio: Studio, project: Project, url: str, earlier: Json | None, payload: bool) -> Json:
@@ -105,25 +107,22 @@ def _hook(studio: Studio, project: Project, url: str, earlier: Json | None, payl
     addresses = {fields["url"], earlier and f"{earlier['url'].rstrip('/')}/webhook"}
     ours = [
         webhook
-        for webhook in studio.get("/api/webhooks/", project=project.id)
-        if webhook["project"] == project.id
-        and (webhook["url"] in addresses or access.PROJECT_HEADER in webhook["headers"])
+        for webhook in read_webhooks(studio, project.id)
+        if webhook["url"] in addresses or access.PROJECT_HEADER in webhook["headers"]
     ]
     for spare in ours[1:]:
-        studio.delete(f"/api/webhooks/{spare['id']}/")
-    if ours:
-        return studio.patch(f"/api/webhooks/{ours[0]['id']}/", fields)
-    return studio.post("/api/webhooks/", fields | {"project": project.id})
+        delete_webhook(studio, spare)
+    return save_webhook(studio, project.id, fields, next(iter(ours), None))
 
 
 def _take_back(studio: Studio, project: Project, backends_before: set[int], webhooks_before: set[int]) -> None:
     """A refused registration can leave a backend without a webhook."""
     for backend in studio.backends(project.id):
         if backend["id"] not in backends_before:
-            studio.delete(f"/api/ml/{backend['id']}")
-    for webhook in studio.get("/api/webhooks/", project=project.id):
+            delete_backend(studio, backend)
+    for webhook in read_webhooks(studio, project.id):
         if webhook["id"] not in webhooks_before:
-            studio.delete(f"/api/webhooks/{webhook['id']}/")
+            delete_webhook(studio, webhook)
     if studio.project(project.id).fields["model_version"] != project.fields["model_version"]:
         studio.update_project(project.id, model_version=project.fields["model_version"])
 
@@ -136,6 +135,8 @@ def _explained(error: StudioError, url: str) -> AtoError:
         return AtoError(f"Label Studio cannot reach {url}. Start `ato serve`, or correct --backend-url.")
     if "401 client error" in said:
         return AtoError(f"The backend at {url} refused the secret. Set ATO_SECRET here to the backend's value.")
+    if "403 client error" in said:
+        return AtoError(f"Without a secret the backend answers only as localhost, not as {url}. {access.SET_A_SECRET}")
     if "enter a valid url" in said:
         return AtoError(f"Label Studio's webhooks need a host name with a dot in it, which {url} lacks. Give another.")
     return error

@@ -1,6 +1,6 @@
 """Which projects have news that no job has read yet.
 
-A cue is an empty file. So a burst of events is one cue, every process sees it, and it outlives a crash or an outage.
+Each has a mark, an empty file. So a burst of events is one mark, every process sees it, and it outlives a crash.
 """
 
 import os
@@ -14,16 +14,16 @@ TAKEN = "~"
 
 class Pending:
     def __init__(self, server: str) -> None:
-        self.folder = server_folder(server) / "cues"
+        self.folder = server_folder(server) / "pending"
 
-    def give(self, uid: str) -> None:
+    def mark(self, uid: str) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / uid).open("a").close()
 
     def waiting(self) -> dict[str, int]:
         """Each project that needs a job, with a stamp that changes when it needs a new one at once.
 
-        The stamp is 0 where a job has taken the cue and not finished: it is running, or it failed or died.
+        The stamp is 0 where a job has taken the mark and not finished: it is running, or it failed or died.
         """
         stamps: dict[str, int] = {}
         with suppress(FileNotFoundError), os.scandir(self.folder) as entries:
@@ -37,7 +37,7 @@ class Pending:
 
     @contextmanager
     def taken(self, uid: str) -> Iterator[bool]:
-        """Take the cue, if there is one, for a job that holds the project's lock. It stays unless the job ends well."""
+        """Take the mark, if there is one, for a job that holds the project's lock. It stays if the job fails."""
         taken = self.folder / f"{uid}{TAKEN}"
         with suppress(FileNotFoundError):
             (self.folder / uid).replace(taken)
@@ -45,6 +45,6 @@ class Pending:
         taken.unlink(missing_ok=True)
 
     def renew(self, uid: str) -> None:
-        """After a job: a cue that came while it ran needs another."""
+        """After a job: a mark that came while it ran needs another."""
         with suppress(FileNotFoundError):
             os.utime(self.folder / uid)

@@ -20,19 +20,19 @@ log = logging.getLogger(__name__)
 
 
 def refresh(uid: str) -> None:
-    """Safe to call at any time, from any process: without a cue, or while another call runs, it does nothing."""
+    """Safe to call at any time, from any process: without news, or while another call runs, it does nothing."""
     studio = _studio()
-    store, cues = Store(studio.url, uid), Pending(studio.url)
+    store, pending = Store(studio.url, uid), Pending(studio.url)
     project = None
     try:
-        with store.lock("fit"), cues.taken(uid) as has_news:
+        with store.lock("fit"), pending.taken(uid) as has_news:
             if has_news:
                 project = _read_news(studio, store)
     except Busy:
         return
     except Exception as error:
         _note_error(store, error)
-    cues.renew(uid)
+    pending.renew(uid)
     # After the fit and outside its lock: ranking added tasks can take long, or fail.
     try:
         if project is not None:
@@ -51,9 +51,12 @@ def _read_news(studio: Studio, store: Store) -> Project | None:
         project.config.require_text()
         fit = _trainer(store.uid).train(project, Options(**store.read("options")))
     except AtoError as error:
-        # Another try would mend only a fault of the server; the rest waits for the admin, and for the next cue.
-        if isinstance(error, StudioError) and error.status != 404:
-            raise
+        # Another try helps only with a fault of the server; the rest waits for the admin, and for the next event.
+        if isinstance(error, StudioError):
+            if error.status != 404:
+                raise
+            store.forget_words()
+            _trainer.cache_clear()
         _note_error(store, error)
         return None
     state: dict[str, Any] = store.read("state") | {"last_read": time.time(), "last_error": None}

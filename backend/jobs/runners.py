@@ -9,7 +9,7 @@ from ato.runtime import settings
 
 class Runner(Protocol):
     def submit(self, uid: str) -> None:
-        """Have `jobs.refresh(uid)` run soon. It may be lost: the cue stays, and it is submitted again."""
+        """Have `jobs.refresh(uid)` run soon. It may be lost: the project stays pending, and it is submitted again."""
 
     def close(self) -> None: ...
 

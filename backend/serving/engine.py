@@ -11,11 +11,11 @@ from typing import Any
 from ato.backend.jobs.pending import Pending
 from ato.backend.jobs.runners import open_runner
 from ato.backend.options import Options
-from ato.backend.store import Store, server_folder
+from ato.backend.store import Store, forget_deleted_projects, stored_projects
 from ato.backend.training.suggestions import ProjectCorpus, ProjectModel
-from ato.corpus.errors import AtoError
+from ato.corpus.errors import AtoError, told
 from ato.runtime.json_types import Json
-from ato.studio.api.client import UID, Studio
+from ato.studio.api.client import Studio
 from ato.studio.config import LabelConfig
 
 log = logging.getLogger(__name__)
@@ -30,6 +30,8 @@ RETRY_SECONDS = 5
 RECHECK_SECONDS = 10
 FORGET_SECONDS = 6 * 3600
 LOADED_AT_START = 8
+# No webhook tells of a project's deletion.
+SWEEP_SECONDS = 300
 
 parse_config = lru_cache(maxsize=256)(LabelConfig.parse)
 
@@ -40,9 +42,10 @@ class Served:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.options: Options | None = None
+        self.defaults = Options(**store.read("defaults"))
         self.fitted: tuple[ProjectCorpus, ProjectModel] | None = None
         self.used_at = time.monotonic()
-        self.cued_at = -float("inf")
+        self.marked_at = -float("inf")
         self.was_loaded = threading.Event()
         self._stamp: object = None
 
@@ -51,11 +54,13 @@ class Served:
         return self.fitted[1].version if self.fitted else NO_MODEL
 
     def reload(self) -> bool:
-        """Take up a newer model. False if its files are damaged; the model in memory then serves on."""
+        """Take up a newer model. False if its files are gone, or damaged: in that case the one in memory serves on."""
         stamp = self.store.stamp("model")
         if stamp == self._stamp:
             return True
         self._stamp = stamp
+        if stamp is None:
+            self.fitted = None
         if (model := self.store.load("model")) is None:
             return False
         corpus = self.fitted[0] if self.fitted else None
@@ -72,10 +77,11 @@ class Served:
 
 
 class Engine:
-    def __init__(self, defaults: Options) -> None:
+    def __init__(self, defaults: Options | None) -> None:
+        """With no `defaults`, each project keeps those of the last `ato serve` that served it."""
         self.studio = Studio.from_environment()
         self._defaults = defaults
-        self._cues = Pending(self.studio.url)
+        self._pending = Pending(self.studio.url)
         self._runner = open_runner()
         self._served: dict[str, Served] = {}
         self._due: dict[str, tuple[int, float]] = {}
@@ -89,16 +95,22 @@ class Engine:
         ]
         for thread in self._threads:
             thread.start()
+        # Nothing waits for this one, as it may itself be waiting for Label Studio.
+        threading.Thread(target=self._sweep, daemon=True).start()
 
     def setup(self, uid: str, extra_params: Any = None) -> str:
         """Take note of the project and its options, and give the version of its model."""
         served = self._project(uid)
-        self._set_options(served, self._defaults.overridden(extra_params))
+        self._set_options(served, (self._defaults or served.defaults).overridden(extra_params))
         self._recheck(served)
         return served.version
 
-    def predict(self, uid: str, label_config: str | None, tasks: list[Json]) -> list[list[Json]]:
-        """For each task, a list of one prediction or none."""
+    def predict(self, uid: str, label_config: Any, tasks: Any) -> list[list[Json]]:
+        """For each task, a list of one prediction or none. The config and the tasks are as the request gave them."""
+        if not isinstance(tasks, list) or not all(isinstance(t, dict) and type(t.get("id", 0)) is int for t in tasks):
+            raise AtoError('"tasks" must be a list of tasks, each with a whole number as its id.')
+        if not isinstance(label_config, str | None):
+            raise AtoError('"label_config" must be the XML of the label config.')
         served = self._project(uid)
         self._recheck(served)
         if (fitted := served.fitted) is None:
@@ -109,18 +121,16 @@ class Engine:
 
     def notify(self, uid: str) -> None:
         """Something happened in the project. What it was is read from Label Studio, never from the caller."""
-        self._cue(self._project(uid, wait=False))
+        self._mark(self._project(uid, wait=False))
 
     def status(self, uid: str) -> Json:
         served = self._served.get(uid)
         state = Store(self.studio.url, uid).read("state")
-        return state | {"version": served.version if served else NO_MODEL, "pending": uid in self._cues.waiting()}
+        return state | {"version": served.version if served else NO_MODEL, "pending": uid in self._pending.waiting()}
 
     def known_projects(self) -> list[str]:
         """Those that this backend has served, the latest first."""
-        folders = [path.parent for path in server_folder(self.studio.url).glob("*/options.json")]
-        folders.sort(key=lambda folder: -folder.stat().st_mtime)
-        return [folder.name for folder in folders if UID.fullmatch(folder.name)]
+        return [store.uid for store in stored_projects(self.studio.url) if store.read("options")]
 
     def close(self) -> None:
         self._closed.set()
@@ -139,25 +149,27 @@ class Engine:
         def store() -> None:
             if served.store.read("options") != asdict(options):
                 served.store.write("options", asdict(options))
-                self._cues.give(served.store.uid)
+                self._pending.mark(served.store.uid)
+            if self._defaults and served.store.read("defaults") != asdict(self._defaults):
+                served.store.write("defaults", asdict(self._defaults))
             served.options = options
 
         if options != served.options:
             self._guarded(store)
 
     def _recheck(self, served: Served) -> None:
-        if time.monotonic() - served.cued_at > RECHECK_SECONDS:
-            self._cue(served)
+        if time.monotonic() - served.marked_at > RECHECK_SECONDS:
+            self._mark(served)
 
-    def _cue(self, served: Served) -> None:
+    def _mark(self, served: Served) -> None:
         if not served.store.read("options"):
-            options, served.options = served.options or self._defaults, None
+            options, served.options = served.options or self._defaults or served.defaults, None
             self._set_options(served, options)
-        served.cued_at = time.monotonic()
-        self._guarded(lambda: self._cues.give(served.store.uid))
+        served.marked_at = time.monotonic()
+        self._guarded(lambda: self._pending.mark(served.store.uid))
 
     def _dispatch(self) -> None:
-        now, waiting = time.monotonic(), self._cues.waiting()
+        now, waiting = time.monotonic(), self._pending.waiting()
         self._due = {uid: due for uid, due in self._due.items() if uid in waiting}
         for uid, stamp in waiting.items():
             seen, due = self._due.get(uid, (None, now))
@@ -171,9 +183,15 @@ class Engine:
         for uid, served in list(self._served.items()):
             if time.monotonic() - served.used_at > FORGET_SECONDS:
                 del self._served[uid]
-            elif not served.reload():
-                self._cue(served)
+            elif not served.reload() and served.store.folder.exists():
+                self._mark(served)
             served.was_loaded.set()
+
+    def _sweep(self) -> None:
+        while not self._closed.is_set():
+            if stored_projects(self.studio.url) and self.studio.probe() is None:
+                self._guarded(lambda: forget_deleted_projects(self.studio))
+            self._closed.wait(SWEEP_SECONDS)
 
     def _repeat(self, work: Callable[[], object]) -> None:
         while not self._closed.wait(TICK_SECONDS):
@@ -184,7 +202,6 @@ class Engine:
         try:
             work()
         except Exception as error:
-            fault = str(error) if isinstance(error, AtoError | OSError) else f"Unexpected {type(error).__name__}."
-            if fault != self._last_fault:
+            if (fault := told(error)) != self._last_fault:
                 log.error("%s", fault)
             self._last_fault = fault

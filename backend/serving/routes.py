@@ -10,7 +10,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from ato.backend.serving import access
@@ -31,12 +31,7 @@ def build_app(engine: Engine) -> Starlette:
         return {"model_version": engine.setup(_uid(body), body.get("extra_params"))}
 
     def predict(request: Request, body: Json) -> Json:
-        tasks, config = body.get("tasks"), body.get("label_config")
-        if not isinstance(tasks, list) or not all(isinstance(task, dict) for task in tasks):
-            raise AtoError('"tasks" must be a list of tasks.')
-        if not isinstance(config, str | None):
-            raise AtoError('"label_config" must be the XML of the label config.')
-        results = engine.predict(_uid(body), config, tasks)
+        results = engine.predict(_uid(body), body.get("label_config"), body.get("tasks"))
         metrics.suggestions.inc(sum(map(len, results)))
         return {"results": results}
 
@@ -53,14 +48,17 @@ def build_app(engine: Engine) -> Starlette:
     def guarded(method: str, path: str, handle: Callable[[Request, Json], Json | Response]) -> Route:
         async def endpoint(request: Request) -> Response:
             started = time.perf_counter()
-            _check_caller(request, secret)
+            if refused := access.refusal(request.headers, request.client.host if request.client else "", secret):
+                raise HTTPException(*refused)
             body = await _body(request) if method == "POST" else {}
             try:
                 answer = await run_in_threadpool(handle, request, body)
             except AtoError as error:
                 raise HTTPException(400, str(error)) from None
+            except RecursionError:
+                raise HTTPException(400, "The request is nested too deeply.") from None
             metrics.seconds.labels(path).observe(time.perf_counter() - started)
-            return answer if isinstance(answer, Response) else JSONResponse(answer)
+            return answer if isinstance(answer, Response) else _json(answer)
 
         return Route(path, endpoint, methods=[method])
 
@@ -77,21 +75,17 @@ def build_app(engine: Engine) -> Starlette:
     return Starlette(routes=routes, exception_handlers={HTTPException: _refusal})
 
 
+def _json(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    """In ASCII, since an answer may repeat half an emoji from the request, which UTF-8 cannot hold."""
+    return Response(json.dumps(body), status, headers, "application/json")
+
+
 async def _health(request: Request) -> Response:
-    return JSONResponse({"status": "UP"})
+    return _json({"status": "UP"})
 
 
 async def _refusal(request: Request, error: Any) -> Response:
-    return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-
-
-def _check_caller(request: Request, secret: str | None) -> None:
-    if secret is not None and not access.admits(request.headers.get("authorization", ""), secret):
-        challenge = {"WWW-Authenticate": 'Basic realm="ato"'}
-        raise HTTPException(401, "The secret is missing or wrong. Run `ato connect` with ATO_SECRET set.", challenge)
-    # Any web page can make a browser on this machine post to loopback; Label Studio names no origin.
-    if "origin" in request.headers:
-        raise HTTPException(403, "Web pages may not call this backend.")
+    return _json({"error": error.detail}, error.status_code, error.headers)
 
 
 async def _body(request: Request) -> Json:

@@ -94,13 +94,17 @@ class Studio(Connection):
             ) from None
 
     def project_titles(self) -> dict[int, str]:
-        titles: dict[int, str] = {}
+        return {project["id"]: project["title"] for project in self._projects()}
+
+    def project_uids(self) -> set[str]:
+        return {Project.uid_of(project) for project in self._projects()}
+
+    def _projects(self) -> Iterator[Json]:
         page, more = 1, True
         while more:
-            answer = self.get("/api/projects/", include="id,title", page=page, page_size=100)
-            titles |= {project["id"]: project["title"] for project in answer["results"]}
+            answer = self.get("/api/projects/", include="id,title,created_at", page=page, page_size=100)
+            yield from answer["results"]
             page, more = page + 1, bool(answer["next"])
-        return titles
 
     def project_titled(self, title: str) -> Project | None:
         found = sorted(project_id for project_id, other in self.project_titles().items() if other == title)

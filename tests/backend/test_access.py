@@ -64,6 +64,7 @@ def test_the_secret_guards_predictions_and_fits(ato, studio, serve, new_project,
 def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project):
     backend = serve()
     caller = Caller(backend, new_project())
+    uid = caller.project.uid
     answers = [
         caller.http.post("/predict", content=b"{"),
         caller.http.post("/predict", json=[]),
@@ -72,9 +73,14 @@ def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project):
         caller.post("/predict", tasks="none"),
         caller.post("/setup", extra_params={"model": "unknown"}),
         caller.post("/setup", extra_params="{"),
+        caller.post("/setup", extra_params="[" * 100_000),
+        caller.http.post("/setup", content=json.dumps({"project": uid, "extra_params": {"model": "\ud83d"}})),
+        caller.http.post("/predict", content=json.dumps({"project": uid, "tasks": [{"id": "\ud83d"}]})),
     ]
     assert [(answer.status_code, list(answer.json())) for answer in answers] == [(400, ["error"])] * len(answers)
     assert caller.http.post("/webhook", headers={"Origin": "http://example.org"}, json={}).status_code == 403
+    for host, status in [("rebound.example.org", 403), ("[", 403), ("localhost:9090", 200), ("[::1]:9090", 200)]:
+        assert caller.http.get("/metrics", headers={"Host": host}).status_code == status
     assert "Traceback" not in backend.output()
 
 
@@ -95,6 +101,14 @@ def test_connecting_again_moves_the_backend_and_its_one_webhook(studio, serve, n
     assert (registered["url"], registered["title"], webhook["url"]) == (moved.url, "ato", f"{moved.url}/webhook")
     assert not webhook["send_payload"]
     assert studio.project(project.id).fields["model_version"] == "ato"
+
+
+def test_options_are_stored_as_text_and_laid_over_those_typed_in_the_page(studio, serve, new_project):
+    backend, project = serve(), new_project()
+    fields = {"project": project.id, "url": backend.url, "title": "ato", "extra_params": '{"seed": 4}'}
+    studio.post("/api/ml/", fields)
+    connect(studio, project.id, backend.url, {"model": "ridge"})
+    assert json.loads(studio.backends(project.id)[0]["extra_params"]) == {"seed": 4, "model": "ridge"}
 
 
 def test_a_failed_connection_leaves_nothing_behind(studio, serve, proxy, new_project):

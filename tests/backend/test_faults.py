@@ -176,3 +176,21 @@ def test_a_full_disk_keeps_the_last_model_until_there_is_room(studio, serve, pro
     assert not list(Store(studio.url, project.uid).folder.glob("*.part"))
     resource.prlimit(trainer, resource.RLIMIT_FSIZE, (most, most))
     caller.fitted_on(count)
+
+
+def test_a_deleted_project_stops_serving_and_leaves_no_words(studio, serve, project, new_project, ato_home):
+    backend, unseen, kept = serve(), new_project(labelled_tasks(20, 5)), new_project(labelled_tasks(20, 5))
+    caller = connected(studio, backend, project)
+    caller.fitted_on(80)
+    for other in (unseen, kept):
+        connected(studio, backend, other).fitted_on(5)
+    assert all(caller.suggestions(TEXTS))
+    for doomed in (project, unseen):
+        studio.delete(f"/api/projects/{doomed.id}/")
+    caller.post("/webhook")
+    until(lambda: not any(caller.suggestions(TEXTS)), 30)
+    assert not list(ato_home.rglob(f"{project.uid}/*.npz"))
+    backend.stop()
+    backend.start()
+    until(lambda: not list(ato_home.rglob(f"{unseen.uid}/*.npz")), 30)
+    assert list(ato_home.rglob(f"{kept.uid}/*.npz"))

@@ -2,16 +2,16 @@
 
 import csv
 import os
-import sys
-from pathlib import Path
 
+import httpx
 import pytest
 
+from ato.backend.store import Store
 from ato.backend.training.holdout import held_out
 from ato.studio.local.server import free_port
 from tests.loop import Caller, import_reviews, label
 from tests.reviews import SUBJECTS, stars_of, subject_of
-from tests.servers import Process, answers, until
+from tests.servers import ATO, Process, answers, until
 
 TEXT = '<Text name="text" value="$text"/>'
 CHOICES = "".join(f'<Choice value="{subject}"/>' for subject in [*SUBJECTS, "never used"])
@@ -65,9 +65,10 @@ def test_each_control_is_learned_and_suggested_by_one_backend(ato, studio, serve
 
 
 @pytest.fixture
-def plugin_url(studio, processes, tmp_path):
+def plugin_url(studio, processes, tmp_path, monkeypatch):
     """The plugin class under `label-studio-ml start`, set up as the manual says."""
-    folder = Path(sys.executable).parent
+    monkeypatch.setenv("ATO_SECRET", "an-example-secret")
+    folder = ATO.parent
     environment = os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
     (tmp_path / "model.py").write_text("from ato.backend.plugin import AtoBackend\n")
     options = {"cwd": tmp_path, "env": environment}
@@ -86,7 +87,14 @@ def test_the_loop_runs_under_label_studio_ml(ato, studio, team, plugin_url, tmp_
     config = f"<View>{TEXT}{CONTROLS['choices'][0]}</View>"
     project_id = import_reviews(ato, tmp_path, 200, "--label-config", config)
     label_the_start(studio, project_id, 59, "choices")
+    store = Store(studio.url, studio.project(project_id).uid)
+    store.write("defaults", {"seed": 7})
+    for path in ("/setup", "/predict", "/webhook", "/train"):
+        assert httpx.post(plugin_url + path, json={"project": store.uid, "tasks": []}).status_code == 401
+    wrong = httpx.post(f"{plugin_url}/setup", json={"project": "x"}, auth=("ato", os.environ["ATO_SECRET"]))
+    assert (wrong.status_code, list(wrong.json()), store.read("options")) == (400, ["error"], {})
     ato("connect", "--project", project_id, "--backend-url", plugin_url)
+    assert store.read("options")["seed"] == 7
     label(team[0], project_id, 1, lambda text: result("choices", text))
 
     def next_is_suggested():
