@@ -58,6 +58,13 @@ def save_view(
     return studio.patch(f"/api/dm/views/{view['id']}/", body)
 
 
+def put_first(studio: Studio, project: Project, view: Json) -> None:
+    """Whoever opens the project lands on its first view."""
+    views = read_views(studio, project)
+    if views[0]["id"] != view["id"]:
+        studio.patch(f"/api/dm/views/{view['id']}/", {"data": view["data"], "order": (views[0]["order"] or 0) - 1})
+
+
 def delete_view(studio: Studio, view: Json) -> None:
     studio.delete(f"/api/dm/views/{view['id']}/")
 
