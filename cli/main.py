@@ -40,7 +40,9 @@ for module in (
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(printing.LogFormatter())
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("ato").setLevel(logging.INFO)
     progress.show()
     # Idle threads of numpy's and scipy's two copies of OpenBLAS would spin on the cores that other work needs.

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from ato.corpus.tables.table import Row, Table
 from ato.corpus.tables.values import as_text
 
 _SAMPLE_ROWS = 1000
+_MOST_CHECKED = 500
 _CLEAR_LEAD = 2.5
 # Chinese, Japanese and Thai put no spaces between words, which are about two letters long.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\w\s]?[^\W\d_]{2,}")
@@ -46,9 +47,22 @@ class Documents:
 def read_documents(
     path: Path | str, text: str | None = None, *, encoding: str | None = None, header: bool = True
 ) -> Documents:
-    """Read a file and find its texts. `text` names their column; empty ones are reported and kept."""
+    """Read a file and find its texts. Empty ones are reported and kept.
+
+    Args:
+        text: The name of their column, if it is not found by itself.
+        encoding: That of a text file which is not UTF-8 and has no byte-order mark, such as "cp1252".
+        header: False if the first row is data. The columns are then "column 1", "column 2" and so on.
+    """
     table = read_table(path, encoding=encoding, header=header)
-    column = table.find(text, "--text") if text is not None else _text_column(table)
+    if text is not None and header and _names_the_first_line(text, table):
+        if not _reads_as_a_document(text, table):
+            rows = [{text: row["text"]} for row in table.rows[1:]]
+            table = Table(table.path, [text], rows, table.numbers[1:], table.unit)
+            _log.info("%s: as --text says, the first line is a header.", table.path)
+        else:
+            text = None
+    column = _text_column(table) if text is None else _named_column(table, text)
     values = table.values(column)
     # A project whose label config came after some of its tasks has the text under two keys.
     for spare in (field for field in table.fields if _last(field) == UNDEFINED):
@@ -75,16 +89,41 @@ def _last(field: str) -> str:
     return folded(field.rpartition(".")[2])
 
 
+def _names_the_first_line(text: str, table: Table) -> bool:
+    is_lines = table.names_from == "nowhere" and table.columns == ["text"] and len(table.rows) > 1
+    return is_lines and folded(text) == folded(table.rows[0]["text"]) and not table.matches(text)
+
+
+def _named_column(table: Table, name: str) -> str:
+    if not table.matches(name):
+        raise AtoError(f"{table.path} has no column {quoted(name)}. {_choose(table)}")
+    column = table.find(name, "--text")
+    if _is_first_document(column, _sample(table)):
+        _log.warning("%s: the first row is taken as the header. If it is a document, add --no-header.", table.path)
+    return column
+
+
 def _choose(table: Table) -> str:
-    return f"Give --text one of: {listed(table.fields)}."
+    """Advice that works: only the columns that would be accepted."""
+    usable = [field for field in table.fields[:_MOST_CHECKED] if _holds_texts(table.values(field))]
+    if usable:
+        return f"Give --text one of: {listed(usable)}."
+    return f"Its columns are {listed(table.fields)}. Add one that holds each document as plain text."
+
+
+def _holds_texts(values: Sequence[Any]) -> bool:
+    filled = [value for value in values if as_text(value).strip() and value != []]
+    return all(map(_is_flat, filled)) and 2 * sum(map(is_url, filled)) <= len(filled) > 0
+
+
+def _is_flat(value: Any) -> bool:
+    return all(isinstance(item, str) for item in value) if isinstance(value, list) else not isinstance(value, dict)
 
 
 def _text(value: Any, table: Table, index: int) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return "\n".join(value)
-    if isinstance(value, list | dict):
+    if not _is_flat(value):
         raise AtoError(f"{table.where(index)} has a list or an object in place of the text. {_choose(table)}")
-    return as_text(value)
+    return "\n".join(value) if isinstance(value, list) else as_text(value)
 
 
 def _text_column(table: Table) -> str:
@@ -101,7 +140,7 @@ def _text_column(table: Table) -> str:
 
 def _wordiest(table: Table, fields: Sequence[str]) -> str:
     """Of the columns with nearly the most words, the only one, or the only one with a name that texts often have."""
-    sample = Table(table.path, table.columns, table.rows[:: len(table.rows) // _SAMPLE_ROWS + 1])
+    sample = _sample(table)
     sampled = set(sample.fields)
     words = {field: _mean_words(sample.values(field)) for field in fields if field in sampled}
     ranked = sorted(words, key=words.__getitem__, reverse=True)
@@ -112,14 +151,16 @@ def _wordiest(table: Table, fields: Sequence[str]) -> str:
     leaders = [field for field in ranked if words[field] * _CLEAR_LEAD > words[ranked[0]]]
     named = [field for field in leaders if _last(field) in TEXT_NAMES]
     if len(named or leaders) > 1:
+        maybe = any(_is_first_document(field, sample) for field in leaders)
         raise AtoError(
             f"{table.path} has several columns that could be the text. Give --text one of: {listed(leaders)}."
+            + " If those are documents and not names, add --no-header." * maybe
         )
     column = (named or leaders)[0]
-    if not named and _reads_as_a_document(column, sample):
+    if not named and _is_first_document(column, sample):
         raise AtoError(
             f"{table.path} seems to have no header: it starts with {quoted(column)}. "
-            "Add a first row that names the columns, or name this one with --text."
+            "Add --no-header or, if that is the column's name, give it to --text."
         )
     if not named and words[column] < 2 and len(fields) > 1:
         raise AtoError(f"{table.path} has no column of running text. {_choose(table)}")
@@ -128,15 +169,26 @@ def _wordiest(table: Table, fields: Sequence[str]) -> str:
     return column
 
 
+def _sample(table: Table) -> Table:
+    return replace(table, rows=table.rows[:: len(table.rows) // _SAMPLE_ROWS + 1], numbers=())
+
+
 def _mean_words(values: Sequence[Any]) -> float:
     """Words for each row. A value counts once, so that a long class name is not taken for prose."""
     texts = {value for value in values if isinstance(value, str) and not is_url(value)}
     return sum(len(_WORD.findall(text, 0, 2000)) for text in texts) / len(values)
 
 
+def _is_first_document(column: str, sample: Table) -> bool:
+    return sample.names_from == "first row" and _reads_as_a_document(column, sample)
+
+
 def _reads_as_a_document(column: str, sample: Table) -> bool:
-    """A survey's question is a fair name for a column. Another sentence, or words beside a value, are a first row."""
+    """A survey's question is a fair name for a column. A line like those below, or beside a value, is a document."""
     words = len(_WORD.findall(column))
     if any(name.replace(".", "").isdecimal() or name in sample.values(name) for name in sample.columns):
         return words >= 2
-    return words >= (5 if len(sample.columns) > 1 else 4) and not column.endswith(("?", ":", "？"))
+    if column.endswith(("?", ":", "？")):
+        values = sample.values(column if column in sample.columns else sample.columns[0])
+        return 2 * sum(as_text(value).rstrip().endswith(column[-1]) for value in values) > len(values)
+    return words >= (5 if len(sample.columns) > 1 else 4) or (words >= 2 and column.endswith((".", "!", "。")))

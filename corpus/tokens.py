@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ato.corpus.markup import without_markup
 from ato.runtime.compiled import kernel
 
 CHUNK_CHARACTERS = 2_000_000
@@ -50,6 +51,7 @@ def tokenise(texts: Iterable[str]) -> Tokens:
     """Cut texts into words.
 
     A word is a run of letters, digits and combining marks, with endings such as "n't" attached. An emoji is a word.
+    HTML tags are gaps.
     Scripts without spaces give overlapping pieces: one and two characters of Chinese, two and three of Thai, Lao,
     Khmer or Burmese. A run of either Japanese syllabary is one word.
     """
@@ -76,7 +78,7 @@ def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
     chunk: list[str] = []
     size = 0
     for text in texts:
-        chunk.append(normalise(text))
+        chunk.append(normalise(without_markup(text)))
         size += len(text) + 1
         if size >= CHUNK_CHARACTERS:
             yield chunk

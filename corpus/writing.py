@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats.endings import format_of
+from ato.corpus.formats.endings import writer_of
+from ato.corpus.tables.names import printable
 from ato.corpus.tables.table import Row
 from ato.runtime import progress
 from ato.runtime.atomic import replacing
@@ -26,9 +27,11 @@ def check_output(path: Path, *inputs: Path | None) -> None:
     check_not_input(path, *inputs)
     if path.is_dir():
         raise AtoError(f"{path} is a folder. Give -o a file name, such as {path / 'out.csv'}.")
-    format_of(path)
+    writer_of(path)
     if not path.parent.is_dir():
         raise AtoError(f"The folder {path.parent} does not exist. Create it, or give -o another path.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise AtoError(f"{path} is read-only. Give -o another path.")
     if not os.access(path.parent, os.W_OK):
         raise AtoError(f"The folder {path.parent} is not writable. Give -o another path.")
 
@@ -45,6 +48,6 @@ def write_table(path: Path | str, columns: Sequence[str], rows: Iterable[Row]) -
             count += 1
             yield row
 
-    with progress.step(f"Writing {path.name}"), replacing(path) as file:
-        format_of(path).write(file, path, list(dict.fromkeys(columns)), counted())
+    with progress.step(f"Writing {printable(path.name)}"), replacing(path) as file:
+        writer_of(path).write(file, path, list(dict.fromkeys(columns)), counted())
     return count

@@ -1,60 +1,113 @@
 """CSV and TSV."""
 
 import csv
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats import grid, streams
+from ato.corpus.formats import grid, headers, streams
+from ato.corpus.formats.endings import CONLL
 from ato.corpus.tables.names import names_text
 from ato.corpus.tables.table import Row, Table
 from ato.corpus.tables.values import TOO_LONG, as_text
 from ato.runtime import limits
 
 _SAMPLE_LINES = 2000
-_NO_SEPARATOR = "\udfff"  # No decoded text holds it.
+_NO_SEPARATOR = streams.NEVER_DECODED
 _HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+_TOKEN_TAG = re.compile(r"O|[BIES]-\S+")
 # Apostrophes already in front count too, so that taking one away on reading always gives the original back.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+](?:\d[\d.,]*(?:[eE][-+]?\d+)?|[.,]\d+)?\Z)[-+=@])")
 
+_log = logging.getLogger(__name__)
+
 
 def read(source: streams.Input) -> Table:
-    path = source.path
-    csv.field_size_limit(limits.CELL_CHARACTERS)
+    sample = first_lines(source)
+    hint = _HINT.fullmatch(sample[0])
+    separator = hint[1] if hint else _separator(source, sample)
     with source.text() as file:
-        lines = streams.lines(file, path)
-        sample = list(islice(lines, _SAMPLE_LINES)) or [""]
-        if sample[0].count("\0") * 4 > len(sample[0]) or sample[0].startswith(("PK\3\4", "PAR1\x15", "\x1f‹")):
-            raise AtoError(f"{path} is not plain text. Save it as CSV UTF-8, or give it the ending of its format.")
-        if hint := _HINT.fullmatch(sample[0]):
-            separator, sample[0] = hint[1], "\n"
-        else:
-            marks = dict.fromkeys([_NO_SEPARATOR, _usual(path), ",", ";", "\t", "|"])
-            separator = max(marks, key=lambda mark: _fit(sample, mark))
+        lines = streams.lines(file, source.path)
         reader = csv.reader(
-            chain(sample, lines),
+            chain(["\n"], islice(lines, 1, None)) if hint else lines,
             delimiter=separator,
             strict=True,
-            skipinitialspace=_has_spaced_header(sample, separator),
+            skipinitialspace=_has_spaced_header(sample[bool(hint) :], separator),
             quoting=csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(source) else csv.QUOTE_MINIMAL,
         )
-        return grid.to_table(source, _numbered(path, reader), is_sheet=False)
+        return grid.to_table(source, _numbered(source.path, reader), is_sheet=False)
 
 
-def _usual(path: Path) -> str:
-    return "\t" if path.name.lower().removesuffix(".gz").endswith(".tsv") else ","
+def first_lines(source: streams.Input) -> list[str]:
+    """Enough lines to tell the layout by. One that is neither a table nor a document a line is refused."""
+    csv.field_size_limit(limits.CELL_CHARACTERS)
+    with source.text() as file:
+        sample = list(islice(streams.lines(file, source.path), _SAMPLE_LINES)) or [""]
+    if _is_conll(sample):
+        raise AtoError(f"{source.path} {CONLL}")
+    return sample
 
 
-def _first_rows(sample: Sequence[str], separator: str, *, skip_spaces: bool) -> list[grid.Line]:
-    lines: list[grid.Line] = []
+def _is_conll(sample: Sequence[str]) -> bool:
+    """Each token on a line with its tags, and an empty line after each sentence."""
+    tokens = [line.split() for line in sample if line.strip() and not line.startswith("#")]
+    breaks = sum(bool(line.strip()) and not after.strip() for line, after in pairwise(sample))
+    widths = Counter(map(len, tokens))
+    if not breaks or len(tokens) < 3 * breaks or widths[1] or max(widths.values()) < 0.95 * len(tokens):
+        return False
+    is_tagged = all(any(map(_TOKEN_TAG.fullmatch, cells[1:])) for cells in tokens)
+    has_tabs = sum("\t" in line for line in sample) >= len(tokens)
+    return is_tagged or (has_tabs and breaks > 2 and not names_text(tokens[0]))
+
+
+def is_table(source: streams.Input, sample: Sequence[str]) -> bool:
+    """Whether lines that could be documents have a text column's name above them, or all split alike."""
+    separator = _separator(source, sample)
+    is_named, share = _fit(sample, separator)
+    if _HINT.fullmatch(sample[0]) or (is_named and source.header and separator == _NO_SEPARATOR):
+        return True
+    rows = _first_rows(sample, separator, skip_spaces=False)
+    if separator == "\t" or (is_named and all(len(cell.split()) < 3 for cell in rows[0][1])):
+        return is_named or share > 0.7
+    return (is_named or share > 0.9) and not _is_punctuation(rows, separator)
+
+
+def _separator(source: streams.Input, sample: Sequence[str]) -> str:
+    marks = dict.fromkeys([_NO_SEPARATOR, _usual(source.name), ",", ";", "\t", "|"])
+    if source.header:
+        return max(marks, key=lambda mark: _fit(sample, mark))
+    shares = {mark: _fit(sample, mark)[1] for mark in marks}
+    # With no header to go by, a comma that splits the lines unevenly and has a space after it is part of the text.
+    cuts = [
+        mark
+        for mark, share in shares.items()
+        if share == 1 or not _is_punctuation(_first_rows(sample, mark, skip_spaces=False), mark)
+    ]
+    return max(cuts, key=shares.__getitem__)
+
+
+def _is_punctuation(rows: Sequence[headers.Line], separator: str) -> bool:
+    """Whether most rows that have the mark use it as prose does, with a space after it each time."""
+    spaced = [all(cell.startswith(" ") for cell in cells[1:]) for _, cells in rows if len(cells) > 1]
+    return separator != "\t" and 2 * sum(spaced) > len(spaced)
+
+
+def _usual(name: str) -> str:
+    return "\t" if name.lower().removesuffix(".gz").endswith((".tsv", ".txt")) else ","
+
+
+def _first_rows(sample: Sequence[str], separator: str, *, skip_spaces: bool) -> list[headers.Line]:
+    lines: list[headers.Line] = []
     reader = csv.reader(sample, delimiter=separator, skipinitialspace=skip_spaces)
     with suppress(csv.Error):
-        filled = ((reader.line_num, cells) for cells in reader if any(map(grid.is_filled, cells)))
+        filled = ((reader.line_num, cells) for cells in reader if any(map(headers.is_filled, cells)))
         lines.extend(islice(filled, grid.SAMPLE_ROWS))
     return lines
 
@@ -62,7 +115,7 @@ def _first_rows(sample: Sequence[str], separator: str, *, skip_spaces: bool) -> 
 def _has_spaced_header(sample: Sequence[str], separator: str) -> bool:
     """Whether the file is typed like `id, text`, so that a space after the separator is no part of a cell."""
     lines = _first_rows(sample, separator, skip_spaces=False)
-    header = lines[grid.header_index(lines)][1] if lines else []
+    header = lines[headers.header_index(lines)][1] if lines else []
     return len(header) > 1 and all(name.startswith(" ") for name in header[1:])
 
 
@@ -71,7 +124,7 @@ def _fit(sample: Sequence[str], separator: str) -> tuple[bool, float]:
     lines = _first_rows(sample, separator, skip_spaces=True)
     if not lines:
         return False, 0
-    start = grid.header_index(lines)
+    start = headers.header_index(lines)
     header, rows = lines[start][1], [cells for _, cells in lines[start + 1 :]]
     if separator == _NO_SEPARATOR:
         # One column always matches, so a real separator need only do better than chance.
@@ -100,7 +153,7 @@ def _has_bare_quotes(source: streams.Input) -> bool:
     return is_bare
 
 
-def _numbered(path: Path, reader: Any) -> Iterator[grid.Line]:
+def _numbered(path: Path, reader: Any) -> Iterator[headers.Line]:
     number = 1
     try:
         for cells in reader:
@@ -116,13 +169,26 @@ def _numbered(path: Path, reader: Any) -> Iterator[grid.Line]:
 
 
 def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    guarded = 0
+
+    def cell(value: Any) -> str:
+        """An apostrophe keeps a spreadsheet from running text that starts like a formula."""
+        nonlocal guarded
+        text = value if type(value) is str else as_text(value)
+        if not _FORMULA.match(text):
+            return text
+        guarded += 1
+        return f"'{text}"
+
     with streams.writing_text(file, path) as text:
-        writer = csv.writer(text, delimiter=_usual(path))
-        writer.writerow(map(_cell, columns))
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-
-
-def _cell(value: Any) -> str:
-    """An apostrophe keeps a spreadsheet from running text that starts like a formula."""
-    text = value if type(value) is str else as_text(value)
-    return f"'{text}" if _FORMULA.match(text) else text
+        writer = csv.writer(text, delimiter=_usual(path.name))
+        writer.writerow(map(cell, columns))
+        writer.writerows([cell(row.get(column)) for column in columns] for row in rows)
+    if guarded:
+        _log.warning(
+            "%s: an apostrophe was put in front of %s starting like a formula (=, +, - or @), so that no spreadsheet "
+            "runs the text. ato takes it off on reading, but other programs do not. For exact text, "
+            "write .jsonl, .parquet or .xlsx.",
+            path,
+            f"{guarded:,} cell{'s' * (guarded > 1)}",
+        )

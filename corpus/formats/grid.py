@@ -1,115 +1,91 @@
-"""From the cells of a spreadsheet to a table: where the header is, and what belongs under it."""
+"""From the cells of a spreadsheet to a table: what belongs under the header."""
 
 import logging
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 from ato.corpus.errors import AtoError
+from ato.corpus.formats.headers import Line, column_names, find_header, is_filled
 from ato.corpus.formats.streams import Input
 from ato.corpus.spellings import numerals
 from ato.corpus.tables.names import folded, names_text, quoted
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
-from ato.runtime import limits
-
-Line = tuple[int, list[Any]]
-"""The number by which the user finds a row, and its cells."""
 
 SAMPLE_ROWS = 200
-_TITLE_ROWS = 20
 
 _log = logging.getLogger(__name__)
 
 
-def is_filled(cell: Any) -> bool:
-    return bool(cell) and not cell.isspace() if isinstance(cell, str) else cell is not None
-
-
-def header_index(lines: Sequence[Line]) -> int:
-    """Which of the first filled rows is the header: the first that names the columns in use below it."""
-    filled = [{place for place, cell in enumerate(cells) if is_filled(cell)} for _, cells in lines]
-    top = range(min(len(lines), _TITLE_ROWS))
-    named = next((index for index in top if names_text(lines[index][1])), -1)
-    below = Counter(chain(*filled))
-    for index in top:
-        below.subtract(filled[index])
-        used = {place for place, count in below.items() if 2 * count > len(lines) - index - 1}
-        # pandas and R leave the first column, their row index, unnamed.
-        missing = used - filled[index] - {0}
-        if filled[index] == {0} and len(used) > 1:
-            continue
-        if index == named:
-            return index
-        if index < named:
-            # Only above a full row, with no gap between them, is a text column's name just a value.
-            is_apart = lines[named][0] - lines[index][0] > named - index and named - index < 4
-            if missing or is_apart or len(filled[index]) < len(filled[named]) or len(used) < 2:
-                continue
-        is_data = index > 0 and any(numerals.readings(as_text(cell)) for cell in lines[index][1])
-        if 2 * len(missing) < len(filled[index]) and not is_data:
-            return index
-    return 0
-
-
 def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
     """Skip titles and empty rows, and name the cells. A sheet, unlike a text file, omits a row's last empty cells."""
-    path = source.path
-    unit, blank = ("row", None) if is_sheet else ("line", "")
+    path, unit = source.path, "row" if is_sheet else "line"
     filled = (line for line in lines if any(map(is_filled, line[1])))
     sample = list(islice(filled, SAMPLE_ROWS))
     if not sample:
         return Table(path, [], [])
-    if not source.header:
-        sample.insert(0, (0, [None] * max(len(cells) for _, cells in sample)))
-    start = header_index(sample) if source.header else 0
-    header_number, header = sample[start]
-    if start:
-        _log.info("%s: the header is taken from %s %d, and what is above it is left out.", path, unit, header_number)
-    # Formatting alone can make a spreadsheet save thousands of empty columns.
-    used = max(_extent(cells) for _, cells in sample[start:])
-    header = (header + [None] * used if is_sheet else header)[:used]
-    columns = column_names(header, f"{path}, {unit} {header_number}")
-    table = _rows_under(header, Table(path, columns, [], unit=unit), chain(sample[start + 1 :], filled), blank)
+    rows, header = find_header(sample) if source.header else (range(0), [None] * len(sample[0][1]))
+    first = sample[rows.start][0]
+    if rows.start:
+        _log.info("%s: the header is taken from %s %d, and what is above it is left out.", path, unit, first)
+    if len(rows) > 1:
+        _log.info("%s: %ss %d to %d are a survey's header, not documents.", path, unit, first, sample[rows[-1]][0])
+    table = Table(path, [], [], unit=unit, names_from="first row" if source.header else "nowhere")
+    _fill(table, header, f"{path}, {unit} {first}", chain(sample[rows.stop :], filled), is_sheet)
     if len(table.rows) > 2 and _is_total(list(table.rows[-1].values())):
         _log.warning("%s is a total, and is left out.", table.where(len(table.rows) - 1))
         table.rows.pop()
-    _drop_unused(table, [column for column, cell in zip(columns, header, strict=True) if not is_filled(cell)])
     return table
 
 
-def _rows_under(header: list[Any], table: Table, lines: Iterable[Line], blank: str | None) -> Table:
+def _fill(table: Table, header: list[Any], header_place: str, lines: Iterable[Line], is_sheet: bool) -> None:
     table.numbers = numbers = array("q")
-    width, short, repeats = len(header), [], 0
+    blank, short, repeats = None if is_sheet else "", [], 0
+    # Formatting alone can make a spreadsheet save thousands of empty columns, so a row holds only those that it uses.
+    named = header[: _extent(header)]
+    table.columns = column_names(named, header_place)
     text_place = next((place for place, name in enumerate(header) if names_text([name])), 0)
     for number, cells in lines:
-        if len(cells) != width:
-            where = f"{table.path}, {table.unit} {number}"
-            if any(map(is_filled, cells[width:])):
-                raise AtoError(
-                    f"{where} has more cells than the {width} of the header. "
-                    "Name every column, and put double quotes around a cell that holds the separator."
-                )
-            if blank is not None and len(cells) <= text_place:
-                raise AtoError(
-                    f"{where} ends before the column {quoted(header[text_place])}. "
-                    "Remove the line or, if it continues the one above, put double quotes around the whole cell."
-                )
-            if blank is not None and any(map(is_filled, header[len(cells) :])):
+        if not is_sheet and len(cells) != len(header):
+            _check_width(cells, header, text_place, f"{table.path}, line {number}")
+            if len(cells) < (len(named) or len(header)):
                 short.append(len(numbers))
-            cells = (cells + [blank] * width)[:width]
-        if cells == header and width > 1:
+        if len(cells) > len(table.columns) and (width := _extent(cells)) > len(table.columns):
+            table.columns = column_names(named + [None] * (width - len(named)), header_place)
+        if len(named) > 1 and cells[: len(named)] == named:
             repeats += 1
         else:
             table.rows.append(dict(zip(table.columns, cells, strict=False)))
             numbers.append(number)
+    unused = [
+        column
+        for column, name in zip(table.columns, chain(named, repeat(None)), strict=False)
+        if not is_filled(name) and not any(is_filled(row.get(column)) for row in table.rows)
+    ]
+    table.columns = [column for column in table.columns if column not in unused]
+    for index, row in enumerate(table.rows):
+        if unused or len(row) < len(table.columns):
+            table.rows[index] = {column: row.get(column, blank) for column in table.columns}
     if short:
-        _log.warning("%s: fewer cells than the header has; the last ones are read as empty.", table.where(*short))
+        _log.warning("%s: fewer cells than the first row has; the last ones are read as empty.", table.where(*short))
     if repeats:
         _log.info("%s: repeats of the header are left out (%d).", table.path, repeats)
-    return table
+
+
+def _check_width(cells: Sequence[Any], header: Sequence[Any], text_place: int, where: str) -> None:
+    if any(map(is_filled, cells[len(header) :])):
+        has_names = any(map(is_filled, header))
+        raise AtoError(
+            f"{where} has more cells than the {len(header)} of the {'header' if has_names else 'first row'}. "
+            "Put double quotes around a cell that holds the separator, and give every row the same number of cells."
+        )
+    if len(cells) <= text_place:
+        raise AtoError(
+            f"{where} ends before the column {quoted(header[text_place])}. "
+            "Remove the line or, if it continues the one above, put double quotes around the whole cell."
+        )
 
 
 def _extent(cells: Sequence[Any]) -> int:
@@ -121,21 +97,3 @@ def _is_total(cells: Sequence[Any]) -> bool:
     word, *rest = [as_text(cell) for cell in cells if is_filled(cell)]
     is_named = folded(word).rstrip(":") in ("total", "totals", "grandtotal", "sum")
     return is_named and 0 < len(rest) < len(cells) - 1 and all(map(numerals.readings, rest))
-
-
-def column_names(header: Sequence[Any], where: str) -> list[str]:
-    if len(header) > limits.COLUMNS:
-        raise AtoError(f"{where} has more than {limits.COLUMNS:,} columns. Remove those that you do not need.")
-    columns = [as_text(cell).strip() or f"column {place}" for place, cell in enumerate(header, 1)]
-    for column, count in Counter(columns).items():
-        if count > 1:
-            raise AtoError(f"{where}: {count} columns are named {quoted(column)}. Give each its own name.")
-    return columns
-
-
-def _drop_unused(table: Table, unnamed: Sequence[str]) -> None:
-    for column in unnamed:
-        if not any(is_filled(row[column]) for row in table.rows):
-            table.columns.remove(column)
-            for row in table.rows:
-                del row[column]

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats.grid import column_names
+from ato.corpus.formats.headers import column_names
 from ato.corpus.formats.streams import Input
 from ato.corpus.tables.table import Row, Table
 from ato.corpus.tables.values import as_text, mended, plain
@@ -23,7 +23,7 @@ _BATCH_CHARACTERS = 2**24
 def read(source: Input) -> Table:
     path = source.path
     rows: list[Row] = []
-    with path.open("rb") as file:
+    with source.seekable() as file:
         try:
             parquet = pq.ParquetFile(file)
             columns = column_names(parquet.schema_arrow.names, str(path))

@@ -1,6 +1,7 @@
 """JSON and JSON Lines. One reader serves both, since each is often saved under the other's ending."""
 
 import json
+import logging
 import re
 import sys
 from array import array
@@ -10,14 +11,16 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats import streams
-from ato.corpus.tables.names import names_text, quoted
+from ato.corpus.formats import grid, streams
+from ato.corpus.tables.names import added_names, listed, names_text, quoted
 from ato.corpus.tables.table import Row, Table
 from ato.corpus.tables.values import TOO_DEEP, plain
 from ato.runtime import limits
 
 _BLOCK = 2**20
 _SPACE = re.compile(r"[\s\ufeff]*")
+
+_log = logging.getLogger(__name__)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Row:
@@ -82,7 +85,7 @@ class _Cursor:
                 if not (may_be_cut and self._extend()):
                     self._at += ahead
                     reason = error.msg.removesuffix(" at").removesuffix(" starting")
-                    raise self.fault(f"is not valid JSON ({reason}). Mend it, or export the file again.") from error
+                    raise self.fault(f"is not valid JSON ({reason}). Correct it, or export the file again.") from error
             except AtoError as error:
                 raise self.fault(str(error)) from error
             except RecursionError as error:
@@ -100,7 +103,7 @@ def _items(cursor: _Cursor) -> Iterator[tuple[int, Any]]:
     while not cursor.take("]"):
         yield cursor.line(), cursor.value()
         if not cursor.take(",") and cursor.peek() != "]":
-            raise cursor.fault('lacks a "," or the closing "]". Mend it, or export the file again.')
+            raise cursor.fault('lacks a "," or the closing "]". Correct it, or export the file again.')
     if cursor.peek():
         raise cursor.fault('goes on after the closing "]". Save one list of objects, or one object per line.')
 
@@ -117,8 +120,10 @@ def read(source: streams.Input) -> Table:
     for line, item in stream(source):
         lines.append(line)
         items.append(item)
-    if len(items) == 1 and (wrapped := _wrapped(items[0])):
+    if len(items) == 1 and (wrapped := _wrapped(items[0], path)):
         items = wrapped
+    if items and all(isinstance(item, list) for item in items):
+        return grid.to_table(source, enumerate(items, 1), is_sheet=True)
     has_own_lines = len(items) == len(lines) and all(map(int.__lt__, lines, lines[1:]))
     table = Table(path, [], items, lines, "line") if has_own_lines else Table(path, [], items)
     columns: Row = {}
@@ -132,7 +137,7 @@ def read(source: streams.Input) -> Table:
     return table
 
 
-def _wrapped(item: Any) -> list[Row] | None:
+def _wrapped(item: Any, path: Path) -> list[Any] | None:
     """The rows inside a file's only object, unless that is one document or task."""
     if not isinstance(item, dict) or isinstance(item.get("text"), str) or isinstance(item.get("data"), dict):
         return None
@@ -141,8 +146,22 @@ def _wrapped(item: Any) -> list[Row] | None:
     if len(lists) == 1:  # {"total": 2, "tasks": [{...}, {...}]}
         is_document = names_text(list(item)) and not names_text(list(lists[0][0])) and "data" not in lists[0][0]
         return None if is_document else lists[0]
+    if len(lists) > 1 and not names_text(list(item)):  # {"train": [{...}], "test": [{...}]}
+        keys = [set(part[0]) for part in lists]
+        if all(names <= max(keys, key=len) for names in keys):
+            return _stacked({key: part for key, part in item.items() if any(part is one for one in lists)}, path)
+    if "columns" in item and isinstance(item.get("data"), list):  # pandas' "split"
+        return [item["columns"], *item["data"]]
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):  # {"text": ["a", "b"]}
         return [dict(zip(item, cells, strict=True)) for cells in zip(*parts, strict=True)]
+    if not names_text(list(item)) and (found := {key: part for key, part in item.items() if isinstance(part, list)}):
+        if len(found) == len(item) and all(isinstance(text, str) for part in parts for text in part):  # {"spam": ["a"]}
+            return _stacked(found, path)
+        if len(found) == len(item) or (len(lists) > 1 and not any(" " in part for part in parts if type(part) is str)):
+            raise AtoError(
+                f"{path} holds several lists of different things: {listed(list(found))}. "
+                "Save the one with the documents as a file of its own."
+            )
     if not parts or not all(isinstance(part, dict) for part in parts):
         return None
     if all(part.keys() == parts[0].keys() for part in parts) and all(map(str.isdecimal, parts[0])):  # pandas' default
@@ -150,6 +169,14 @@ def _wrapped(item: Any) -> list[Row] | None:
     if len(parts) > 1 and all(part.keys() & parts[0].keys() for part in parts):  # {"a1": {...}, "a2": {...}}
         return [{"key" if "id" in part else "id": key} | part for key, part in item.items()]
     return None
+
+
+def _stacked(lists: dict[str, list[Any]], path: Path) -> list[Row]:
+    """The items of all the lists, each with the name of its own."""
+    rows = [(key, item if isinstance(item, dict) else {"text": item}) for key, part in lists.items() for item in part]
+    column = added_names(["split"], list({name for _, row in rows for name in row}))["split"]
+    _log.info("%s: the lists %s are read as one, and the column %s tells them apart.", path, listed([*lists]), column)
+    return [row | {column: key} for key, row in rows]
 
 
 def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:

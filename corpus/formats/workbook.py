@@ -13,7 +13,8 @@ from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats import grid
+from ato.corpus.formats import grid, headers
+from ato.corpus.formats.archive import MOST_UNPACKED_BYTES
 from ato.corpus.formats.streams import Input
 from ato.corpus.tables.names import listed, names_text, quoted
 from ato.corpus.tables.table import Row, Table
@@ -22,7 +23,6 @@ from ato.corpus.tables.values import as_text, mended, plain
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
 MOST_CHARACTERS = 32_767
-MOST_UNPACKED_BYTES = 2**31
 _EXACT = 10**15  # Excel keeps 15 digits of a number.
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
@@ -33,7 +33,7 @@ def read(source: Input) -> Table:
     import openpyxl
 
     path = source.path
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+    with source.seekable() as file, warnings.catch_warnings(action="ignore"):
         try:
             if sum(part.file_size for part in ZipFile(file).infolist()) > MOST_UNPACKED_BYTES:
                 raise AtoError(f"{path} unpacks to more than 2 GiB. Save it as CSV.")
@@ -48,7 +48,7 @@ def read(source: Input) -> Table:
 def _main_sheet(path: Path, sheets: Sequence[Any]) -> Any:
     """The first visible sheet that names a text column, or else the first of the longest, which passes over a cover."""
     starts = {
-        sheet: [cells for _, cells in islice(_lines(sheet), grid.SAMPLE_ROWS) if any(map(grid.is_filled, cells))]
+        sheet: [cells for _, cells in islice(_lines(sheet), grid.SAMPLE_ROWS) if any(map(headers.is_filled, cells))]
         for sheet in sheets
         if sheet.sheet_state == "visible"
     }
@@ -59,7 +59,7 @@ def _main_sheet(path: Path, sheets: Sequence[Any]) -> Any:
     return main
 
 
-def _lines(sheet: Any) -> Iterator[grid.Line]:
+def _lines(sheet: Any) -> Iterator[headers.Line]:
     # Some programs state a wrong size, which would cut the sheet short.
     sheet.reset_dimensions()
     return ((number, [_value(cell) for cell in cells]) for number, cells in enumerate(sheet.iter_rows(), 1))

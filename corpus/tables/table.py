@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ato.corpus.errors import AtoError
-from ato.corpus.tables.names import folded, listed, quoted
+from ato.corpus.tables.names import folded, listed, quoted, shortened
 from ato.corpus.tables.nested import dotted_keys, lookup
 
 Row = dict[str, Any]
@@ -23,6 +23,7 @@ class Table:
         columns: The top-level names, in the file's order.
         numbers: The line, row or file at which the user finds each row; by default they count from 1.
         unit: What `numbers` counts.
+        names_from: Where the file names its columns. A first row may turn out to be a document.
     """
 
     path: Path
@@ -30,6 +31,7 @@ class Table:
     rows: list[Row]
     numbers: Sequence[int | str] = ()
     unit: str = "row"
+    names_from: Literal["keys", "first row", "nowhere"] = "keys"
 
     @cached_property
     def fields(self) -> list[str]:
@@ -43,13 +45,24 @@ class Table:
                     found[column][column] = None
         return [name for column, names in found.items() for name in names or [column]]
 
-    def find(self, name: str, flag: str | None = None) -> str:
-        """The column or nested field that the user means, whatever its case and spaces; `stars` finds `data.stars`."""
+    def matches(self, name: str) -> list[str]:
+        """The columns or nested fields that the user may mean, whatever the case and spaces.
+
+        `stars` finds `data.stars`, `2` finds `column 2`, and a long name may be cut short as messages show it.
+        """
         if name in self.columns or name in self.fields:
-            return name
+            return [name]
         wanted = folded(name)
-        matches = [field for field in dict.fromkeys(self.columns + self.fields) if folded(field) == wanted]
-        matches = matches or [field for field in self.fields if folded(field).endswith(f".{wanted}")]
+        names = {field: folded(field) for field in self.columns + self.fields}
+        return (
+            [field for field in names if names[field] == wanted]
+            or [field for field in self.fields if names[field].endswith(f".{wanted}")]
+            or [field for field in names if names[field] == f"column{wanted}" or folded(shortened(field)) == wanted]
+        )
+
+    def find(self, name: str, flag: str | None = None) -> str:
+        """The one column or nested field that the user means."""
+        matches = self.matches(name)
         if len(matches) == 1:
             return matches[0]
         fault = "more than one column like" if matches else "no column"

@@ -8,12 +8,10 @@ from pathlib import Path
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import records
-from ato.corpus.formats.endings import format_of
-from ato.corpus.formats.streams import Input
 from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import SURE_TEXT_NAMES, listed, quoted
 from ato.corpus.tables.nested import lookup
-from ato.corpus.tables.reading import read_table
+from ato.corpus.tables.reading import open_input, read_input
 from ato.corpus.tables.table import Table
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig, TextField
@@ -28,14 +26,13 @@ log = logging.getLogger(__name__)
 class _Rows:
     """A file's objects, readable many times. JSON is streamed each time, as it may be far larger than memory."""
 
-    def __init__(self, source: Input) -> None:
-        self.source = source
-        self.path = path = source.path
-        is_json = path.is_file() and format_of(path) is records
-        self._held = None if is_json else flat.with_usual_names(read_table(path, encoding=source.encoding))
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path = path
+        self._source, reader = open_input(path, encoding)
+        self._held = None if reader is records else flat.with_usual_names(read_input(self._source, reader))
 
     def __iter__(self) -> Iterator[Json]:
-        for row in self._held or (item for _, item in records.stream(self.source)):
+        for row in self._held or (item for _, item in records.stream(self._source)):
             if not isinstance(row, dict):
                 raise _no_export(self.path)
             yield row
@@ -58,7 +55,7 @@ class ExportFile:
     ) -> "ExportFile":
         if not header:
             raise AtoError("An export is read by the names of its columns. Keep its header, and leave out --no-header.")
-        rows = _Rows(Input(path, encoding))
+        rows = _Rows(path, encoding)
         sample = list(islice(rows, SAMPLE))
         if any(isinstance(row.get("annotations"), list) and "data" in row for row in sample):
             return cls(rows, None)

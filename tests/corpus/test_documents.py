@@ -85,7 +85,7 @@ def test_equal_empty_and_linked_texts_all_stay_and_the_last_two_are_reported(rea
 )
 def test_a_doubtful_text_column_is_refused_with_the_columns_seen(read, columns, text, message):
     with pytest.raises(AtoError, match=message):
-        read(columns, text)
+        read(columns, text, "in.csv" if message == "no header" else "in.jsonl")
 
 
 def test_only_a_whole_value_is_a_url():

@@ -61,7 +61,7 @@ def test_a_folder_gives_its_text_files_and_names_the_rest(tmp_path, caplog):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("in.xlsx", "not an xlsx file"), ("in.parquet", "not a Parquet file"), ("in.xls", "no ending that ato knows")],
+    [("in.xlsx", "not an xlsx file"), ("in.parquet", "not a Parquet file"), ("in.xls", "Save it as .xlsx")],
 )
 def test_a_file_of_another_format_is_refused(tmp_path, name, message):
     (tmp_path / name).write_text("id,text\n1,fine\n")
