@@ -2,14 +2,14 @@
 
 import logging
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
-from ato.corpus.spellings import classes, dates, numerals, quantities
-from ato.corpus.spellings.column import Column, Reading
+from ato.corpus.spellings import classes, dates, flags, numerals, quantities, studio_cells
+from ato.corpus.spellings.column import Column, Reading, Spelling
 from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
 
@@ -20,6 +20,7 @@ _NO_LABEL = frozenset(
 # These may well be classes, but are never numbers or dates.
 _NO_QUANTITY = frozenset({"none", "nil", "unknown", "missing", "tbd", "todo"})
 _MOSTLY = 0.7
+_MOST_PLACES_IN_A_CODE = 2
 
 _log = logging.getLogger(__name__)
 
@@ -29,31 +30,100 @@ class Labels:
     """One label, or None, for each row.
 
     Attributes:
-        write: Gives a label the column's own type and spelling.
-        write_estimate: The same for an expected value, which need not be a valid label.
+        as_codes: Numbers that nothing declares to be quantities may be class codes. This is that reading.
     """
 
     column: str
     scale: Scale
     values: list[Label | None]
-    write: Callable[[Any], Any]
-    write_estimate: Callable[[float], Any]
+    spelling: Spelling
+    as_codes: "Labels | None" = None
+
+    def write(self, label: Label) -> Any:
+        """A label in the column's own type, spelling and layout."""
+        return self.spelling.write(label)
+
+    def write_estimate(self, estimate: float) -> Any:
+        return self.spelling.write_estimate(estimate)
 
 
-def read_labels(table: Table, column: str, kind: Kind | str | None = None) -> Labels:
-    """Read a column that may be partly filled. `kind` overrides what its values suggest."""
+def read_labels(
+    table: Table,
+    column: str | Sequence[str],
+    kind: Kind | str | None = None,
+    *,
+    unlabelled: Collection[str] = (),
+    keep: Collection[str] = (),
+) -> Labels:
+    """Read a column that may be partly filled, or several that each hold one tag of a multi-label answer.
+
+    Args:
+        kind: Overrides what the values suggest.
+        unlabelled: More cells that mean no label, such as -1.
+        keep: Cells that are labels, though they usually mean none, such as NA.
+    """
     if kind is not None and kind not in list(Kind):
         raise AtoError(f"{quoted(kind)} is not a kind of label. Give --kind one of: {', '.join(Kind)}.")
-    cells = Column.of(table, table.find(column, "--label"))
-    filled = cells.without(_NO_LABEL - _classes_in_disguise(cells))
-    measured = filled.without(_NO_QUANTITY)
+    names = dict.fromkeys(table.find(name, "--label") for name in ([column] if isinstance(column, str) else column))
+    columns = [Column.of(table, name, table.values(name)) for name in names]
+    if len(columns) == 1:
+        return _read_column(columns[0], Kind(kind) if kind else None, unlabelled, keep)
+    if kind not in (None, Kind.MULTI):
+        raise AtoError("Several --label columns are the tags of one multi-label answer. Leave out --kind.")
+    filled = [_filled(cells, unlabelled, keep) for cells in columns]
+    if not any(cells.counts for cells in filled):
+        raise AtoError(f"The columns {listed(list(names))} of {table.path} have no labels. Label some rows first.")
+    joined, reading = flags.read_columns(filled)
+    # The user can also name a whole row's flags as unlabelled, as in 0,0,0.
+    blank = {_plain(text) for text in unlabelled}
+    rows = zip(joined.texts, *(cells.texts for cells in columns), strict=True)
+    return _labels(replace(joined, texts=["" if ",".join(row) in blank else text for text, *row in rows]), reading)
+
+
+def _read_column(cells: Column, kind: Kind | None, unlabelled: Collection[str], keep: Collection[str]) -> Labels:
+    cells, tag, is_text = studio_cells.unwrap(cells) or (cells, "", False)
+    kind = kind or studio_cells.KINDS.get(tag)
+    filled = _filled(cells, unlabelled, keep)
     if not filled.counts:
-        raise AtoError(f"The column {quoted(cells.name)} of {table.path} has no labels. Label some rows first.")
-    reading = _read(filled, measured, Kind(kind) if kind else None)
+        raise AtoError(f"The column {quoted(cells.name)} of {cells.table.path} has no labels. Label some rows first.")
+    measured = filled.without(_NO_QUANTITY - _folded(keep))
+    reading = _read(filled, measured, kind or (Kind.CLASS if tag and not _has_lists(filled) else None))
     if unread := [text for text in cells.counts if text not in reading.labels]:
-        _log.info("In the column %s, these count as no label: %s.", quoted(cells.name), listed(unread))
-    values = [reading.labels.get(text) for text in cells.texts]
-    return Labels(cells.name, reading.scale, values, reading.write, reading.write_estimate)
+        asked = set(map(_plain, unlabelled)).issuperset(map(_plain, unread))
+        way_back = "" if asked or reading.scale.is_numeric else " If one is a class, name it with --keep-label."
+        _log.info("In the column %s, these count as no label: %s.%s", quoted(cells.name), listed(unread), way_back)
+    if tag:
+        return _labels(cells, replace(reading, spelling=studio_cells.StudioSpelling(reading.spelling, tag, is_text)))
+    if kind is None and _may_be_codes(reading):
+        return replace(_labels(cells, reading), as_codes=_labels(cells, classes.read_single(measured)))
+    return _labels(cells, reading)
+
+
+def _labels(cells: Column, reading: Reading) -> Labels:
+    return Labels(cells.name, reading.scale, [reading.labels.get(text) for text in cells.texts], reading.spelling)
+
+
+def _filled(cells: Column, unlabelled: Collection[str], keep: Collection[str]) -> Column:
+    named = set(map(_plain, unlabelled))
+    blank = _folded([text for text in cells.counts if _plain(text) in named]) if named else set()
+    return cells.without((_NO_LABEL - _classes_in_disguise(cells) - _folded(keep)) | blank)
+
+
+def _folded(texts: Collection[str]) -> set[str]:
+    return {text.strip().casefold() for text in texts}
+
+
+def _plain(text: str) -> str:
+    """A cell as it may be typed after a flag: -1 stands for -1.0 too, and [0,0] for [0, 0]."""
+    return "".join(text.casefold().split()).removesuffix(".0")
+
+
+def _may_be_codes(reading: Reading) -> bool:
+    """Bare numbers like 41, or the 2.3 of a codebook. With only two values, both readings give the same."""
+    spelling = reading.spelling
+    if not isinstance(spelling, quantities.NumberSpelling) or spelling.before or spelling.after:
+        return False
+    return len(set(reading.labels.values())) > 2 and spelling.places <= _MOST_PLACES_IN_A_CODE
 
 
 def _classes_in_disguise(cells: Column) -> set[str]:
@@ -64,6 +134,11 @@ def _classes_in_disguise(cells: Column) -> set[str]:
 
 
 def _read(filled: Column, measured: Column, kind: Kind | None) -> Reading:
+    if kind in (None, Kind.MULTI) and (vectors := flags.read_vectors(filled)):
+        return vectors
+    if kind is None and classes.are_lists_of_codes(filled):
+        _log.info("The column %s is read as lists of codes. --kind number reads 2,5 as a decimal.", quoted(filled.name))
+        kind = Kind.MULTI
     kind_or_guess = kind or _guess(filled, measured)
     if kind_or_guess is Kind.CLASS:
         return classes.read_single(filled)
@@ -76,7 +151,7 @@ def _read(filled: Column, measured: Column, kind: Kind | None) -> Reading:
 
 def _guess(filled: Column, measured: Column) -> Kind:
     """A column of mostly numbers is one of numbers, so that a typing slip is reported and not made a class."""
-    if any(classes.as_list(text) is not None for text in filled.counts):
+    if _has_lists(filled):
         return Kind.MULTI
     if _are_dates_in_digits(measured):
         return Kind.DATE
@@ -84,6 +159,10 @@ def _guess(filled: Column, measured: Column) -> Kind:
     if measured.share(lambda text: numerals.readings(bare[text])) >= _MOSTLY:
         return Kind.CLASS if any(re.fullmatch(r"0\d+", text) for text in measured.counts) else Kind.NUMBER
     return Kind.DATE if measured.share(dates.looks_like_date) >= _MOSTLY else Kind.CLASS
+
+
+def _has_lists(cells: Column) -> bool:
+    return any(classes.as_list(text) is not None for text in cells.counts)
 
 
 def _are_dates_in_digits(cells: Column) -> bool:

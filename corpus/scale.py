@@ -1,10 +1,16 @@
 """What a valid label is."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import pairwise
 
 Label = float | str | tuple[str, ...]
 """A number for ratings, numbers and dates; a name for a class; sorted names for a multi-label answer."""
+
+_WILD_GAP = 3
+_ONE_WILD_IN = 20
+_FEWEST_TO_SHOW_A_RANGE = 10
 
 
 class Kind(StrEnum):
@@ -24,6 +30,7 @@ class Scale:
         choices: Every valid rating, rising, or every class name, whether or not a label has used it yet.
         low, high: The bounds of a number or date, where there are any.
         step: The spacing of valid numbers or dates, counted from `low` or else from zero.
+        open: Nothing declared the classes: they are those that labels have used, and there may be more.
     """
 
     kind: Kind
@@ -31,7 +38,28 @@ class Scale:
     low: float | None = None
     high: float | None = None
     step: float | None = None
+    open: bool = field(default=False, compare=False)
 
     @property
     def is_numeric(self) -> bool:
         return self.kind in (Kind.RATING, Kind.NUMBER, Kind.DATE)
+
+
+def tame_range(numbers: Iterable[float]) -> tuple[float, float]:
+    """The least and the greatest of some numbers, without wild ones such as a 9999 among ages.
+
+    Wild numbers are at most one in twenty at either end, beyond a gap three times as wide as the range of the others.
+    """
+    rising = sorted(numbers)
+    if len(rising) < _FEWEST_TO_SHOW_A_RANGE:
+        return rising[0], rising[-1]
+    return -_greatest_tame([-number for number in reversed(rising)]), _greatest_tame(rising)
+
+
+def _greatest_tame(rising: list[float]) -> float:
+    most = max(1, len(rising) // _ONE_WILD_IN)
+    for inner, outer in pairwise(rising[-most - 1 :]):
+        # With one value inside, the others are a rare answer and no slip.
+        if 0 < _WILD_GAP * (inner - rising[most]) < outer - inner:
+            return inner
+    return rising[-1]

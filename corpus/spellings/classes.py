@@ -6,13 +6,18 @@ import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from ato.corpus.scale import Kind, Label, Scale
-from ato.corpus.spellings.column import Column, Reading
+from ato.corpus.spellings import numerals
+from ato.corpus.spellings.column import Column, Reading, Spelling
 from ato.corpus.tables.values import as_text
 
 _LONGEST_LIST = 10_000
+_CODE_MARK = r" ?[;|,] ?| "
+_LEAST_LISTS = 5
+_LEAST_SHARE_OF_LISTS = 0.05
 _BOOLEANS = dict.fromkeys(("true", "yes", "y"), "true") | dict.fromkeys(("false", "no", "n"), "false")
 
 
@@ -33,31 +38,81 @@ def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
     return {name: usual[key] for name, key in keys.items()}
 
 
+@dataclass(frozen=True)
+class ClassSpelling(Spelling):
+    """Each class's value in the type that the file gave it."""
+
+    originals: dict[str, Any]
+
+    def write(self, label: str) -> Any:
+        return self.originals.get(label, label)
+
+
+@dataclass(frozen=True)
+class ListSpelling(Spelling):
+    """Several classes: between marks, or else as a list, which may be JSON text."""
+
+    originals: dict[str, Any]
+    mark: str
+    is_text: bool
+
+    def write(self, label: tuple[str, ...]) -> Any:
+        names = sorted(label, key=int) if all(name.isdecimal() for name in label) else label
+        items = [self.originals.get(name, name) for name in names]
+        return self.mark.join(names) if self.mark else as_text(items) if self.is_text else items
+
+
 def read_single(column: Column) -> Reading:
     for text in column.counts:
         if isinstance(column.originals[text], dict | list):
             raise column.fault(text, "is not one class. Use --kind multi for lists, or give --label a nested key.")
     names = _usual_spellings(column.counts)
-    return Reading(Scale(Kind.CLASS, tuple(sorted(set(names.values())))), dict(names), column.originals.__getitem__)
+    originals = {name: column.originals[name] for name in sorted(set(names.values()))}
+    return Reading(Scale(Kind.CLASS, tuple(originals), open=True), dict(names), ClassSpelling(originals))
 
 
-def as_list(text: str) -> list[Any] | None:
-    """The items of a list as JSON, pandas or Label Studio's CSV export spells it."""
-    if text.startswith(("[", '{"choices"')) and len(text) < _LONGEST_LIST:
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                # NumPy prints no commas, and Python would join its items into one string.
-                value = parse(text if parse is json.loads else text.replace("' '", "', '"))
-                value = value["choices"] if isinstance(value, dict) else value
-                return value if isinstance(value, list) else None
+def parsed(text: str) -> Any:
+    """The list or object that a text spells as JSON, pandas or NumPy would, or None."""
+    if text.startswith(("[", "{")) and len(text) < _LONGEST_LIST:
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            # NumPy prints no commas, and Python would join its items into one string.
+            value = ast.literal_eval(re.sub(r"(?<=[\d.]) (?=\d[\d. ]*\]$)", ", ", text).replace("' '", "', '"))
+            return value if isinstance(value, list | dict) else None
     return None
 
 
+def as_list(text: str) -> list[Any] | None:
+    return value if isinstance(value := parsed(text), list) else None
+
+
+def are_lists_of_codes(column: Column) -> bool:
+    """Whether cells like 2;14 or 2,14 list whole-number codes.
+
+    2,14 is also a decimal. It is a list if no cell repeats a code, and the codes after commas also begin other cells.
+    """
+    lists = {text: re.split(_CODE_MARK, text) for text in column.counts}
+    several = {text: codes for text, codes in lists.items() if len(codes) > 1}
+    if not several or not all(re.fullmatch(r"0|[1-9]\d*", code) for codes in lists.values() for code in codes):
+        return False
+    if any(len(set(codes)) < len(codes) for codes in several.values()):
+        return False
+    firsts = {codes[0] for codes in lists.values()}
+    later = Counter(code for text, codes in several.items() for code in codes[1:] * column.counts[text])
+    recurring = sum(later[code] for code in firsts) / later.total()
+    if not any(map(numerals.readings, several)):
+        # One 4;5 among ratings is a slip.
+        return column.share(several.__contains__) >= _LEAST_SHARE_OF_LISTS
+    return len(later) > 1 and recurring >= 0.5 and later.total() >= _LEAST_LISTS
+
+
 def read_multiple(column: Column, *, split: bool) -> Reading:
-    """With `split`, a cell that is not a list holds names between semicolons, bars or commas."""
+    """With `split`, a cell that is not a list holds names between semicolons, bars or commas, or codes with spaces."""
     lists = {text: as_list(text) for text in column.counts}
     bare = [text for text, items in lists.items() if items is None]
-    mark = next((mark for mark in ";|," if any(mark in text for text in bare)), ";")
+    marks = ";|, " if all(re.fullmatch(r"[\d ]+", text) for text in bare) else ";|,"
+    mark = next((mark for mark in marks if any(mark in text for text in bare)), ";")
     counts: Counter[str] = Counter()
     originals, names = {}, {}
     for text, items in lists.items():
@@ -75,11 +130,7 @@ def read_multiple(column: Column, *, split: bool) -> Reading:
         raise column.fault(next(iter(lists)), "names no class, and nor does any other row. Label some rows first.")
     usual = _usual_spellings(counts)
     labels: dict[str, Label] = {text: tuple(sorted({usual[name] for name in found})) for text, found in names.items()}
-    is_joined = len(bare) == len(lists)
-    is_text = is_joined or any(isinstance(column.originals[text], str) for text in lists.keys() - bare)
-
-    def write(label: tuple[str, ...]) -> Any:
-        items = [originals[name] for name in label]
-        return mark.join(label) if is_joined else as_text(items) if is_text else items
-
-    return Reading(Scale(Kind.MULTI, tuple(sorted(set(usual.values())))), labels, write)
+    is_text = any(isinstance(column.originals[text], str) for text in lists.keys() - bare)
+    originals = {name: originals[name] for name in sorted(set(usual.values()))}
+    spelling = ListSpelling(originals, mark if len(bare) == len(lists) else "", is_text)
+    return Reading(Scale(Kind.MULTI, tuple(originals)), labels, spelling)

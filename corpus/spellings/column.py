@@ -1,7 +1,7 @@
 """A label column as its distinct spellings, so that each is parsed once."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Self
@@ -32,8 +32,7 @@ class Column:
     originals: dict[str, Any]
 
     @classmethod
-    def of(cls, table: Table, name: str) -> Self:
-        values = table.values(name)
+    def of(cls, table: Table, name: str, values: Sequence[Any]) -> Self:
         texts = [" ".join(as_text(value).split()) for value in values]
         typed = {text: text if isinstance(value, str) else value for text, value in zip(texts, values, strict=True)}
         return cls(table, name, texts, Counter(filter(None, texts)), typed)
@@ -56,11 +55,26 @@ class Column:
         return AtoError(f"{where}: {quoted(text)} in the column {quoted(self.name)} {cause_and_fix}")
 
 
+class Spelling:
+    """The way from a label back to a cell like the user's own. Each is a dataclass of JSON values."""
+
+    def write(self, label: Any) -> Any:
+        raise NotImplementedError
+
+    def write_estimate(self, estimate: float) -> Any:
+        """The same for an expected value, which need not be a valid label."""
+        return self.write(estimate)
+
+    @property
+    def columns(self) -> list[str]:
+        """If there are any, a label fills one column for each, and `write` gives the cells by these names."""
+        return []
+
+
 @dataclass(frozen=True)
 class Reading:
-    """The label that each spelling stands for, and the way back."""
+    """The label that each text stands for, and the way back."""
 
     scale: Scale
     labels: dict[str, Label]
-    write: Callable[[Any], Any]
-    write_estimate: Callable[[float], Any] = float
+    spelling: Spelling

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.scale import Kind, Scale, tame_range
 from ato.corpus.spellings import dates, numerals
-from ato.corpus.spellings.column import Column, Reading
+from ato.corpus.spellings.column import Column, Reading, Spelling
 from ato.runtime import limits
 
 MOST_RATINGS = 11
@@ -18,31 +19,77 @@ _HIGHEST_RATING = 100
 _FINEST_PLACES = 6
 _VALUES_TO_SHOW_A_STEP = 10
 _SERIAL_OF_1970 = 25_569
-_MEND = "Correct it, empty it, or use --kind class."
+_FIX = "Correct it, empty it, or use --kind class."
+
+
+@dataclass(frozen=True)
+class NumberSpelling(Spelling):
+    """Numbers, as text or as the file's own type.
+
+    Attributes:
+        before, after: The unit.
+        usual: For a number as the other fields spell it, the column's own text, where that differs.
+    """
+
+    places: int
+    mark: str
+    before: str
+    after: str
+    is_text: bool
+    is_whole: bool
+    usual: dict[str, str] = field(default_factory=dict)
+
+    def write(self, label: float) -> Any:
+        if not self.is_text:
+            return round(label) if self.is_whole else round(float(label), self.places)
+        text = self.before + self._digits(label, self.places) + self.after
+        return self.usual.get(text, text)
+
+    def write_estimate(self, estimate: float) -> Any:
+        places = self.places + 4
+        return self._digits(estimate, places) if self.mark == "," else round(float(estimate), places)
+
+    def _digits(self, number: float, places: int) -> str:
+        return f"{number:z.{places}f}".replace(".", self.mark)
+
+
+@dataclass(frozen=True)
+class DateSpelling(Spelling):
+    """Dates by a `strftime` pattern, in ISO 8601 if there is none, or as a spreadsheet's serial numbers."""
+
+    pattern: str | None
+    whole_days: bool
+    is_text: bool
+    is_serial: bool
+
+    def write(self, label: float) -> str | float:
+        day = round(label) if self.whole_days else float(label)
+        # A pattern with no day cuts a date short; half a month or year later, it gives the nearest instead.
+        shift = 0 if not self.pattern or "%d" in self.pattern else 182 if self.pattern == "%Y" else 15
+        text = str(day + _SERIAL_OF_1970) if self.is_serial else dates.format_days(day + shift, self.pattern)
+        return text if self.is_text else int(text) if text.isdecimal() else float(text) if self.is_serial else text
 
 
 def read_numbers(column: Column, kind: Kind | None) -> Reading:
     numbers, mark = _numbers(column)
-    before, _, after = numerals.split_unit(column.counts.most_common(1)[0][0])
-    distinct = sorted(set(numbers.values()))
+    labels = {text: float(number) for text, number in numbers.items()}
+    low, high = _tame_range(column, labels)
+    distinct = sorted({number for text, number in numbers.items() if low <= labels[text] <= high})
     places = max(0, *(-int(number.normalize().as_tuple().exponent) for number in distinct))
     scale = _scale(distinct, places, kind)
     if len(scale.choices) > _MOST_NAMED_RATINGS:
         raise column.fault(next(iter(numbers)), f"is one of {len(distinct):,} ratings, too many. Use --kind number.")
-    is_text = column.is_text
+    before, _, after = numerals.split_unit(column.counts.most_common(1)[0][0])
     is_whole = places == 0 and column.share(lambda text: isinstance(column.originals[text], float)) <= 0.5
-    usual = {float(numbers[text]): text for text, _ in reversed(column.counts.most_common())}
+    spelling = NumberSpelling(places, mark, before, after, column.is_text, is_whole)
+    if spelling.is_text:
+        usual = {spelling.write(labels[text]): text for text, _ in reversed(column.counts.most_common())}
+        spelling = replace(spelling, usual={plain: text for plain, text in usual.items() if plain != text})
+    return Reading(scale, dict(labels), spelling)
 
-    def write(label: float) -> Any:
-        if is_text:
-            return usual.get(label) or before + f"{label:z.{places}f}".replace(".", mark) + after
-        return round(label) if is_whole else round(float(label), places)
 
-    def write_estimate(estimate: float) -> Any:
-        rounded = round(float(estimate), places + 4)
-        return f"{rounded:z.{places + 4}f}".replace(".", mark) if mark == "," else rounded
-
-    return Reading(scale, {text: float(number) for text, number in numbers.items()}, write, write_estimate)
+def _tame_range(column: Column, labels: dict[str, float]) -> tuple[float, float]:
+    return tame_range([labels[text] for text in column.counts.elements()])
 
 
 def without_unit(column: Column) -> dict[str, str]:
@@ -60,7 +107,7 @@ def _numbers(column: Column) -> tuple[dict[str, Decimal], str]:
     numbers = {}
     for text, found in readings.items():
         if not found:
-            raise column.fault(text, f"is not a number. {_MEND}")
+            raise column.fault(text, f"is not a number. {_FIX}")
         if not isinstance(column.originals[text], str):
             found = {".": found["."]}
         # With nothing to say otherwise, 1.234 is what a program wrote; 1,234 could be either.
@@ -99,22 +146,13 @@ def read_dates(column: Column) -> Reading:
     for text in column.counts:
         day = float(text) - _SERIAL_OF_1970 if is_serial_date(text) else dates.parse_days(text, day_first)
         if day is None:
-            raise column.fault(text, f"is not a date like 2024-01-31. {_MEND}")
+            raise column.fault(text, f"is not a date like 2024-01-31. {_FIX}")
         days[text] = day
+    low, high = _tame_range(column, days)
+    whole_days = all(day.is_integer() for day in days.values())
     pattern = dates.pattern_of(islice(days, 50), day_first)
-    step = 1.0 if all(day.is_integer() for day in days.values()) else None
-    scale = Scale(Kind.DATE, low=min(days.values()), high=max(days.values()), step=step)
-    is_text, is_serial = column.is_text, all(map(is_serial_date, days))
-    # A pattern with no day cuts a date short; half a month or year later, it gives the nearest instead.
-    shift = 0 if not pattern or "%d" in pattern else 182 if pattern == "%Y" else 15
-
-    def write(day: float) -> str | float:
-        day = round(day) if step else float(day)
-        text = str(day + _SERIAL_OF_1970) if is_serial else dates.format_days(day + shift, pattern)
-        return text if is_text else int(text) if text.isdecimal() else float(text) if is_serial else text
-
-    labels: dict[str, Label] = dict(days)
-    return Reading(scale, labels, write, write)
+    spelling = DateSpelling(pattern, whole_days, column.is_text, all(map(is_serial_date, days)))
+    return Reading(Scale(Kind.DATE, low=low, high=high, step=1.0 if whole_days else None), dict(days), spelling)
 
 
 def _day_comes_first(column: Column) -> bool:
