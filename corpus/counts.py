@@ -65,10 +65,21 @@ def large_documents(counts: sparse.csr_array, small: int | None = None) -> np.nd
     return lengths > small
 
 
-def rarity(counts: sparse.csr_array) -> np.ndarray:
-    """Each word's inverse document frequency, which is above zero."""
-    documents = np.bincount(counts.indices, minlength=counts.shape[1])
-    return np.log((counts.shape[0] + 1) / (documents + 0.5), dtype=np.float32)
+def idf(documents: np.ndarray, n_documents: int) -> np.ndarray:
+    """The inverse document frequency, which is above zero, of terms that are each in so many `documents`."""
+    return np.log((n_documents + 1) / (documents + 0.5), dtype=np.float32)
+
+
+def column_idf(counts: sparse.csr_array) -> np.ndarray:
+    return idf(np.bincount(counts.indices, minlength=counts.shape[1]), counts.shape[0])
+
+
+def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
+    """Sublinear TF-IDF, in rows of length one."""
+    weights = (1 + np.log(counts.data)) * idf[counts.indices]
+    lengths = np.sqrt(sparse.csr_array((weights**2, counts.indices, counts.indptr), counts.shape).sum(axis=1))
+    weights /= np.repeat(lengths, np.diff(counts.indptr))
+    return sparse.csr_array((weights, counts.indices, counts.indptr), counts.shape)
 
 
 def _count(tokens: Tokens, columns: np.ndarray, width: int) -> sparse.csr_array:

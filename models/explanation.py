@@ -14,7 +14,7 @@ class Explainer:
     """Scores every word as if it were a whole text. Its weight in a text is that score times its TF-IDF there."""
 
     def __init__(self, corpus: CorpusFeatures, learner: Learner) -> None:
-        self._words, self._learner = corpus.terms.words.words, learner
+        self._words, self._learner = corpus.words.words, learner
         # A sentence encoder would take minutes over a vocabulary, so every word gets the empty text's vector.
         empty, plain = corpus.transform([""]), replace(corpus, encoder=None)
         parts = [np.zeros((0, learner.blend.width))]

@@ -10,12 +10,12 @@ from scipy import sparse
 from ato.corpus.counts import Vocabulary, large_documents
 from ato.corpus.tokens import tokenise
 from ato.models.encoder import Encoder
-from ato.models.stack.lsa import Meaning
-from ato.models.stack.sentiment import Tone
-from ato.models.stack.terms import Terms
+from ato.models.formulas import Formula, formula
+from ato.models.stack.lsa import fit_lsa
+from ato.models.stack.sentiment import fit_sentiment
+from ato.models.stack.terms import fit_terms
 from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import WordSpace
-from ato.models.topics.mixtures import mixtures
 from ato.runtime import progress
 
 SAMPLE_DOCUMENTS = 25_000
@@ -23,6 +23,7 @@ SAMPLE_CHARACTERS = 30_000_000
 SAMPLE_DOCUMENT_CHARACTERS = 10_000
 CHUNK_DOCUMENTS = 4_000
 DEFAULT_TOPICS = 30
+SMALL_CORPUS = 1_000
 
 View = Any
 """A dense array or a sparse `csr_array`."""
@@ -34,13 +35,14 @@ class Features:
 
     Attributes:
         views: Matrices with a row for each text: "words", "phrases" and "counts" are sparse; "usage", "subject",
-            "regions", "topics", "tone" and, with an encoder, "encoder" are dense. "texts" has the texts themselves.
+            "regions", "topics", "sentiment" and any "encoder" are dense. "texts" has the texts themselves. A caller may
+            add others, such as another model's answers, for a member of its own to read.
     """
 
     views: dict[str, View]
 
     def __len__(self) -> int:
-        return self.views["words"].shape[0]
+        return next(iter(self.views.values())).shape[0]
 
     def __getitem__(self, rows: slice | Sequence[int] | np.ndarray) -> "Features":
         if not isinstance(rows, slice):
@@ -53,47 +55,17 @@ class Features:
 
 
 @dataclass(frozen=True)
-class CorpusFeatures:
+class Reader:
     """Turns texts into `Features`.
 
     Attributes:
-        vocabulary: The columns of the "counts" view, pruned as in the thesis.
-        counts: Those of the corpus, or of a sample of it, for the models that learn from unlabelled documents.
-        word_space, topics: The corpus's word co-occurrences, and the anchor-word topics found in them.
-        n_topics: The number of topics that the user asked for, if any.
+        formulas: One for each view. Each may read "texts", "tokens", "encoder" and the views before it.
+        words: The first columns of the view "words".
     """
 
-    terms: Terms
-    meaning: Meaning
-    tone: Tone
-    vocabulary: Vocabulary
-    counts: sparse.csr_array
-    word_space: WordSpace
-    topics: np.ndarray
+    formulas: dict[str, Formula]
+    words: Vocabulary
     encoder: Encoder | None
-    n_topics: int | None
-
-    @classmethod
-    def fit(cls, texts: Sequence[str], encoder: str | None = None, n_topics: int | None = None, seed: int = 0) -> Self:
-        """Learn from the texts, or from a random sample of a large corpus."""
-        sentence_encoder = Encoder(encoder) if encoder else None
-        if sentence_encoder:
-            sentence_encoder.check()
-        rng = np.random.default_rng(seed)
-        with progress.step("Learning the corpus's words"):
-            sample = _sample(texts, rng)
-            tokens = tokenise(sample)
-            terms = Terms.fit(tokens)
-            words, phrases = terms.transform(tokens)
-            vocabulary = Vocabulary.fit(tokens)
-            if not vocabulary.words:
-                vocabulary = Vocabulary(terms.words.words or [""])
-            counts = vocabulary.counts(tokens)
-            counts = counts[large_documents(counts)]
-            word_space = WordSpace.fit(counts, seed=seed)
-            topics = anchor_topics(word_space, n_topics or DEFAULT_TOPICS)[0]
-            meaning, tone = Meaning.fit(words, rng), Tone.fit(sample, tokens, words, phrases)
-        return cls(terms, meaning, tone, vocabulary, counts, word_space, topics, sentence_encoder, n_topics)
 
     def transform(self, texts: Sequence[str]) -> Features:
         if len(texts) <= CHUNK_DOCUMENTS:
@@ -106,16 +78,67 @@ class CorpusFeatures:
         return Features.concatenate(parts)
 
     def _transform(self, texts: Sequence[str]) -> Features:
-        tokens = tokenise(texts)
-        words, phrases = self.terms.transform(tokens)
-        counts = self.vocabulary.counts(tokens)
-        views = {"words": words, "phrases": phrases, "counts": counts, "texts": np.array(texts, dtype=object)}
-        views |= self.meaning.transform(words)
-        views["topics"] = np.sqrt(mixtures(counts, self.topics))
-        views["tone"] = self.tone.transform(texts, tokens, words, phrases)
+        views: dict[str, View] = {"texts": np.array(texts, dtype=object), "tokens": tokenise(texts)}
         if self.encoder:
             views["encoder"] = self.encoder.encode(texts)
+        for name, view in self.formulas.items():
+            views[name] = view.evaluate(views)
+        del views["tokens"]
         return Features(views)
+
+
+@dataclass(frozen=True)
+class CorpusFeatures(Reader):
+    """A reader fitted to a corpus, with what the members may learn from its unlabelled documents.
+
+    Attributes:
+        counts: The view "counts", pruned as in the thesis, of the corpus or of a sample of it.
+        word_space, topics: The corpus's word co-occurrences, and the anchor-word topics found in them.
+        n_topics: The number of topics that the user asked for, if any.
+    """
+
+    counts: sparse.csr_array
+    word_space: WordSpace
+    topics: np.ndarray
+    n_topics: int | None
+
+    @classmethod
+    def fit(
+        cls,
+        texts: Sequence[str],
+        encoder: str | None = None,
+        n_topics: int | None = None,
+        seed: int = 0,
+        *,
+        lone_terms: bool = True,
+    ) -> Self:
+        """Learn from the texts, or from a random sample of a large corpus.
+
+        Args:
+            lone_terms: Whether a small corpus, which may be only the start of a project, keeps the words and pairs
+                that are in one document. The documents could be pieced together from those.
+        """
+        sentence_encoder = Encoder(encoder) if encoder else None
+        if sentence_encoder:
+            sentence_encoder.check()
+        rng = np.random.default_rng(seed)
+        with progress.step("Learning the corpus's words"):
+            sample = _sample(texts, rng)
+            tokens = tokenise(sample)
+            words, formulas = fit_terms(tokens, least=1 if lone_terms and len(sample) < SMALL_CORPUS else 2)
+            views: dict[str, View] = {"texts": sample, "tokens": tokens}
+            views |= {name: view.evaluate(views) for name, view in formulas.items()}
+            vocabulary = Vocabulary(sorted(Vocabulary.fit(tokens).words) or words.words or [""])
+            counts = vocabulary.counts(tokens)
+            counts = counts[large_documents(counts)]
+            word_space = WordSpace.fit(counts, seed=seed)
+            topics = anchor_topics(word_space, n_topics or DEFAULT_TOPICS)[0]
+            formulas |= fit_lsa(views["words"], rng) | {
+                "counts": formula("count_words", "tokens", words=vocabulary),
+                "topics": formula("sqrt", formula("topic_mixtures", "counts", topics=topics)),
+                "sentiment": fit_sentiment(views),
+            }
+        return cls(formulas, words, sentence_encoder, counts, word_space, topics, n_topics)
 
 
 def _sample(texts: Sequence[str], rng: np.random.Generator) -> list[str]:

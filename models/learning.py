@@ -13,7 +13,8 @@ from ato.models.quality import Quality, judge
 from ato.models.registry import check_model
 from ato.models.stack.blend import Blend, CrossFit
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
-from ato.models.stack.recipes import recipe
+from ato.models.stack.members import Member, Problem
+from ato.models.stack.recipes import choose_members
 
 __all__ = ["Forecast", "Learner", "Quality", "Suggestion", "learn"]
 
@@ -52,6 +53,7 @@ def learn(
     scale: Scale,
     *,
     model: str = "auto",
+    members: Sequence[Member] = (),
     groups: Sequence[Hashable] | np.ndarray | None = None,
     unassisted: Sequence[bool] | np.ndarray | None = None,
     seed: int = 0,
@@ -60,6 +62,7 @@ def learn(
 
     Args:
         features: Those of the labelled texts, from `corpus.transform`.
+        members: The caller's own, which join those of `model`.
         groups: Texts with the same group are held out together, as identical texts always are. Groups are ignored if
             one has nearly all the texts, since too few would be left to learn from.
         unassisted: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these
@@ -73,9 +76,10 @@ def learn(
     units = held_out_units(copies, groups)
     if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
         units = copies
-    members = recipe(model, scale, response.choices, len(labels), corpus, seed)
-    shares = np.array([share for _, share in members.values()])
-    cross_fit = CrossFit([member for member, _ in members.values()], features, response.targets(labels), units, seed)
+    problem = Problem(corpus, scale, response, seed)
+    members = choose_members(model, problem, len(labels), members)
+    shares = np.array([member.share for member in members])
+    cross_fit = CrossFit(members, features, response.targets(labels), units, problem)
     scores = cross_fit.scores
 
     def calibrate(start: Response, rows: np.ndarray) -> Response:
@@ -93,7 +97,7 @@ def learn(
     quality = judge(
         held_out[unassisted], [labels[row] for row in np.flatnonzero(unassisted)], scale, copies[unassisted]
     )
-    named_weights = dict(zip(members, response.weights[:, 0].tolist(), strict=True))
+    named_weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
     return Learner(cross_fit.blend(response.weights), response, quality, held_out, named_weights)
 
 

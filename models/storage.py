@@ -14,7 +14,9 @@ from scipy import sparse
 from ato.corpus.errors import AtoError
 from ato.runtime.atomic import replacing
 
-FORMAT = 1
+FORMAT = 2
+RELEASED_TOPICS = "ato.ordering.space:TopicSpace"
+"""The one thing of format 1 that is still read: a queue's groups are numbered by these topics."""
 
 Arrays = dict[str, np.ndarray]
 
@@ -36,9 +38,12 @@ def load(path: Path) -> Any:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             manifest = json.loads(arrays["manifest"].tobytes())
-            if manifest["format"] != FORMAT:
+            model = manifest["model"]
+            if manifest["format"] == 1 and isinstance(model, dict) and model.get("class") == RELEASED_TOPICS:
+                model["fields"]["keys"] = ["vocabulary", "distributions", "idf", "axes"]
+            elif manifest["format"] != FORMAT:
                 raise ValueError(f"it has format {manifest['format']}, not {FORMAT}")
-            return _restore(manifest["model"], arrays)
+            return _restore(model, arrays)
     except (OSError, EOFError, ValueError, KeyError, AttributeError, ImportError, zipfile.BadZipFile) as error:
         raise UnreadableModel(f"Cannot read the model {path}: {error}.") from error
 

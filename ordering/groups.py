@@ -8,7 +8,7 @@ from ato.ordering.paths import greedy_path, short_path
 from ato.ordering.positions import centres
 
 SMALLEST_GROUP = 2
-SETTLED_TOGETHER = 2000
+REDRAWN_TOGETHER = 2000
 CLOSE_NEIGHBOURS = 3
 CLOSE = 0.7
 """The cosine above which a neighbour has more say in a document's group than the document itself."""
@@ -26,18 +26,18 @@ def thesis_groups(topics: np.ndarray, divergences: np.ndarray, rng: np.random.Ge
     return np.argsort(np.argsort(chain)[groups], kind="stable")
 
 
-def settle(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:
+def redraw_borders(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:
     """A batch's top topics, with the borders between its groups redrawn so that they part few close neighbours."""
-    settled = []
-    for part in np.array_split(np.arange(len(topics)), -(-len(topics) // SETTLED_TOGETHER)):
+    redrawn = []
+    for part in np.array_split(np.arange(len(topics)), -(-len(topics) // REDRAWN_TOGETHER)):
         points = vectors[part]
         links = vector_neighbours(points, CLOSE_NEIGHBOURS)
         links.data **= SHARPNESS
         # A link to itself lets a document with no close neighbour keep its own topic.
         links = links + CLOSE**SHARPNESS * sparse.eye_array(len(part), dtype=np.float32)
         present, middles = centres(points, topics[part])
-        settled.append(present[smooth(points @ middles.T, links).argmax(axis=1)])
-    return _without_dust(vectors, np.concatenate(settled))
+        redrawn.append(present[smooth(points @ middles.T, links).argmax(axis=1)])
+    return _without_dust(vectors, np.concatenate(redrawn))
 
 
 def _without_dust(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:

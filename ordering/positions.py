@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from ato.corpus.counts import tf_idf
 from ato.models.encoder import Encoder
 from ato.models.topics.algebra import unit_rows
 from ato.models.topics.mixtures import mixtures
@@ -16,13 +17,13 @@ def locate(
     texts: Sequence[str], counts: sparse.csr_array, space: TopicSpace, encoder: Encoder | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each document's vector, of length one, and its top topic, both smoothed over its neighbours among `texts`."""
-    weights = space.weigh(counts)
+    weights = tf_idf(counts, space.idf)
     views = [np.sqrt(mixtures(counts, space.distributions)), unit_rows(weights @ space.axes)]
     links = word_neighbours(weights)
     if encoder is not None:
-        meanings = encoder.encode(texts)
-        views.append(unit_rows(meanings - meanings.mean(axis=0)))
-        links = links + vector_neighbours(meanings)
+        sentences = encoder.encode(texts)
+        views.append(unit_rows(sentences - sentences.mean(axis=0)))
+        links = links + vector_neighbours(sentences)
     vectors = unit_rows(smooth(np.hstack(views), links))
     return vectors, vectors[:, : len(space)].argmax(axis=1)
 

@@ -10,7 +10,7 @@ from ato.corpus.errors import AtoError
 from ato.models.encoder import Encoder
 from ato.models.topics.mixtures import mixtures
 from ato.ordering.batches import FULL_BATCH, batch_sizes
-from ato.ordering.groups import settle, smooth_groups, thesis_groups
+from ato.ordering.groups import redraw_borders, smooth_groups, thesis_groups
 from ato.ordering.options import check_options
 from ato.ordering.positions import locate
 from ato.ordering.space import POOL, TopicSpace, pick
@@ -85,7 +85,7 @@ def order(
             if is_thesis:
                 places[batch] = start + thesis_groups(topic[batch], topics.divergences, rng)
             else:
-                topic[batch] = settle(vectors[batch], topic[batch])
+                topic[batch] = redraw_borders(vectors[batch], topic[batch])
                 places[batch] = start + smooth_groups(vectors[batch], topic[batch], topics.divergences, before)
             start, before = batch.stop, vectors[places[batch.stop - 1]]
             advance(size)

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.counts import Vocabulary, large_documents, rarity
+from ato.corpus.counts import Vocabulary, column_idf, large_documents, tf_idf
 from ato.corpus.tokens import Tokens, tokenise
 from ato.models.divergence import jensen_shannon
-from ato.models.topics.algebra import leading_eigenvectors, with_values
+from ato.models.topics.algebra import leading_eigenvectors
 from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import Cooccurrence
 from ato.models.topics.mixtures import mixtures
@@ -35,13 +35,13 @@ class TopicSpace:
 
     Attributes:
         distributions: Shape (K, V): each topic's distribution over the vocabulary.
-        rarity: Shape (V,): each word's inverse document frequency.
+        idf: Shape (V,): each word's inverse document frequency.
         axes: Shape (V, r): the leading directions of the documents' word weights (latent semantic analysis).
     """
 
     vocabulary: Vocabulary
     distributions: np.ndarray
-    rarity: np.ndarray
+    idf: np.ndarray
     axes: np.ndarray
 
     @classmethod
@@ -58,7 +58,7 @@ class TopicSpace:
         sums = np.zeros((topics.max(initial=0) + 1, counts.shape[1]), dtype=np.float32)
         np.add.at(sums, (np.repeat(topics[sample], np.diff(counts.indptr)), counts.indices), counts.data)
         if method != "thesis":
-            sums *= space.rarity
+            sums *= space.idf
         return replace(space, distributions=sums / np.maximum(sums.sum(axis=1, keepdims=True), 1e-12))
 
     @classmethod
@@ -70,8 +70,8 @@ class TopicSpace:
             tokens = _openings(texts)
             vocabulary = Vocabulary.fit(tokens)
             counts = vocabulary.counts(tokens)
-            large, rarities = counts[np.flatnonzero(large_documents(counts))], rarity(counts)
-            weights = _weigh(counts, rarities)
+            large, idf = counts[np.flatnonzero(large_documents(counts))], column_idf(counts)
+            weights = tf_idf(counts, idf)
             strengths, axes = leading_eigenvectors(
                 lambda dense: weights.T @ (weights @ dense), len(vocabulary), AXES, 2, np.random.default_rng(seed)
             )
@@ -79,7 +79,7 @@ class TopicSpace:
                 topics, _ = anchor_topics(Cooccurrence(large), n_topics or THESIS_TOPICS)
             else:
                 topics, _ = refined_topics(large, n_topics or _count_topics(strengths, len(texts)), seed=seed)
-        return cls(vocabulary, topics, rarities, axes / strengths), counts
+        return cls(vocabulary, topics, idf, axes / strengths), counts
 
     def __len__(self) -> int:
         return len(self.distributions)
@@ -91,10 +91,6 @@ class TopicSpace:
 
     def counts(self, texts: Sequence[str]) -> sparse.csr_array:
         return self.vocabulary.counts(_openings(texts))
-
-    def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
-        """Sublinear TF-IDF rows of length one."""
-        return _weigh(counts, self.rarity)
 
     def mixtures(self, texts: Sequence[str]) -> Iterator[np.ndarray]:
         """The texts' topic mixtures, in blocks of rows."""
@@ -127,12 +123,6 @@ def _sample(size: int, seed: int) -> np.ndarray:
 
 def _openings(texts: Sequence[str]) -> Tokens:
     return tokenise(text[:MOST_CHARACTERS] for text in texts)
-
-
-def _weigh(counts: sparse.csr_array, rarities: np.ndarray) -> sparse.csr_array:
-    weights = (1 + np.log(counts.data)) * rarities[counts.indices]
-    lengths = np.sqrt(with_values(counts, weights**2).sum(axis=1))
-    return with_values(counts, weights / np.repeat(lengths, np.diff(counts.indptr)))
 
 
 def _count_topics(strengths: np.ndarray, n_documents: int) -> int:

@@ -13,7 +13,7 @@ from ato.analysis.simulation.plan import ORDERS, Protocol
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models import metrics
-from ato.models.selection.context import Prediction, Situation
+from ato.models.selection.context import Context, Prediction
 from ato.models.selection.corpora import TextCorpus
 from ato.models.selection.strategies import STRATEGIES
 from ato.ordering import TopicSpace, order
@@ -69,13 +69,13 @@ class Experiment:
             began = time.process_time()
             rng = np.random.default_rng([protocol.seed, run, size])
             candidates = rng.choice(pool, min(protocol.candidates, len(pool)), replace=False)
-            situation = Situation(corpus, labelled, [self.labels[row] for row in labelled], candidates, rng)
-            model = situation.model
+            context = Context(corpus, labelled, [self.labels[row] for row in labelled], candidates, rng)
+            model = context.model
             fitted = time.process_time()
             if queue is not None:
                 labelled = np.append(labelled, queue[size - protocol.start : next_size - protocol.start])
             elif next_size > size:
-                picks = candidates[STRATEGIES[treatment](situation, next_size - size)]
+                picks = candidates[STRATEGIES[treatment](context, next_size - size)]
                 labelled, pool = np.append(labelled, picks), pool[~np.isin(pool, picks)]
             chosen = time.process_time()
             scores = self._scores(truth, model.predict(test))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ato.corpus.scale import Label, Scale
-from ato.models.selection.context import Situation
+from ato.models.selection.context import Context
 from ato.models.selection.corpora import TextCorpus
 from ato.models.selection.names import WITHOUT_MODEL, check_strategy
 from ato.models.selection.strategies import STRATEGIES
@@ -51,6 +51,6 @@ def choose(
         return unlabelled
     rows = np.append(unlabelled[: max(n_candidates, CORPUS_SAMPLE)], np.flatnonzero(~is_open))
     corpus = TextCorpus([texts[row] for row in rows], scale, model, seed=seed)
-    situation = Situation(corpus, np.arange(len(rows) - len(known), len(rows)), known, np.arange(n_candidates), rng)
+    context = Context(corpus, np.arange(len(rows) - len(known), len(rows)), known, np.arange(n_candidates), rng)
     with progress.step(f"Choosing by {strategy}"):
-        return rows[STRATEGIES[strategy](situation, count)]
+        return rows[STRATEGIES[strategy](context, count)]

@@ -1,4 +1,4 @@
-"""The one interface of the strategies. A strategy can learn nothing but what its `Situation` holds."""
+"""The one interface of the strategies. A strategy can learn nothing but what its `Context` holds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class Corpus(Protocol):
 
 
 @dataclass
-class Situation:
+class Context:
     """A moment at which documents are to be chosen.
 
     Attributes:
@@ -72,12 +72,12 @@ class Situation:
         return self.corpus.fit(self.labelled, self.labels, int(self.rng.integers(2**31)))
 
 
-Strategy = Callable[[Situation, int], np.ndarray]
-"""Chooses that many different places in `Situation.candidates`, the best first."""
+Strategy = Callable[[Context, int], np.ndarray]
+"""Chooses that many different places in `Context.candidates`, the best first."""
 
-Score = Callable[[Situation], np.ndarray]
+Score = Callable[[Context], np.ndarray]
 """A number for each candidate."""
 
 
 def highest(score: Score) -> Strategy:
-    return lambda situation, count: np.argsort(-score(situation), kind="stable")[:count]
+    return lambda context, count: np.argsort(-score(context), kind="stable")[:count]

@@ -1,7 +1,8 @@
 """The papers' models as the papers used them: bare estimators on word counts, with no calibration."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,54 +12,49 @@ from ato.corpus.counts import Vocabulary, large_documents
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Label, Scale
 from ato.corpus.tokens import tokenise
-from ato.models.estimators import make_estimator
-from ato.models.registry import MODELS
+from ato.models.features import Features
+from ato.models.papers import PapersModel
 from ato.models.selection.context import N_DRAWS, Prediction
-from ato.models.slda.phrases import BestFeatures, PhraseCounts
 from ato.models.topics.cooccurrence import WordSpace
 from ato.models.topics.mixtures import PRIOR
-
-Counts = Callable[[np.ndarray], sparse.csr_array]
 
 
 class Counted:
     def __init__(self, texts: Sequence[str], scale: Scale, model: str, n_topics: int | None, seed: int) -> None:
         tokens = tokenise(texts)
-        self._counts = Vocabulary.fit(tokens).counts(tokens)
-        if not self._counts.nnz:
+        counts = Vocabulary.fit(tokens).counts(tokens)
+        if not counts.nnz:
             raise AtoError(f"The texts share no words that the model {model} can use. Give --model auto.")
-        self._texts = np.array(texts, dtype=object) if MODELS[model].phrases else None
-        self._choices = np.array(scale.choices)
-        self._recipe = model, scale.is_numeric, n_topics
-        self._extras: dict[str, Any] = {}
-        if MODELS[model].uses_corpus:
-            large = self._counts[large_documents(self._counts)]
-            self._extras["unlabelled"] = WordSpace.fit(large, seed=seed) if MODELS[model].family == "anchor" else large
+        self.counts = counts[large_documents(counts)]
+        self._features = Features({"counts": counts, "texts": np.array(texts, dtype=object)})
+        self._scale, self._model, self._n_topics, self._seed = scale, model, n_topics, seed
+
+    @cached_property
+    def word_space(self) -> WordSpace:
+        return WordSpace.fit(self.counts, seed=self._seed)
 
     def fit(self, rows: np.ndarray, labels: Sequence[Label], seed: int) -> "FittedEstimator":
-        y = np.array(labels)
-        counts = self._count_by(rows, y)
-        estimator = make_estimator(*self._recipe, seed).fit(counts(rows), y, **self._extras)
-        return FittedEstimator(estimator, counts, self._choices)
-
-    def _count_by(self, labelled: np.ndarray, labels: np.ndarray) -> Counts:
-        """The corpus's words or, where the model asks for them and there are any, the labelled texts' best phrases."""
-        texts, phrases = self._texts, PhraseCounts()
-        if texts is None or not (found := phrases.fit_transform(texts[labelled])).nnz:
-            return lambda rows: self._counts[rows]
-        best = BestFeatures().fit(found, labels)
-        return lambda rows: best.transform(phrases.transform(texts[rows]))
+        views, numeric = self._features[rows].views, self._scale.is_numeric
+        model = PapersModel.fit(self._model, views, np.array(labels), self, numeric, self._n_topics, seed)
+        return FittedEstimator(model, self._features, np.array(self._scale.choices))
 
 
 @dataclass(frozen=True)
 class FittedEstimator:
-    estimator: Any
-    counts: Counts
+    model: PapersModel
+    features: Features
     choices: np.ndarray
+
+    @property
+    def estimator(self) -> Any:
+        return self.model.estimator
 
     @property
     def topics(self) -> np.ndarray:
         return self.estimator.components_
+
+    def counts(self, rows: np.ndarray) -> sparse.csr_array:
+        return self.model.counts(self.features[rows].views)
 
     def mixtures(self, rows: np.ndarray) -> np.ndarray:
         return self.estimator.transform(self.counts(rows))

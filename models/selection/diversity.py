@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ato.models.divergence import jensen_shannon
-from ato.models.selection.context import Situation
+from ato.models.selection.context import Context
 
 MOST_LABELLED = 2000
 MOST_WORDS = 2000
@@ -53,10 +53,10 @@ class Diverse:
     comparison: str
     distance: Distance
 
-    def __call__(self, situation: Situation, count: int) -> np.ndarray:
-        labelled = situation.rng.permutation(situation.labelled)[:MOST_LABELLED]
-        model = situation.model
-        points, places = self.represent(model.mixtures(np.append(labelled, situation.candidates)), model.topics)
+    def __call__(self, context: Context, count: int) -> np.ndarray:
+        labelled = context.rng.permutation(context.labelled)[:MOST_LABELLED]
+        model = context.model
+        points, places = self.represent(model.mixtures(np.append(labelled, context.candidates)), model.topics)
         held, uses = np.unique(places[: len(labelled)], return_counts=True)
         offered, choices, offers = np.unique(places[len(labelled) :], return_inverse=True, return_counts=True)
         known, options, uses = points[held], points[offered], uses.astype(points.dtype)

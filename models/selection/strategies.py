@@ -8,9 +8,9 @@ from ato.models.selection.diversity import DISTANCES, REPRESENTATIONS, Diverse, 
 from ato.models.selection.names import DIVERSE
 
 STRATEGIES: dict[str, Strategy] = {
-    "random": highest(lambda situation: np.zeros(len(situation.candidates))),
-    "shortest": highest(lambda situation: -situation.corpus.lengths[situation.candidates]),
-    "longest": highest(lambda situation: situation.corpus.lengths[situation.candidates]),
+    "random": highest(lambda context: np.zeros(len(context.candidates))),
+    "shortest": highest(lambda context: -context.corpus.lengths[context.candidates]),
+    "longest": highest(lambda context: context.corpus.lengths[context.candidates]),
     "entropy": highest(uncertainty.entropy),
     "least-confidence": highest(uncertainty.doubt),
     "committee": highest(uncertainty.disagreement),

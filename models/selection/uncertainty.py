@@ -3,39 +3,39 @@
 import numpy as np
 from scipy.special import entr
 
-from ato.models.selection.context import Situation, Strategy
+from ato.models.selection.context import Context, Strategy
 
 COMMITTEE = 5
 BINS = 5
 
 
-def entropy(situation: Situation) -> np.ndarray:
-    return _by_document(entr(_probabilities(situation)))
+def entropy(context: Context) -> np.ndarray:
+    return _by_document(entr(_probabilities(context)))
 
 
-def variance(situation: Situation) -> np.ndarray:
-    return _draws(situation).var(axis=1)
+def variance(context: Context) -> np.ndarray:
+    return _draws(context).var(axis=1)
 
 
-def doubt(situation: Situation) -> np.ndarray:
+def doubt(context: Context) -> np.ndarray:
     """Minus the log of the peak: that of the labels' probabilities, or else that of a kernel density of the draws."""
-    probabilities = situation.model.predict(situation.candidates).probabilities
+    probabilities = context.model.predict(context.candidates).probabilities
     if probabilities is not None:
         return -_by_document(np.log(probabilities.max(axis=-1)))
-    draws = _draws(situation)
+    draws = _draws(context)
     widths = np.maximum(draws.std(axis=1) * draws.shape[1] ** -0.2, 1e-9)  # Scott's rule
     gaps = (draws[:, :, None] - draws[:, None, :]) / widths[:, None, None]
     return -np.log(np.exp(-(gaps**2) / 2).mean(axis=2).max(axis=1) / widths)
 
 
-def disagreement(situation: Situation) -> np.ndarray:
+def disagreement(context: Context) -> np.ndarray:
     """The variance of the predictions of a committee, each member fitted to a random four fifths of the labels."""
     opinions = []
     for member in range(COMMITTEE):
         # Sampling with replacement would put a document on both sides of a model's own folds.
-        kept = situation.rng.permutation(len(situation.labelled))[len(situation.labelled) // COMMITTEE :]
-        model = situation.corpus.fit(situation.labelled[kept], [situation.labels[place] for place in kept], member)
-        prediction = model.predict(situation.candidates)
+        kept = context.rng.permutation(len(context.labelled))[len(context.labelled) // COMMITTEE :]
+        model = context.corpus.fit(context.labelled[kept], [context.labels[place] for place in kept], member)
+        prediction = model.predict(context.candidates)
         opinions.append(prediction.probabilities if prediction.estimates is None else prediction.estimates)
     return _by_document(np.array(opinions).var(axis=0))
 
@@ -43,8 +43,8 @@ def disagreement(situation: Situation) -> np.ndarray:
 def within_bins(sign: int) -> Strategy:
     """The highest (+1) or lowest (-1) variance in each equal part of the labels' range, the parts taking turns."""
 
-    def choose(situation: Situation, count: int) -> np.ndarray:
-        draws, known = _draws(situation), np.asarray(situation.labels, dtype=float)
+    def choose(context: Context, count: int) -> np.ndarray:
+        draws, known = _draws(context), np.asarray(context.labels, dtype=float)
         bins = np.digitize(draws.mean(axis=1), np.linspace(known.min(), known.max(), BINS + 1)[1:-1])
         ranked = np.lexsort((-sign * draws.var(axis=1), bins))
         bins = bins[ranked]
@@ -56,12 +56,12 @@ def within_bins(sign: int) -> Strategy:
     return choose
 
 
-def _probabilities(situation: Situation) -> np.ndarray:
-    return np.asarray(situation.model.predict(situation.candidates).probabilities)
+def _probabilities(context: Context) -> np.ndarray:
+    return np.asarray(context.model.predict(context.candidates).probabilities)
 
 
-def _draws(situation: Situation) -> np.ndarray:
-    return situation.model.draws(situation.candidates, situation.rng)
+def _draws(context: Context) -> np.ndarray:
+    return context.model.draws(context.candidates, context.rng)
 
 
 def _by_document(values: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def _exp_digamma(x: float) -> float:
 
 
 @kernel
-def settle(
+def infer(
     starts: np.ndarray, words: np.ndarray, counts: np.ndarray, beta: np.ndarray, alpha: float, gamma: np.ndarray
 ) -> None:
     """Fit γ (documents, topics) to the words alone, in place, until under 1% of the words change topic."""

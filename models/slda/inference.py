@@ -25,7 +25,7 @@ def seed_topics(
 ) -> np.ndarray:
     """λ⁽⁰⁾ - η: each document's words, split at random among the topics of its group.
 
-    A document's words outweigh its one label in the bound, so from a blind start topics settle without regard to it.
+    A document's words outweigh its one label in the bound, so from a blind start topics form without regard to it.
     """
     members = groups[:, None] == owners
     members[~members.any(axis=1)] = True
@@ -37,7 +37,7 @@ def open_batch(
     counts: sparse.csr_array, targets: np.ndarray, topics: np.ndarray, alpha: float
 ) -> tuple[Batch, np.ndarray]:
     """A batch whose φ fits the words alone, and the words that it uses. A wordless document counts as unlabelled."""
-    used, rows, beta, gamma = _settled(counts, topics, alpha)
+    used, rows, beta, gamma = _inferred(counts, topics, alpha)
     phi = beta[rows.indices] * np.repeat(np.exp(digamma(gamma)), np.diff(rows.indptr), axis=0) + 1e-300
     phi /= phi.sum(axis=1, keepdims=True)
     lengths = rows.sum(axis=1)
@@ -72,12 +72,12 @@ def step(
 
 def mixtures(counts: sparse.csr_array, topics: np.ndarray, alpha: float) -> np.ndarray:
     """φ̄, the expected z̄ of documents whose labels are unknown, (documents, topics). No words give the corpus's."""
-    shares = np.maximum(_settled(counts, topics, alpha)[3] - alpha, 0)
+    shares = np.maximum(_inferred(counts, topics, alpha)[3] - alpha, 0)
     shares[shares.sum(axis=1) == 0] = topics.sum(axis=0)
     return shares / shares.sum(axis=1, keepdims=True)
 
 
-def _settled(
+def _inferred(
     counts: sparse.csr_array, topics: np.ndarray, alpha: float
 ) -> tuple[np.ndarray, sparse.csr_array, np.ndarray, np.ndarray]:
     """The words in use, the counts and exp E[log β] of those alone, and γ."""
@@ -88,5 +88,5 @@ def _settled(
     logs = digamma(topics[used]) - digamma(topics.sum(axis=0))
     beta = np.exp(logs - logs.max(axis=1, keepdims=True))
     gamma = np.ones((counts.shape[0], topics.shape[1]))
-    documents.settle(rows.indptr, rows.indices, rows.data, beta, alpha, gamma)
+    documents.infer(rows.indptr, rows.indices, rows.data, beta, alpha, gamma)
     return used, rows, beta, gamma

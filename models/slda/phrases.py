@@ -1,22 +1,22 @@
 """The features of the sLDA report: stems, their bigrams and trigrams, and the 20,000 best of them."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import Stemmer
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_selection import SelectorMixin, chi2
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
+from ato.corpus.counts import Vocabulary
 from ato.corpus.stop_words import find_stop_words
-from ato.corpus.tokens import Tokens, tokenise
+from ato.corpus.tokens import tokenise
+from ato.models.formulas import Formula, formula
+from ato.models.formulas.reading import RUN_BITS, count_runs, find_runs, snowball, tally
 
-# Three stems' numbers share one 64-bit key.
-BITS = 21
+SHIFTS = np.array([2 * RUN_BITS, RUN_BITS, 0])
 LABEL_BINS = 5
 
 
@@ -40,55 +40,45 @@ class PhraseCounts(TransformerMixin, BaseEstimator):
         tokens = tokenise(X)
         stop = find_stop_words(tokens)
         words = np.array(tokens.words, dtype=object)
-        self.stop_words_ = words[stop].tolist()
-        self.stems_ = list(dict.fromkeys(self._stem(words[~stop].tolist())))[: 2**BITS - 1]
-        self.__dict__.pop("_numbers", None)
-        rows, keys = self._runs(tokens)
+        self.stop_words_ = Vocabulary(words[stop].tolist())
+        self.stems_ = Vocabulary(sorted(set(snowball(words[~stop].tolist(), self.language or "")))[: 2**RUN_BITS - 1])
+        rows, keys = find_runs(tokens, self.stems_, self.stop_words_, self.language or "", self.longest)
         keys, columns = np.unique(keys, return_inverse=True)
-        counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (len(tokens), len(keys)))
-        self.keys_ = keys[np.bincount(counts.indices, minlength=len(keys)) >= self.least_documents]
+        self.keys_ = keys[np.bincount(tally(columns, rows, len(tokens))[0]) >= self.least_documents]
+        spread = np.bincount(tally(tokens.ids, tokens.owners(), len(tokens))[0], minlength=len(words))
+        self.shared_stop_words_ = Vocabulary(sorted(words[stop & (spread > 1)]))
         return self
 
     def transform(self, X: Iterable[str]) -> sparse.csr_array:
         check_is_fitted(self)
-        tokens = tokenise(X)
-        rows, keys = self._runs(tokens)
-        columns = np.searchsorted(self.keys_, keys)
-        known = columns < len(self.keys_)
-        known[known] = self.keys_[columns[known]] == keys[known]
-        entries = np.ones(known.sum(), np.float32), (rows[known].astype(np.int32), columns[known].astype(np.int32))
-        return sparse.csr_array(entries, (len(tokens), len(self.keys_)))
+        return count_runs(X, self.stems_, self.stop_words_, self.keys_, self.language or "")
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        runs = (self.keys_[:, None] >> [2 * BITS, BITS, 0]) & (2**BITS - 1)
-        return np.array([" ".join(self.stems_[n - 1] for n in run if n) for run in runs.tolist()], dtype=object)
+        runs = _stem_numbers(self.keys_).tolist()
+        return np.array([" ".join(self.stems_.words[n - 1] for n in run if n) for run in runs], dtype=object)
 
-    @cached_property
-    def _numbers(self) -> tuple[dict[str, int], set[str]]:
-        return {stem: number for number, stem in enumerate(self.stems_, 1)}, set(self.stop_words_)
-
-    def _stem(self, words: list[str]) -> list[str]:
-        return Stemmer.Stemmer(self.language, 0).stemWords(words) if self.language else words
-
-    def _runs(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
-        """The document and the key of every run of known stems."""
-        numbers, stop = self._numbers
-        pairs = zip(tokens.words, self._stem(tokens.words), strict=True)
-        stems = np.array([-1 if word in stop else numbers.get(stem, 0) for word, stem in pairs], np.int64)[tokens.ids]
-        rows = tokens.owners()[stems >= 0]
-        stems = stems[stems >= 0]
-        keys, whole = stems, stems > 0
-        found = [(rows[whole], keys[whole])]
-        for shift in range(1, self.longest):
-            keys = keys[:-1] << BITS | stems[shift:]
-            whole = whole[:-1] & (stems[shift:] > 0) & (rows[shift:] == rows[:-shift])
-            found.append((rows[shift:][whole], keys[whole]))
-        return np.concatenate([rows for rows, _ in found]), np.concatenate([keys for _, keys in found])
+    def formula(self, columns: np.ndarray) -> Formula:
+        """`transform`, for some of the columns. It holds no stem and no stop word that only one document has."""
+        runs = _stem_numbers(self.keys_[columns])
+        used = np.union1d(runs, [0])
+        return formula(
+            "count_runs",
+            "texts",
+            stems=Vocabulary([self.stems_.words[number - 1] for number in used[1:]]),
+            stop_words=self.shared_stop_words_,
+            runs=(np.searchsorted(used, runs) << SHIFTS).sum(axis=1),
+            language=self.language or "",
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+
+def _stem_numbers(keys: np.ndarray) -> np.ndarray:
+    """Shape (keys, 3); a shorter run starts with zeros."""
+    return (keys[:, None] >> SHIFTS) & (2**RUN_BITS - 1)
 
 
 class BestFeatures(SelectorMixin, BaseEstimator):

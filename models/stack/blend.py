@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ato.corpus.errors import AtoError
 from ato.models.features import Features
 from ato.models.stack.folds import group_folds
-from ato.models.stack.recipes import Member, Refitted, Scorer
+from ato.models.stack.members import Member, Problem, Scorer
 from ato.models.stack.ridge import Ridge, RidgeSolver
 
 
@@ -32,28 +33,36 @@ class CrossFit:
     """
 
     def __init__(
-        self, members: list[Member], features: Features, targets: np.ndarray, units: np.ndarray, seed: int
+        self, members: list[Member], features: Features, targets: np.ndarray, units: np.ndarray, problem: Problem
     ) -> None:
         self.scores = np.zeros((len(members), *targets.shape), dtype=np.float32)
-        self._features, self._targets = features, targets
+        self._features, self._targets, self._problem = features, targets, problem
         self._ridges: dict[int, tuple[Ridge, np.ndarray]] = {}
-        self._refitted: dict[int, Refitted] = {}
-        if not units.any() or (targets == targets[0]).all():
-            return
-        self._solver = RidgeSolver(features, targets - targets.mean(axis=0), units, seed)
+        self._refitted: dict[int, Member] = {}
+        labels_differ = units.any() and (targets != targets[0]).any()
+        if labels_differ:
+            self._solver = RidgeSolver(features, targets - targets.mean(axis=0), units, problem.seed)
         for number, member in enumerate(members):
+            if member.needs_labels and not labels_differ:
+                continue
             if isinstance(member, Ridge):
+                # Ridges share their work, and give held-out scores with no refit.
                 duals, self.scores[number] = self._solver.fit(member)
                 self._ridges[number] = member, duals
                 continue
             self._refitted[number] = member
-            for fold in group_folds(units, member.n_folds, seed):
-                self.scores[number, fold] = member.fit(features[~fold], targets[~fold]).scores(features[fold])
+            for fold in group_folds(units, max(member.n_folds, 2), problem.seed):
+                scores = self._fit(member, ~fold).scores(features[fold])
+                if np.shape(scores) != targets[fold].shape or not np.isfinite(scores).all():
+                    raise AtoError(
+                        f"The member {member.name!r} must give finite scores of shape {targets[fold].shape}."
+                    )
+                self.scores[number, fold] = scores
 
     def blend(self, weights: np.ndarray) -> Blend:
         """The members, fitted to all targets, with `weights` of shape (members, 1 or m). A zero saves its fit."""
-        parts: list[tuple[np.ndarray, Scorer]] = [
-            (weights[number], member.fit(self._features, self._targets))
+        parts = [
+            (weights[number], self._fit(member, slice(None)))
             for number, member in self._refitted.items()
             if weights[number].any()
         ]
@@ -63,3 +72,7 @@ class CrossFit:
         if ridges:
             parts.append((np.ones(1), self._solver.combine(ridges)))
         return Blend(parts, self._targets.shape[1])
+
+    def _fit(self, member: Member, rows: np.ndarray | slice) -> Scorer:
+        targets = self._targets[rows]
+        return member.fit(self._features[rows], targets - targets.sum(axis=0) / max(len(targets), 1), self._problem)

@@ -1,59 +1,109 @@
 """The members that each `--model` name stands for."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from ato.corpus.scale import Scale
-from ato.models.features import CorpusFeatures, Features
+from ato.corpus.errors import AtoError
+from ato.models.features import Features
+from ato.models.formulas import Formula, formula, linear, scaled, total
 from ato.models.registry import MODELS
-from ato.models.stack.names import Names
-from ato.models.stack.ridge import MOST_EXACT_LABELS, Linear, Ridge
-from ato.models.stack.topic_members import Anchors, PapersModel
+from ato.models.stack.members import Member, Problem
+from ato.models.stack.ridge import MOST_EXACT_LABELS, Ridge, sparse_linear
+from ato.models.topics.anchors import supervised_topics
 
-Scorer = Linear | Anchors | PapersModel | Names
-
-
-@dataclass(frozen=True)
-class Refitted:
-    """A member whose held-out scores take one more fit for each fold."""
-
-    fit: Callable[[Features, np.ndarray], Scorer]
-    n_folds: int
+ANCHOR_TOPICS = 16
+ANCHOR_SMOOTHING = 3.0
+ANCHOR_PENALTY = 1.0
+MOST_ANCHOR_LABELS = 5_000
+NAME_WEIGHTS = {"subject": 0.25, "encoder": 0.5}
 
 
-Member = Ridge | Refitted
+def choose_members(model: str, problem: Problem, n_labels: int, others: Sequence[Member] = ()) -> list[Member]:
+    """The model's own members, then the caller's."""
+    members = _recipe(model, problem, n_labels)
+    for member in others:
+        if not all(hasattr(member, name) for name in (*Member.__annotations__, "fit")):
+            raise AtoError(f"{member!r} is not a member. Subclass Member, and give it a name and a fit method.")
+        if any(member.name == known.name for known in members):
+            raise AtoError(f"Two members are named {member.name!r}. Give yours another name.")
+        members.append(member)
+    return members
 
 
-def recipe(
-    model: str, scale: Scale, choices: tuple[object, ...], n_labels: int, corpus: CorpusFeatures, seed: int
-) -> dict[str, tuple[Member, float]]:
-    """Named members, each with the share of the blend that it has until labels say otherwise."""
-    family = MODELS[model].family
-    if family == "ridge":
-        return {f"penalty {penalty}": (Ridge({"words": 1}, penalty), 0.5) for penalty in (0.1, 1.0)}
-    if family != "stack":
-        return {
-            model: (
-                Refitted(partial(PapersModel.fit, name=model, numeric=scale.is_numeric, corpus=corpus, seed=seed), 4),
-                1.0,
-            )
-        }
+def _recipe(model: str, problem: Problem, n_labels: int) -> list[Member]:
+    if MODELS[model].is_from_papers:
+        return [Papers(model)]
+    if MODELS[model].family == "ridge":
+        return [Ridge({"words": 1}, penalty, f"penalty {penalty}", 0.5) for penalty in (0.1, 1.0)]
     terms = {"words": 0.5, "phrases": 0.25}
     # With many labels each ridge on terms is slow, and the terms need no help from the dense views.
     shared, penalty = ({}, 0.4) if n_labels > MOST_EXACT_LABELS else (terms, 0.1)
-    encoder = {"encoder": 1.0} if corpus.encoder else {}
-    members: dict[str, tuple[Member, float]] = {
-        "usage": (Ridge(shared | {"usage": 1.0} | encoder, 0.5), 0.4),
-        "subject": (Ridge(shared | {"subject": 0.3, "regions": 1.0} | encoder, 0.5), 0.5),
-        "terms": (Ridge(terms, penalty), 0.1),
-        "topics": (Ridge({"topics": 1.0}, 1.0), 0.0),
-        "tone": (Ridge({"tone": 1.0}, 20.0), 0.1),
-        "anchors": (Refitted(partial(Anchors.fit, numeric=scale.is_numeric, n_topics=corpus.n_topics), 2), 0.0),
-    }
-    if not scale.is_numeric:
-        names = corpus.transform([str(choice).replace("_", " ") for choice in choices])
-        members["names"] = Refitted(partial(Names.fit, names=names), 2), 0.2
-    return members
+    encoder = {"encoder": 1.0} if problem.corpus.encoder else {}
+    return [
+        Ridge(shared | {"usage": 1.0} | encoder, 0.5, "usage", 0.4),
+        Ridge(shared | {"subject": 0.3, "regions": 1.0} | encoder, 0.5, "subject", 0.5),
+        Ridge(terms, penalty, "terms", 0.1),
+        Ridge({"topics": 1.0}, 1.0, "topics", 0.0),
+        Ridge({"sentiment": 1.0}, 20.0, "sentiment", 0.1),
+        Anchors(),
+        *([] if problem.scale.is_numeric else [Names.of(problem)]),
+    ]
+
+
+class Anchors(Member):
+    """Supervised anchor words under a ridge, for targets of any kind."""
+
+    name, share, n_folds = "anchors", 0.0, 2
+
+    def fit(self, features: Features, targets: np.ndarray, problem: Problem) -> Formula:
+        stride = 1 + len(targets) // MOST_ANCHOR_LABELS
+        counts, targets = features.views["counts"][::stride], targets[::stride]
+        columns = (targets - targets.min(axis=0)) / (np.ptp(targets, axis=0) + 1e-9)
+        if problem.scale.is_numeric:
+            columns = np.column_stack([columns[:, 0], 1 - columns[:, 0]])
+        n_topics = problem.corpus.n_topics or ANCHOR_TOPICS
+        topics = supervised_topics(counts, columns, n_topics, smoothing=ANCHOR_SMOOTHING)[0]
+        mixtures = formula("topic_mixtures", "counts", topics=topics)
+        shares = mixtures.evaluate({"counts": counts})
+        design = shares - shares.mean(axis=0)
+        weights = np.linalg.solve(design.T @ design + ANCHOR_PENALTY * np.eye(len(topics)), design.T @ targets)
+        return linear(mixtures, weights, -shares.mean(axis=0) @ weights)
+
+
+@dataclass
+class Names(Member):
+    """A text that resembles a class's name is likelier to be in that class."""
+
+    likeness: Formula
+    name, n_folds = "names", 2
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Names":
+        names = problem.corpus.transform([str(choice).replace("_", " ") for choice in problem.response.choices]).views
+        dense = [linear(view, weight * names[view].T) for view, weight in NAME_WEIGHTS.items() if view in names]
+        return cls(total([sparse_linear("words", names["words"]), *dense]))
+
+    def fit(self, features: Features, targets: np.ndarray, problem: Problem) -> Formula:
+        return scaled(self.likeness, 1.0, -self.likeness.scores(features).mean(axis=0))
+
+
+@dataclass
+class Papers(Member):
+    """One of the papers' models, by its name. A regressor scores the first target only."""
+
+    name: str
+    share = 1.0
+
+    def fit(self, features: Features, targets: np.ndarray, problem: Problem) -> Formula:
+        from ato.models.papers import PapersModel
+
+        corpus, numeric, columns = problem.corpus, problem.scale.is_numeric, np.eye(targets.shape[1])
+        labels = targets[:, 0] if numeric else targets.argmax(axis=1)
+        fitted = PapersModel.fit(
+            self.name, features.views, labels, corpus, numeric, corpus.n_topics, problem.seed, process="sparse-gp"
+        )
+        if numeric:
+            return linear(fitted.formula(), columns[:1])
+        return linear(fitted.formula(), columns[fitted.estimator.classes_], -columns[labels].mean(axis=0))

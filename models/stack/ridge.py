@@ -8,8 +8,11 @@ from scipy import linalg, sparse
 from scipy.linalg import lapack
 
 from ato.models.features import Features, View
+from ato.models.formulas import Formula, formula, linear, scaled, total
+from ato.models.formulas.operations import narrow
 from ato.models.stack.folds import group_folds
 from ato.models.stack.iteration import conjugate_residuals
+from ato.models.stack.members import Member, Problem
 from ato.models.topics.algebra import single
 
 MOST_EXACT_LABELS = 4_000
@@ -17,32 +20,18 @@ FOLDS = 3
 DENSE_SHARE = 0.03
 
 
-@dataclass(frozen=True)
-class Ridge:
+@dataclass
+class Ridge(Member):
     """A member whose kernel is the weighted sum of its views' inner products, plus one for the intercept."""
 
     weights: dict[str, float]
     penalty: float
+    name: str = "ridge"
+    share: float = Member.share
 
-
-@dataclass(frozen=True)
-class Linear:
-    """Any sum of fitted ridges.
-
-    Attributes:
-        rows: For a sparse view, each column's row of `coefficients`. Columns that no label used share a row of zeros.
-    """
-
-    coefficients: dict[str, np.ndarray]
-    rows: dict[str, np.ndarray]
-    intercept: np.ndarray
-
-    def scores(self, features: Features) -> np.ndarray:
-        total = np.tile(self.intercept, (len(features), 1))
-        for name, coefficients in self.coefficients.items():
-            view = features.views[name]
-            total += (_narrow(view, self.rows[name], len(coefficients)) if name in self.rows else view) @ coefficients
-        return total
+    def fit(self, features: Features, targets: np.ndarray, problem: Problem) -> Formula:
+        solver = RidgeSolver(features, targets, np.arange(len(targets)), problem.seed)
+        return solver.combine([(self, solver.fit(self)[0])])
 
 
 class RidgeSolver:
@@ -68,16 +57,20 @@ class RidgeSolver:
             return self._fit_narrow(ridge)
         return self._fit_exact(ridge) if n_labels <= MOST_EXACT_LABELS else self._fit_iteratively(ridge)
 
-    def combine(self, fitted: list[tuple[Ridge, np.ndarray]]) -> Linear:
+    def combine(self, fitted: list[tuple[Ridge, np.ndarray]]) -> Formula:
         """Sum ridges, given each with its dual coefficients."""
-        coefficients, intercept = {}, np.zeros(self._targets.shape[1], dtype=np.float32)
+        parts, intercept = [], np.zeros(self._targets.shape[1], dtype=np.float32)
         for _, duals in fitted:
             intercept += duals.sum(axis=0)
         for name in dict.fromkeys(name for ridge, _ in fitted for name in ridge.weights):
             duals = single(np.sum([ridge.weights.get(name, 0) * duals for ridge, duals in fitted], axis=0))
-            coefficients[name] = self._views[name].T @ duals
-            intercept -= self._centres[name] @ coefficients[name]
-        return Linear(coefficients, {name: self._rows[name] for name in coefficients if name in self._rows}, intercept)
+            weights = self._views[name].T @ duals
+            intercept -= self._centres[name] @ weights
+            rows = self._rows.get(name)
+            parts.append(
+                linear(name, weights) if rows is None else formula("sparse_linear", name, rows=rows, weights=weights)
+            )
+        return scaled(total(parts), 1.0, intercept)
 
     def _view(self, name: str) -> View:
         """A view without its unused columns. A dense one is centred."""
@@ -87,10 +80,8 @@ class RidgeSolver:
                 self._centres[name] = view.mean(axis=0)
                 self._views[name] = view - self._centres[name]
             else:
-                used = np.bincount(view.indices, minlength=view.shape[1]) > 0
-                self._rows[name] = (used.cumsum() * used).astype(np.int32)
-                self._views[name] = _narrow(view, self._rows[name], used.sum() + 1)
-                self._centres[name] = np.zeros(used.sum() + 1, dtype=np.float32)
+                self._rows[name], self._views[name] = _used_columns(view)
+                self._centres[name] = np.zeros(self._views[name].shape[1], dtype=np.float32)
         return self._views[name]
 
     def _fit_exact(self, ridge: Ridge) -> tuple[np.ndarray, np.ndarray]:
@@ -157,8 +148,17 @@ class RidgeSolver:
         return solve(self._views, self._targets), scores
 
 
-def _narrow(view: sparse.csr_array, columns: np.ndarray, width: int) -> sparse.csr_array:
-    return sparse.csr_array((view.data, columns[view.indices], view.indptr), shape=(view.shape[0], width))
+def sparse_linear(name: str, directions: sparse.csr_array) -> Formula:
+    """The inner products of a sparse view with each row of `directions`."""
+    rows, used = _used_columns(directions)
+    return formula("sparse_linear", name, rows=rows, weights=single(used.toarray().T))
+
+
+def _used_columns(view: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
+    """Each column's new place, and the view in which all unused columns share place 0."""
+    used = np.bincount(view.indices, minlength=view.shape[1]) > 0
+    places = (used.cumsum() * used).astype(np.int32)
+    return places, narrow(view, places, used.sum() + 1)
 
 
 def _gram(view: View) -> np.ndarray:

@@ -34,6 +34,18 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
 
 
+def coarse_rows(vectors: np.ndarray) -> np.ndarray:
+    """Rounded to 63 levels in each row. That moves a sum of rows very little, and makes a saved model far smaller."""
+    levels, steps = row_levels(vectors)
+    return levels * steps[:, None]
+
+
+def row_levels(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whole numbers from -31 to 31, and each row's step, whose products are near `vectors`."""
+    steps = np.abs(vectors).max(axis=1, initial=0) / np.float32(31)
+    return np.rint(vectors / np.maximum(steps, 1e-30)[:, None]), steps
+
+
 def distributions(weights: np.ndarray) -> np.ndarray:
     """Rows that sum to one; a row of zeros becomes uniform."""
     weights = weights + (weights.sum(axis=1, keepdims=True) == 0)

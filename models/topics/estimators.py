@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from ato.corpus.errors import AtoError
 from ato.models.topics.anchors import anchor_topics, supervised_topics
 from ato.models.topics.cooccurrence import Cooccurrence, WordSpace
-from ato.models.topics.heads import BayesianRidge, KernelFeatures
+from ato.models.topics.heads import BayesianRidge, gaussian_process_features
 from ato.models.topics.mixtures import mixtures
 from ato.models.topics.refined import refined_topics
 
@@ -85,8 +85,8 @@ class _SupervisedAnchors(_TopicModel):
 
     def _fit_topics(self, X: Any, targets: np.ndarray, unlabelled: Any) -> np.ndarray:
         """Learn the topics, and return the labelled documents' features for the head."""
-        if self.head not in ("ridge", "gp"):
-            raise AtoError(f"There is no head {self.head!r}. Use 'ridge' or 'gp'.")
+        if self.head not in ("ridge", "gp", "sparse-gp"):
+            raise AtoError(f"There is no head {self.head!r}. Use 'ridge', 'gp' or 'sparse-gp'.")
         counts, corpus = self._counts(X), unlabelled
         if corpus is not None and not isinstance(corpus, WordSpace):
             others = self._counts(validate_data(self, unlabelled, reset=False, ensure_min_samples=0, **COUNTS))
@@ -96,7 +96,10 @@ class _SupervisedAnchors(_TopicModel):
             counts, targets, self.n_topics, corpus=corpus, smoothing=usual if self.smoothing is None else self.smoothing
         )
         shares = mixtures(counts, self.components_)
-        self.kernel_ = KernelFeatures.fit(shares, np.random.default_rng(self._seed())) if self.head == "gp" else None
+        self.kernel_ = None
+        if self.head != "ridge":
+            rng = np.random.default_rng(self._seed())
+            self.kernel_ = gaussian_process_features(shares, rng, exact=self.head == "gp")
         return self._features(shares)
 
     def _features(self, shares: np.ndarray) -> np.ndarray:
@@ -108,7 +111,8 @@ class SupervisedAnchorRegressor(RegressorMixin, _SupervisedAnchors):
 
     Args:
         n_topics: K. The model has fewer if the words span fewer.
-        head: What predicts the label from a topic mixture: "ridge", or "gp" for a Gaussian process.
+        head: What predicts the label from a topic mixture: "ridge", "gp" for a Gaussian process, or "sparse-gp" for
+            one that keeps no training document's mixture.
         smoothing: Imagined uses of every word at the mean label. By default none, as in the thesis, or 5 if `fit`
             is given unlabelled documents.
 

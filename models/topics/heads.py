@@ -5,32 +5,26 @@ from typing import Self
 
 import numpy as np
 
+from ato.models.nystrom import Nystrom
+from ato.models.topics.algebra import distributions
+
 MOST_LANDMARKS = 300
+BLENDED = 3
 PENALTIES = np.logspace(-4, 3, 29)
 
 
-@dataclass(frozen=True)
-class KernelFeatures:
-    """Features whose inner products are a squared-exponential kernel (Nyström's method).
+def gaussian_process_features(points: np.ndarray, rng: np.random.Generator, *, exact: bool = True) -> Nystrom:
+    """A linear model on these is the exact Gaussian process, up to `MOST_LANDMARKS` training points.
 
-    A linear model on them is the exact Gaussian process up to `MOST_LANDMARKS` training points, and beyond that
-    its projected-process approximation, whose cost is linear in the points.
+    If not `exact`, each landmark is a random blend of a few points, so that the model holds no one document's mixture.
     """
-
-    landmarks: np.ndarray
-    width: float
-    whitening: np.ndarray
-
-    @classmethod
-    def fit(cls, points: np.ndarray, rng: np.random.Generator) -> Self:
-        landmarks = points[rng.permutation(len(points))[:MOST_LANDMARKS]].astype(float)
-        distances = _squared_distances(landmarks, landmarks)
-        width = max(4 * float(distances.mean()), 1e-6)
-        factor = np.linalg.cholesky(np.exp(-distances / width) + 1e-6 * np.eye(len(landmarks)))
-        return cls(landmarks, width, np.linalg.inv(factor).T)
-
-    def transform(self, points: np.ndarray) -> np.ndarray:
-        return np.exp(-_squared_distances(points.astype(float), self.landmarks) / self.width) @ self.whitening
+    landmarks = points[rng.permutation(len(points))[:MOST_LANDMARKS]].astype(float)
+    width = max(8 * float(landmarks.var(axis=0).sum()), 1e-6)  # four times the mean squared distance
+    if not exact:
+        picks = rng.random((MOST_LANDMARKS, len(landmarks))).argsort(axis=1)[:, :BLENDED]
+        shares = distributions(rng.uniform(1, 2, picks.shape))
+        landmarks = np.einsum("lp,lpk->lk", shares, landmarks[picks])
+    return Nystrom.fit(landmarks, width, jitter=1e-6)
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,3 @@ class BayesianRidge:
     def variance(self, features: np.ndarray) -> np.ndarray:
         """The variance of a new label, noise included."""
         return self.noise + (((features - self.centre) @ self.spread) ** 2).sum(axis=1)
-
-
-def _squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.maximum((points**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * points @ others.T, 0)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.counts import rarity
+from ato.corpus.counts import column_idf
 from ato.models.topics.algebra import with_values
 from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import WordSpace
@@ -19,7 +19,7 @@ def refined_topics(
     frequent ones.
     """
     topics, anchors = anchor_topics(WordSpace.fit(counts, rank=n_topics + 16, seed=seed), n_topics, breadth=25)
-    weights = rarity(counts)[counts.indices]
+    weights = column_idf(counts)[counts.indices]
     weighted = with_values(counts, counts.data * weights * np.float32(len(weights) / (weights.sum() or 1)))
     # EM cannot raise a zero, so every topic starts with a little of every word.
     return reestimate(weighted, 0.9 * topics + 0.1 * topics.mean(axis=0), passes), anchors

@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from ato.models import storage
 from ato.models.topics.cooccurrence import WordSpace
 from ato.models.topics.estimators import AnchorTopics, SupervisedAnchorClassifier, SupervisedAnchorRegressor
-from ato.models.topics.heads import BayesianRidge, KernelFeatures
+from ato.models.topics.heads import BayesianRidge, gaussian_process_features
 
 # Five topics, each with twelve words of its own and a fifth of its weight on twenty words that all share.
 TOPICS = np.hstack([np.kron(np.eye(5), np.full(12, 0.8 / 12)), np.full((5, 20), 0.01)])
@@ -96,7 +96,7 @@ def test_the_kernel_head_is_a_gaussian_process():
     rng = np.random.default_rng(0)
     points, new = np.split(rng.random((70, 3)), [60])
     labels = np.sin(3 * points[:, 0]) + rng.normal(0, 0.1, 60)
-    features = KernelFeatures.fit(points, rng)
+    features = gaussian_process_features(points, rng)
     ridge = BayesianRidge.fit(features.transform(points), labels)
     # A large constant in the kernel stands for the ridge's free intercept.
     kernel = ridge.prior_variance * RBF((features.width / 2) ** 0.5) + 1e4

@@ -33,7 +33,7 @@ def test_reading_in_chunks_changes_nothing(corpus, monkeypatch):
 
 def test_a_large_corpus_is_sampled_from_end_to_end(monkeypatch):
     monkeypatch.setattr(features, "SAMPLE_DOCUMENTS", 50)
-    numbers = [int(word) for word in CorpusFeatures.fit([str(n) for n in range(1000)]).terms.words.words]
+    numbers = [int(word) for word in CorpusFeatures.fit([str(n) for n in range(1000)]).words.words]
     assert len(numbers) == 50
     assert min(numbers) < 200 and max(numbers) > 800
 
@@ -54,7 +54,7 @@ def test_texts_on_one_subject_are_close_without_a_word_in_common(corpus):
     assert kitchen @ also_kitchen > 0.5 > kitchen @ music
 
 
-def test_tone_follows_the_lexicon_with_its_negations_and_boosters(corpus):
+def test_sentiment_follows_the_lexicon_with_its_negations_and_boosters(corpus):
     texts = ["it is very delicious", "it is all delicious", "it is there", "it isn't delicious", "it is disgusting"]
-    very, plain, neutral, negated, bad = corpus.transform(texts).views["tone"][:, 0]
+    very, plain, neutral, negated, bad = corpus.transform(texts).views["sentiment"][:, 0]
     assert very > plain > neutral > max(negated, bad)

@@ -8,7 +8,7 @@ from ato.corpus.scale import Kind, Scale
 from ato.models.registry import MODELS
 from ato.models.selection import names
 from ato.models.selection.choosing import choose
-from ato.models.selection.context import Situation
+from ato.models.selection.context import Context
 from ato.models.selection.corpora import TextCorpus
 from ato.models.selection.strategies import STRATEGIES
 from tests.reviews import SUBJECTS, reviews
@@ -34,10 +34,10 @@ LABELS = {
 )
 def test_every_strategy_that_is_allowed_runs(model, scale):
     corpus, rng = TextCorpus(TEXTS, scale, model, n_topics=5), np.random.default_rng(0)
-    situation = Situation(corpus, np.arange(30), LABELS[scale][:30], np.arange(30, 60), rng)
+    context = Context(corpus, np.arange(30), LABELS[scale][:30], np.arange(30, 60), rng)
     for name, strategy in STRATEGIES.items():
         if not names.misfit(name, model, scale.kind):
-            assert len(set(strategy(situation, 3).tolist()) & set(range(30))) == 3, name
+            assert len(set(strategy(context, 3).tolist()) & set(range(30))) == 3, name
 
 
 @pytest.mark.parametrize("model", ["auto", "anchor-corpus"])

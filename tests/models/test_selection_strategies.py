@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 from ato.models.selection import names
-from ato.models.selection.context import Prediction, Situation
+from ato.models.selection.context import Context, Prediction
 from ato.models.selection.strategies import STRATEGIES
 
 
@@ -24,8 +24,8 @@ def picks(strategy, n_candidates, count=1, labels=(0.0, 10.0), lengths=(), topic
     )
     corpus = SimpleNamespace(lengths=np.array(lengths), fit=fit or (lambda rows, labels, seed: model))
     rows = np.arange(n_candidates + len(labels))
-    situation = Situation(corpus, rows[n_candidates:], list(labels), rows[:n_candidates], np.random.default_rng(0))
-    return STRATEGIES[strategy](situation, count).tolist()
+    context = Context(corpus, rows[n_candidates:], list(labels), rows[:n_candidates], np.random.default_rng(0))
+    return STRATEGIES[strategy](context, count).tolist()
 
 
 def test_every_name_has_a_strategy():

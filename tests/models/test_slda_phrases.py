@@ -34,7 +34,7 @@ def test_the_counts_are_those_of_a_plain_loop(documents):
     phrases = PhraseCounts(None, least_documents=1).fit(texts)
     names = phrases.get_feature_names_out()
     for words, row in zip(documents, phrases.transform(texts).toarray(), strict=True):
-        words = [word for word in words if word not in phrases.stop_words_]
+        words = [word for word in words if word not in phrases.stop_words_.words]
         runs = Counter(" ".join(words[at : at + n]) for n in (1, 2, 3) for at in range(len(words) - n + 1))
         assert {name: count for name, count in zip(names, row, strict=True) if count} == runs
 

@@ -117,7 +117,7 @@ def test_a_corpus_larger_than_a_pool_in_groups_longer_than_a_path(monkeypatch):
     monkeypatch.setattr(space, "POOL", 250)
     monkeypatch.setattr(queue, "POOL", 250)
     monkeypatch.setattr(groups, "LONGEST_PATH", 20)
-    monkeypatch.setattr(groups, "SETTLED_TOGETHER", 250)
+    monkeypatch.setattr(groups, "REDRAWN_TOGETHER", 250)
     found = order(TEXTS, batch_size=10**9, n_topics=1)
     assert sorted(found.indices) == list(range(600))
     assert switches(SUBJECT[found.indices]) < 20

@@ -1,0 +1,104 @@
+"""The operations that formulas are made of.
+
+Users' saved models name these, so what one computes must never change: add another in its place.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ato.corpus.counts import tf_idf
+from ato.models.formulas import reading
+from ato.models.nystrom import gaussian_kernel
+from ato.models.topics.algebra import unit_rows
+from ato.models.topics.mixtures import mixtures
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A function, and the shapes that a saved model is checked against. All its results have a row for each text.
+
+    Attributes:
+        takes: The kind of each input: "texts", "tokens", "sparse", "dense", or "matrix" for either of those two.
+        gives: The kind of the result, then its width: a size, or sizes to add up.
+        constants: The type of each, then its sizes. Equal names stand for equal sizes, and `in` for the inputs' width.
+    """
+
+    run: Callable[..., Any]
+    takes: str
+    gives: str
+    constants: dict[str, str] = field(default_factory=dict)
+
+
+def narrow(view: sparse.csr_array, columns: np.ndarray, width: int) -> sparse.csr_array:
+    """Move each column of `view` to the one that `columns` gives it."""
+    return sparse.csr_array((view.data, columns[view.indices], view.indptr), shape=(view.shape[0], width))
+
+
+def _embed(words: sparse.csr_array, vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """The sum of a text's words' vectors, less the centre, at length one; zero if it has no known word."""
+    sums = unit_rows(words @ vectors - centre)
+    sums[np.diff(words.indptr) == 0] = 0
+    return sums
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def _slda_mixtures(counts: sparse.csr_array, topics: np.ndarray, alpha: float) -> np.ndarray:
+    from ato.models.slda import inference
+
+    return inference.mixtures(counts.astype(float), topics, alpha)
+
+
+OPERATIONS = {
+    "count_words": Operation(lambda tokens, words: words.counts(tokens), "tokens", "sparse v", {"words": "words v"}),
+    "count_terms": Operation(reading.count_terms, "tokens", "sparse v s", {"words": "words v", "stems": "words s"}),
+    "count_pairs": Operation(reading.count_pairs, "tokens", "sparse p", {"words": "words v", "pairs": "keys p"}),
+    "count_runs": Operation(
+        reading.count_runs,
+        "texts",
+        "sparse r",
+        {"stems": "words s", "stop_words": "words v", "runs": "keys r", "language": "text"},
+    ),
+    "sentiment_signs": Operation(
+        reading.sentiment_signs, "texts tokens", "dense 8", {"lexicon": "words v", "entries": "floats v 3"}
+    ),
+    "tf_idf": Operation(tf_idf, "sparse", "sparse in", {"idf": "floats in"}),
+    "embed": Operation(_embed, "sparse", "dense r", {"vectors": "floats in r", "centre": "floats r"}),
+    "topic_mixtures": Operation(mixtures, "sparse", "dense k", {"topics": "floats k in"}),
+    "slda_mixtures": Operation(_slda_mixtures, "sparse", "dense k", {"topics": "floats in k", "alpha": "number"}),
+    "gaussian_kernel": Operation(gaussian_kernel, "dense", "dense l", {"landmarks": "floats l in", "width": "number"}),
+    "linear": Operation(
+        lambda view, weights, bias: view @ weights + bias,
+        "matrix",
+        "dense m",
+        {"weights": "floats in m", "bias": "floats m"},
+    ),
+    # `rows` gives each column its row of `weights`, so that the many columns that no label used can share one.
+    "sparse_linear": Operation(
+        lambda view, rows, weights: narrow(view, rows, len(weights)) @ weights,
+        "sparse",
+        "dense m",
+        {"weights": "floats rows m", "rows": "indices in"},
+    ),
+    "add": Operation(np.add, "dense dense", "dense in"),
+    "scale": Operation(
+        lambda view, factors, bias: view * factors + bias,
+        "dense",
+        "dense in",
+        {"factors": "floats in", "bias": "floats in"},
+    ),
+    "at_least": Operation(lambda view, low: np.maximum(view, low), "dense", "dense in", {"low": "number"}),
+    "at_most": Operation(lambda view, high: np.minimum(view, high), "dense", "dense in", {"high": "number"}),
+    "sqrt": Operation(np.sqrt, "dense", "dense in"),
+    "log": Operation(np.log, "dense", "dense in"),
+    "exp": Operation(np.exp, "dense", "dense in"),
+    "log_sigmoid": Operation(lambda view: -np.logaddexp(0, -view), "dense", "dense in"),
+    "softmax": Operation(_softmax, "dense", "dense in"),
+}
