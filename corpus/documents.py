@@ -54,7 +54,11 @@ def read_documents(
         encoding: That of a text file which is not UTF-8 and has no byte-order mark, such as "cp1252".
         header: False if the first row is data. The columns are then "column 1", "column 2" and so on.
     """
-    table = read_table(path, encoding=encoding, header=header)
+    return documents_of(read_table(path, encoding=encoding, header=header), text, header)
+
+
+def documents_of(table: Table, text: str | None = None, header: bool = True) -> Documents:
+    """The same for a table that has been read."""
     if text is not None and header and _names_the_first_line(text, table):
         if not _reads_as_a_document(text, table):
             rows = [{text: row["text"]} for row in table.rows[1:]]

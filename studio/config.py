@@ -10,12 +10,34 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.streams import reading_text
+from ato.corpus.scale import Kind, Scale
 from ato.studio.controls.control import Control, read_control
 
 DEFAULT_CONFIG = Path(__file__).parents[1] / "label_config.xml"
-TEXT_TAGS = ("text", "hypertext", "paragraphs")
-VARIABLE = re.compile(r"\$([\w.\[\]]*[\w\]])")
+TEXT_TAGS = ("text", "hypertext", "paragraphs", "markdown")
+SPARE_TEXT_TAGS = ("table", "list", "chat", "header")
+NESTED_TAGS = ("paragraphs", "table", "list", "chat", "choices", "taxonomy")
+VARIABLE = re.compile(r"\$((?!\d)\w+(?:\.\w+|\[[^\]\s]+\])*)", re.ASCII)
+EVERY = "*"
+"""The step of a key that stands for each item of a list, as a Repeater shows them."""
 LINKS_REFUSED = "This project's tasks hold URLs, which ato does not fetch. Import the texts themselves into a project."
+
+
+@dataclass(frozen=True)
+class DataField:
+    """A key of task data that any tag shows.
+
+    Attributes:
+        key: Dots lead into nested data, so `$turns[0].body` is `turns.0.body`.
+        root: The key up to its first list, which a task must have: `turns`.
+        tag: The tag's name in lower case.
+        is_nested: The tag needs a list or an object under `root`.
+    """
+
+    key: str
+    root: str
+    tag: str
+    is_nested: bool
 
 
 @dataclass(frozen=True)
@@ -23,7 +45,7 @@ class TextField:
     """A key of task data that a text tag shows.
 
     Attributes:
-        key: Dots lead into nested data.
+        key: As that of a `DataField`.
         tag: The tag's name in lower case.
         is_link: The data holds the text's address, not the text.
         turn_key: For Paragraphs, the key of each turn's text.
@@ -43,13 +65,19 @@ class LabelConfig:
         texts: Those that a control points at come first.
         controls: Whole-document ratings, numbers, dates and choices. Spans and the like are left out.
         answer_names: The names of all controls, of any kind.
-        data_keys: Every key of task data that the page shows.
+        data_keys: The key of each of `fields`.
+        answer_scales: The values that controls of any kind can take, each with its control's name.
+        fields: All the task data that the page shows.
+        misread: Values, such as `$größe`, that the page does not read as the key that they are meant to be.
     """
 
     texts: tuple[TextField, ...]
     controls: tuple[Control, ...]
     answer_names: tuple[str, ...]
     data_keys: tuple[str, ...]
+    answer_scales: tuple[tuple[str, Scale], ...] = ()
+    fields: tuple[DataField, ...] = ()
+    misread: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, xml: str) -> Self:
@@ -62,20 +90,33 @@ class LabelConfig:
             element.attrib = {name.lower(): value for name, value in element.attrib.items()}
         answers = [element for element in root.iter() if element.get("toname") and element.get("name")]
         targets = {name.strip() for element in answers for name in element.attrib["toname"].split(",")}
-        shown = sorted((e for e in root.iter() if e.tag in TEXT_TAGS), key=lambda e: e.get("name") not in targets)
         conditional = {inner for element in root.iter() if _is_conditional(element) for inner in element.iter()}
         controls = (read_control(element) for element in answers if element not in conditional)
+        fields = tuple(dict.fromkeys(field for element in root.iter() for field in _data_fields(element)))
         return cls(
-            texts=tuple(dict.fromkeys(field for element in shown for field in _text_fields(element))),
+            texts=_text_fields(list(root.iter()), targets),
             controls=tuple(control for control in controls if control),
             answer_names=tuple(element.attrib["name"] for element in answers),
-            data_keys=tuple(dict.fromkeys(key for element in root.iter() for key in _variables(element))),
+            answer_scales=tuple((element.attrib["name"], scale) for element in answers for scale in _scales(element)),
+            data_keys=tuple(dict.fromkeys(field.key for field in fields)),
+            fields=fields,
+            misread=tuple(filter(None, map(_misread, root.iter()))),
         )
 
+    def require_readable_keys(self) -> None:
+        if self.misread:
+            raise AtoError(
+                f"Label Studio's page cannot show {self.misread[0]!r} of the label config: it reads one key of ASCII "
+                "letters, digits and underscores. Change it to a key such as $text, and import with that config."
+            )
+
     def require_text(self) -> TextField:
+        # Several keys in one value are shown, although the server takes such tasks from a storage only.
+        if any(value.count("$") == 1 for value in self.misread):
+            self.require_readable_keys()
         if not self.texts:
             raise AtoError('The label config shows no text. Add a tag like <Text name="text" value="$text"/>.')
-        if any(field.is_link for field in self.texts):
+        if self.texts[0].is_link:
             raise AtoError(LINKS_REFUSED)
         return self.texts[0]
 
@@ -104,12 +145,55 @@ def _is_conditional(element: Element) -> bool:
     return "visiblewhen" in element.attrib or element.get("perregion") == "true" or element.tag == "repeater"
 
 
-def _variables(element: Element) -> list[str]:
-    # The value of a choice or label is its name, where "$5" is a price.
-    keys = [] if element.tag in ("choice", "label") else VARIABLE.findall(element.get("value", ""))
-    return [key for key in keys if not key[0].isdigit()]
+def _values(element: Element) -> list[str]:
+    """What the page looks for keys in. That of a choice or label is its name, where "$5" is a price."""
+    if element.tag in ("choice", "label", "style"):
+        return []
+    value = (element.text or "").strip() if element.tag in TEXT_TAGS + SPARE_TEXT_TAGS else ""
+    return [value or element.get("value", ""), *(element.get(name, "") for name in ("valuelist", "on", "audiourl"))]
 
 
-def _text_fields(element: Element) -> list[TextField]:
+def _data_fields(element: Element) -> list[DataField]:
     is_link = element.get("valuetype", "").lower() == "url"
-    return [TextField(key, element.tag, is_link, element.get("textkey", "text")) for key in _variables(element)]
+    fields = []
+    for value, is_list in zip(_values(element), (False, True, True, False), strict=False):
+        for spelled in VARIABLE.findall(value):
+            key = re.sub(r"\[(?:(\d+)|[^\]]*)\]", lambda index: f".{index[1] or EVERY}", spelled)
+            is_nested = is_list or "[" in spelled or (value == element.get("value") and _needs_nesting(element))
+            fields.append(DataField(key, spelled.partition("[")[0], element.tag, is_nested and not is_link))
+    return fields
+
+
+def _needs_nesting(element: Element) -> bool:
+    return element.tag in NESTED_TAGS or element.tag.endswith("labels")
+
+
+def _text_fields(elements: list[Element], targets: set[str]) -> tuple[TextField, ...]:
+    """A table or a header is the text only if a control points at it, or if there is no other."""
+    shown = [e for e in elements if e.tag in TEXT_TAGS + SPARE_TEXT_TAGS and _data_fields(e)]
+    chosen = [e for e in shown if e.tag in TEXT_TAGS or e.get("name") in targets]
+    # A header over a picture is a caption.
+    if not chosen and not any(e.get("name") in targets and _data_fields(e) for e in elements):
+        chosen = shown
+    fields = (
+        TextField(field.key, e.tag, e.get("valuetype", "").lower() == "url", e.get("textkey", "text"))
+        for e in sorted(chosen, key=lambda e: e.get("name") not in targets)
+        for field in _data_fields(e)
+        if f"${field.key}" != e.get("audiourl")
+    )
+    unique = tuple(dict.fromkeys(fields))
+    return tuple(field for field in unique if not field.is_link) or unique
+
+
+def _misread(element: Element) -> str | None:
+    """A value that the server takes for one key, and the page for a shorter key followed by words."""
+    value = element.get("value", "") if _values(element) else ""
+    is_one_key = re.match(r"\$[^\d\s]", value) and ("name" in element.attrib or re.fullmatch(r"\$\w+", value))
+    return value if is_one_key and not VARIABLE.fullmatch(value) else None
+
+
+def _scales(element: Element) -> list[Scale]:
+    control = read_control(element)
+    names = (inner.get(name) for inner in element.iterfind(".//*") for name in ("value", "alias"))
+    choices = tuple(dict.fromkeys(name for name in names if name and element.tag != "textarea"))
+    return [Scale(Kind.CLASS, choices)] if choices else [control.scale] if control else []

@@ -32,7 +32,7 @@ class Layout:
         self._source = _in_data(documents, documents.text_column)
         names = dict.fromkeys(name for index in range(len(documents.texts)) for name in documents.data(index))
         others = [name for name in names if name != self._source]
-        self._shown = {k: _column_for(k, documents) for k in config.data_keys if k != field.key and "[" not in k}
+        self._shown = {k: _column_for(k, documents) for k in {f.root for f in config.fields} if k != field.key}
         self._hidden = _answer_columns(documents, config, others, gold)
         self._displaced = _spare_name(field.key, others) if field.key in others else None
 

@@ -38,17 +38,29 @@ def _title(project: Project, name: str) -> str:
     return f"ato: {name} of project {project.id} ({project.uid})"
 
 
+def record_names(studio: Studio, project: Project) -> list[str]:
+    start, _, end = _title(project, "\n").partition("\n")
+    return [
+        title[len(start) : -len(end)] for title in _labels(studio) if title.startswith(start) and title.endswith(end)
+    ]
+
+
 def _find(studio: Studio, title: str) -> Json | None:
+    return _labels(studio, title).get(title)
+
+
+def _labels(studio: Studio, wanted: str | None = None) -> dict[str, Json]:
+    """By title: all of the organisation's, or as many as it takes to reach the wanted one."""
     while True:
         seen: dict[str, Json] = {}
         page, more = 1, True
         while more:
             answer = studio.get("/api/labels/", include="id,title,links", page=page)
             seen |= {label["title"]: label for label in answer["results"]}
-            page, more = page + 1, bool(answer["next"]) and title not in seen
+            page, more = page + 1, bool(answer["next"]) and wanted not in seen
         # The list has no fixed order, so a write between two pages can hide a label.
-        if title in seen or len(seen) >= answer["count"]:
-            return seen.get(title)
+        if wanted in seen or len(seen) >= answer["count"]:
+            return seen
 
 
 def _create(studio: Studio, project: Project, title: str) -> Json:

@@ -115,11 +115,37 @@ def test_names_of_tags_and_attributes_may_be_in_any_case():
         ('<Text name="t" value="$title: $body."/>', {"title": "a", "body": "b"}, "a\nb"),
         ('<HyperText name="t" value="$h"/>', {"h": "<p>R&amp;D</p><script>x</script>"}, "R&D"),
         ('<Paragraphs name="t" value="$p" textKey="said"/>', {"p": [{"said": "hi"}, {"said": "ho"}]}, "hi\nho"),
+        ('<Text name="t" value="$turns[0].body"/>', {"turns": [{"body": "one"}, {"body": "two"}]}, "one"),
+        (
+            '<Repeater on="$a" indexFlag="{{i}}"><Text name="t{{i}}" value="$a[{{i}}].b"/></Repeater>',
+            {"a": [{"b": "one", "c": "unseen"}, {"b": "two"}]},
+            "one\ntwo",
+        ),
+        ('<Table name="t" value="$row"/>', {"row": {"subject": "late", "days": 3}}, "late\n3"),
+        (TEXT + '<Table name="about" value="$row"/>', {"text": "this", "row": {"by": "someone"}}, "this"),
+        ('<Markdown value="$md"/>', {"md": "some words"}, "some words"),
+        ("<Markdown>Read $md</Markdown>", {"md": "some words"}, "some words"),
+        ('<List name="t" value="$hits"/>', {"hits": [{"id": 7, "title": "a", "body": "b"}]}, "a\nb"),
+        ('<Text name="u" value="$more" valueType="url"/>' + TEXT, {"text": "this", "more": "a.txt"}, "this"),
         (TEXT, {"text": "s3://bucket/a.txt"}, ""),
     ],
 )
 def test_the_text_is_what_the_annotator_reads(tag, data, text):
     assert task_text(config("", tag), {"data": data}) == text
+    config("", tag).require_text()
+
+
+def test_tasks_that_all_lack_the_key_of_the_text_are_refused():
+    tasks = [{"id": number, "data": {"p": [{"said": "hi"}]}} for number in range(9)]
+    with pytest.raises(AtoError, match=r"No task has a text under 'p\.\*\.text'"):
+        read_texts(config("", '<Paragraphs name="t" value="$p"/>'), tasks)
+
+
+@pytest.mark.parametrize("value", ["$留言", "$größe", "$review-text", "$review text"])
+def test_a_key_that_the_page_cannot_read_is_refused(value):
+    with pytest.raises(AtoError, match="ASCII"):
+        config("", f'<Text name="t" value="{value}"/>').require_text()
+    assert config('<Header value="标题$title的价格 $5"/>').data_keys == ("text", "title")
 
 
 @given(JSON)
