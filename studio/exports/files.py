@@ -3,8 +3,10 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import records
@@ -43,33 +45,42 @@ class ExportFile:
     """An opened export.
 
     Attributes:
-        controls: The answer columns of a CSV or JSON-MIN export; None for full JSON, which marks its answers.
+        answers: The answer columns of a CSV or JSON-MIN export; None for full JSON, which marks its answers.
     """
 
     rows: _Rows
-    controls: Sequence[str] | None
+    answers: flat.Answers | None
 
     @classmethod
     def open(
-        cls, path: Path, labels: Sequence[str] = (), *, encoding: str | None = None, header: bool = True
+        cls,
+        path: Path,
+        labels: Sequence[str] = (),
+        *,
+        text: str | None = None,
+        encoding: str | None = None,
+        header: bool = True,
     ) -> "ExportFile":
         if not header:
             raise AtoError("An export is read by the names of its columns. Keep its header, and leave out --no-header.")
         rows = _Rows(path, encoding)
         sample = list(islice(rows, SAMPLE))
-        if any(isinstance(row.get("annotations"), list) and "data" in row for row in sample):
+        if any(map(is_task, sample)):
             return cls(rows, None)
         if not any("lead_time" in row or "annotation_id" in row for row in sample):
             raise _no_export(path)
-        if not labels:
-            return cls(rows, flat.find_controls(rows))
-        names = list({name: None for row in rows for name in row})
-        return cls(rows, [Table(path, names, []).find(label, "--label") for label in labels])
+        names = Table(path, list({name: None for row in (rows if labels else sample) for name in row}), [])
+        document = next(iter(names.matches(text)), None) if text else None
+        return cls(rows, flat.find_answers(rows, [names.find(label, "--label") for label in labels], document))
+
+    @property
+    def controls(self) -> Sequence[str] | None:
+        return self.answers and self.answers.names
 
     def tasks(self) -> Iterator[Json]:
         """A flat export gives a task once for each of its annotations."""
-        controls = self.controls
-        return iter(self.rows) if controls is None else (flat.as_task(row, controls) for row in self.rows)
+        answers = self.answers
+        return map(modernised, self.rows) if answers is None else (flat.as_task(row, answers) for row in self.rows)
 
     def config(self, text: str | None = None) -> LabelConfig:
         """As much of the label config as the file betrays: where the text is."""
@@ -77,8 +88,37 @@ class ExportFile:
         data = [task["data"] for task in tasks]
         table = Table(self.rows.path, list({name: None for row in data for name in row}), data)
         key = table.find(text, "--text") if text else _text_key(table, tasks)
+        if self.answers and (doubtful := [name for name in self.answers.doubtful if name != key]):
+            log.warning(
+                "The export does not say if these hold answers: %s. Name answers with --label.", listed(doubtful)
+            )
+        elif self.answers and not self.answers.names:
+            log.warning("No column of the export seems to hold answers, so the labels are empty.")
         texts = (TextField(key, "text", is_link=False, turn_key="text"),) if key else ()
         return LabelConfig(texts, controls=(), answer_names=tuple(self.controls or ()), data_keys=())
+
+
+def is_task(row: Json) -> bool:
+    """Whether the row is of a full JSON export."""
+    return "data" in row and isinstance(row.get("annotations", row.get("completions")), list)
+
+
+def modernised(task: Json) -> Json:
+    """Before version 1.0, Label Studio called annotations completions, and gave their times in seconds since 1970."""
+    if "annotations" in task or not isinstance(task.get("completions"), list):
+        return task
+    annotations = []
+    for old in task["completions"]:
+        if isinstance(old, dict):
+            times = {key: _iso(old[key]) for key in ("created_at", "updated_at") if key in old}
+            old = old | times | {"was_cancelled": bool(old.get("was_cancelled") or old.get("skipped"))}
+        annotations.append(old)
+    return task | {"annotations": annotations}
+
+
+def _iso(time: object) -> object:
+    is_seconds = isinstance(time, int | float) and 0 <= time < 2**33
+    return datetime.fromtimestamp(cast(float, time), UTC).isoformat() if is_seconds else time
 
 
 def _text_key(table: Table, tasks: Sequence[Json]) -> str | None:

@@ -7,30 +7,59 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ato.corpus.tables.names import folded, listed
+from ato.corpus.tables.names import SURE_TEXT_NAMES, folded, listed
 from ato.corpus.tables.table import Row, Table
 
 log = logging.getLogger(__name__)
 
 ALWAYS_THERE = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 FIELDS = (*ALWAYS_THERE, "agreement", "history")
-VALUE_KEYS = {"rating", "number", "datetime", "choices", "taxonomy", "text", "labels", "start", "x", "points"}
+VALUE_KEYS = {
+    "rating", "number", "datetime", "choices", "taxonomy", "text", "labels", "start", "x", "points",
+    "selected", "ranker",
+}  # fmt: skip
 MOST_CHOICES = 200
 LONGEST_CHOICE = 80
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The columns of a flat export that hold answers.
+
+    Attributes:
+        names: The surest first.
+        typed: Those that hold free text. Any other plain cell is a choice.
+        doubtful: Columns that are left as task data, but might hold answers.
+    """
+
+    names: list[str]
+    typed: set[str]
+    doubtful: list[str]
 
 
 @dataclass
 class _Column:
     """The evidence on whether a column holds answers."""
 
-    values: set[str] = field(default_factory=set)
+    values: set[int] = field(default_factory=set)
     filled: int = 0
+    spaces: int = 0
     is_answer: bool = False
     is_data: bool = False
-    is_free: bool = False
+    is_long: bool = False
 
-    def could_be_choices(self) -> bool:
-        return not (self.is_data or self.is_free) and len(self.values) <= max(2, self.filled // 2)
+    @property
+    def is_free(self) -> bool:
+        return self.is_long or len(self.values) > min(max(2, self.filled // 2), MOST_CHOICES - 1)
+
+    @property
+    def is_wordy(self) -> bool:
+        return self.spaces >= 2 * self.filled
+
+    @property
+    def is_typed(self) -> bool:
+        """A class may have a long name too, but it is chosen again and again."""
+        return self.is_wordy and len(self.values) > max(2, 0.9 * min(self.filled, MOST_CHOICES))
 
 
 def with_usual_names(table: Table) -> list[Row]:
@@ -40,19 +69,41 @@ def with_usual_names(table: Table) -> list[Row]:
     return [{names[column]: cell for column, cell in row.items()} for row in table.rows]
 
 
-def find_controls(rows: Iterable[Row]) -> list[str]:
-    """The columns that hold answers, the surest first.
+def find_answers(rows: Iterable[Row], named: Sequence[str] = (), text: str | None = None) -> Answers:
+    """The answer columns: those that the user names, or else those that the file betrays. `text` is never one.
 
-    A single choice is a bare string, just as a category in the task data is. It is told apart by its place between
+    A choice or a comment is a bare string, just as the task's data is. It is told apart by its place between
     `id` and `annotator`, by being empty on tasks with no annotation, or by differing between rows of one task.
     """
+    columns, is_telling = _evidence(rows)
+    typed = {name for name, column in columns.items() if column.is_typed}
+    if named:
+        return Answers(list(named), typed, [])
+    documents = {text} if text else SURE_TEXT_NAMES
+    undecided = {name: column for name, column in columns.items() if not column.is_data and name != text}
+    sure = [name for name, column in undecided.items() if column.is_answer]
+    choices = [name for name, column in undecided.items() if not column.is_free and name not in sure][::-1]
+    free = [name for name in undecided if name in typed and name not in sure]
+    names = sure + choices if is_telling or (not sure and len(choices) == 1) else sure
+    # If the task's data has an `id` of its own, the rest of that data stands after it, and the document may be there.
+    known = [name for name in columns if name in documents] or [name for name in columns if columns[name].is_wordy]
+    if free and is_telling and any(columns[name].is_data for name in known):
+        log.info(
+            "The free text in %s is taken as an answer. If it is not, name the answers with --label.", listed(free)
+        )
+        names = names + free
+    return Answers(names, typed, [name for name in (choices + free if names else undecided) if name not in names])
+
+
+def _evidence(rows: Iterable[Row]) -> tuple[dict[str, _Column], bool]:
+    """Also whether the order of the columns, or a task with no annotation, tells data from answers."""
     columns: dict[str, _Column] = {}
     previous: Row = {}
-    telling = False
+    is_telling = False
     for row in rows:
         names = list(row)
         first, last = (names.index(name) if name in row else 0 for name in ("id", "annotator"))
-        telling |= first < last or not _is_annotated(row)
+        is_telling |= first < last or not _is_annotated(row)
         same_task = "id" in row and row["id"] == previous.get("id")
         for place, (name, cell) in enumerate(row.items()):
             if name in FIELDS or _is_empty(cell):
@@ -64,27 +115,23 @@ def find_controls(rows: Iterable[Row]) -> list[str]:
             is_added = first < last < place and not is_structured
             column.is_data |= place < first < last or is_added or not _is_annotated(row)
             column.is_answer |= is_structured or (same_task and cell != previous.get(name))
-            if isinstance(cell, str) and len(cell) <= LONGEST_CHOICE and len(column.values) < MOST_CHOICES:
-                column.values.add(cell)
-            else:
-                column.is_free = True
+            is_plain = isinstance(cell, str) and not is_structured
+            column.is_long |= not is_plain or len(cell) > LONGEST_CHOICE
+            if is_plain:
+                column.spaces += cell.count(" ", 0, 2000)
+                if len(column.values) < MOST_CHOICES:
+                    column.values.add(hash(cell))
         previous = row
-    sure = [name for name, column in columns.items() if column.is_answer and not column.is_data]
-    likely = [name for name, column in columns.items() if column.could_be_choices() and name not in sure]
-    if telling or (not sure and len(likely) == 1):
-        return sure + likely[::-1]
-    if likely:
-        log.warning("The export does not say if these hold answers: %s. Name answers with --label.", listed(likely))
-    return sure
+    return columns, is_telling
 
 
-def as_task(row: Row, controls: Sequence[str]) -> Row:
+def as_task(row: Row, answers: Answers) -> Row:
     """The row in the shape of a full JSON export."""
     result = [
         {"from_name": name, "value": value}
-        for name in controls
+        for name in answers.names
         if not _is_empty(row.get(name))
-        for value in _structure(row[name]) or [{"choices": [row[name]]}]
+        for value in _structure(row[name]) or [{"text" if name in answers.typed else "choices": [row[name]]}]
     ]
     annotation = {
         "id": _number_or_text(row.get("annotation_id")),
@@ -96,7 +143,7 @@ def as_task(row: Row, controls: Sequence[str]) -> Row:
     }
     return {
         "id": _number_or_text(row.get("id")),
-        "data": {name: cell for name, cell in row.items() if name not in FIELDS and name not in controls},
+        "data": {name: cell for name, cell in row.items() if name not in FIELDS and name not in answers.names},
         "annotations": [annotation] if _is_annotated(row) else [],
     }
 

@@ -1,6 +1,10 @@
 import pytest
 
-from ato.studio.exports.flat import as_task, find_controls
+from ato.studio.exports.flat import Answers, as_task, find_answers
+
+
+def find_controls(rows):
+    return find_answers(rows).names
 
 
 def table(order, count=8, **cells):
@@ -27,16 +31,16 @@ def test_in_sorted_columns_a_lone_column_of_choices_is_the_answer():
     assert find_controls(table("annotator id lead_time mood text")) == ["mood"]
 
 
-def test_a_category_in_the_data_is_never_guessed_to_be_the_answer(caplog):
-    assert find_controls(table("annotator app id lead_time mood text")) == []
-    assert "--label" in caplog.text
+def test_a_category_in_the_data_is_never_guessed_to_be_the_answer():
+    found = find_answers(table("annotator app id lead_time mood text"))
+    assert (found.names, found.doubtful) == ([], ["app", "mood", "text"])
 
 
 def test_a_task_without_annotation_shows_which_columns_are_data():
     rows = table("annotator app id lead_time mood text")
     rows[0] |= {"annotator": "", "lead_time": "", "mood": ""}
     assert find_controls(rows) == ["mood"]
-    assert as_task(rows[0], ["mood"])["annotations"] == []
+    assert as_task(rows[0], Answers(["mood"], set(), []))["annotations"] == []
 
 
 def test_a_column_that_differs_within_a_task_is_an_answer():
@@ -48,6 +52,6 @@ def test_a_column_that_differs_within_a_task_is_an_answer():
 def test_a_structured_answer_is_read_from_json_text_or_as_it_is(cell):
     rows = table("annotator app id lead_time stars text", stars=[cell] * 8, id=["007"] * 8, app=["a"] * 8, text="t" * 8)
     assert find_controls(rows) == ["stars"]
-    task = as_task(rows[0], ["stars"])
+    task = as_task(rows[0], find_answers(rows))
     assert task["annotations"][0]["result"] == [{"from_name": "stars", "value": {"rating": 4}}]
     assert (task["id"], task["annotations"][0]["completed_by"]) == ("007", 1)
