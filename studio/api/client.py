@@ -1,7 +1,9 @@
 """Projects and tasks of one Label Studio."""
 
 import json
+import logging
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -21,6 +23,8 @@ ANNOTATION_FIELDS = (
     "result", "completed_by", "was_cancelled", "ground_truth", "lead_time", "created_at", "updated_at",
     "parent_prediction",
 )  # fmt: skip
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -135,27 +139,71 @@ class Studio(Connection):
 
         Each page starts after the last id seen, so tasks that change meanwhile shift nothing.
         """
-        size = 1000 if NESTED_FIELDS.intersection(fields) else 5000
+        size = most = 1000 if NESTED_FIELDS.intersection(fields) else 5000
         fields = [*fields, *ANNOTATION_FIELDS] if "annotations" in fields else fields
         last = 0
         while True:
-            page = self._page(project_id, ["id", *fields], [*filters, where("id", "greater", last)], size)
+            after = [*filters, where("id", "greater", last)]
+            page = self._page_unless_broken(project_id, ["id", *fields], after, size)
+            if page is None:
+                size = max(1, size // 8)
+                continue
+            size = min(2 * size, most)
             # A filter on annotations can list a task once for each.
             yield from {task["id"]: task for task in page["tasks"]}.values()
             if not page["tasks"] or len(page["tasks"]) >= page["total"]:
                 return
             last = page["tasks"][-1]["id"]
 
-    def _page(self, project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int) -> Json:
-        query = {"filters": {"conjunction": "and", "items": list(filters)}, "ordering": ["tasks:id"]}
-        return self.get(
-            "/api/tasks/",
-            project=project_id,
-            query=json.dumps(query),
-            include=",".join(fields),
-            fields="all" if NESTED_FIELDS.intersection(fields) else "task_only",
-            page_size=size,
-            resolve_uri=False,
-            # Leaves out the Data Manager's summary columns, and never makes the server ask a backend for predictions.
-            review=True,
+    def _page_unless_broken(
+        self, project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int
+    ) -> Json | None:
+        """The server stores an answer that holds half an emoji, and then fails on every page with it. None says so."""
+        if "result" not in fields:
+            return self._page(project_id, fields, filters, size)
+        page = self._unless_failing("/api/tasks/", self._page_query(project_id, fields, filters, size))
+        if page is not None or size > 1:
+            return page
+        page = self._page(project_id, [field for field in fields if field != "result"], filters, 1)
+        for task in page["tasks"]:
+            task["annotations"] = [whole for one in task["annotations"] if (whole := self._with_result(task, one))]
+        return page
+
+    def _with_result(self, task: Json, annotation: Json) -> Json | None:
+        path = f"/api/annotations/{annotation['id']}/"
+        for pause in (0, 0.5, 1.5):  # A busy database fails too, but not for long.
+            time.sleep(pause)
+            if whole := self._unless_failing(path, {}):
+                return annotation | {"result": whole["result"]}
+        _log.warning(
+            "Annotation %d of task %d is left out: Label Studio fails to send it, as it does if a span cuts an emoji "
+            "in half. To label the task again, first send the request DELETE %s to Label Studio.",
+            annotation["id"],
+            task["id"],
+            path,
         )
+        return None
+
+    def _unless_failing(self, path: str, params: Json) -> Any:
+        """None in place of the server's own error, which `get` would try to wait out."""
+        try:
+            return self.attempt("GET", path, params=params)
+        except StudioError as error:
+            return None if error.status == 500 else self.get(path, **params)
+
+    def _page(self, project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int) -> Json:
+        return self.get("/api/tasks/", **self._page_query(project_id, fields, filters, size))
+
+    @staticmethod
+    def _page_query(project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int) -> Json:
+        query = {"filters": {"conjunction": "and", "items": list(filters)}, "ordering": ["tasks:id"]}
+        return {
+            "project": project_id,
+            "query": json.dumps(query),
+            "include": ",".join(fields),
+            "fields": "all" if NESTED_FIELDS.intersection(fields) else "task_only",
+            "page_size": size,
+            "resolve_uri": False,
+            # Leaves out the Data Manager's summary columns, and never makes the server ask a backend for predictions.
+            "review": True,
+        }

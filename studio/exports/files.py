@@ -75,7 +75,7 @@ class ExportFile:
 
     @property
     def controls(self) -> Sequence[str] | None:
-        return self.answers and self.answers.names
+        return self.answers.names if self.answers else None
 
     def tasks(self) -> Iterator[Json]:
         """A flat export gives a task once for each of its annotations."""
