@@ -2,13 +2,13 @@
 
 import base64
 import hmac
-import ipaddress
 import os
 from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ato.corpus.errors import AtoError
+from ato.runtime.web import is_loopback
 
 USER = "ato"
 PROJECT_HEADER = "X-Ato-Project"
@@ -39,7 +39,7 @@ def admits(header: str, password: str) -> bool:
 
 def check_host(host: str) -> None:
     """Refuse to listen beyond this machine without a secret."""
-    if not _is_loopback(host) and secret() is None:
+    if not is_loopback(host) and secret() is None:
         raise AtoError(
             f"Listening on {host or 'every address'} would let other machines read predictions. {SET_A_SECRET}"
         )
@@ -54,7 +54,7 @@ def refusal(headers: Mapping[str, str], caller: str, password: str | None) -> Re
     if "origin" in headers:
         return Refusal(403, "Web pages may not call this backend.", {})
     # A page can also point its own host name at loopback, and a proxy can pass strangers on.
-    if password is None and not (_is_loopback(caller) and _is_loopback(_host_name(headers.get("host", "")))):
+    if password is None and not (is_loopback(caller) and is_loopback(_host_name(headers.get("host", "")))):
         return Refusal(403, f"Without a secret this backend answers only as localhost. {SET_A_SECRET}", {})
     return None
 
@@ -64,10 +64,3 @@ def _host_name(header: str) -> str:
         return urlsplit(f"//{header}").hostname or ""
     except ValueError:
         return ""
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback
-    except ValueError:
-        return host == "localhost"

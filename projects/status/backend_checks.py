@@ -8,7 +8,7 @@ from ato.backend.serving import access
 from ato.corpus.errors import AtoError
 from ato.projects.connecting import LOCAL_ADDRESS_FIX
 from ato.projects.status.checks import Check
-from ato.runtime import settings
+from ato.runtime import settings, web
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 
@@ -51,7 +51,8 @@ def ask_backend(project: Project, url: str) -> tuple[Check, Json | None]:
     secret = access.secret()
     headers = {"Authorization": access.authorisation(secret)} if secret else {}
     try:
-        response = httpx.get(f"{url.rstrip('/')}/status/{project.uid}", headers=headers, timeout=WAIT_SECONDS)
+        with web.client_for(url, WAIT_SECONDS) as http:
+            response = http.get(f"/status/{project.uid}", headers=headers)
         if response.status_code == 401:
             return Check(CALLING, "note", "Unknown: the backend wants its secret.", "Set ATO_SECRET here."), None
         state = response.raise_for_status().json()

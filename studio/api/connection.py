@@ -10,6 +10,7 @@ from label_studio_sdk.core.api_error import ApiError
 from label_studio_sdk.core.client_wrapper import SyncClientWrapper
 
 from ato.corpus.errors import AtoError
+from ato.runtime import web
 
 PATIENCE_SECONDS = 90
 TIMEOUT_SECONDS = 300
@@ -45,7 +46,7 @@ class Connection:
         if not (self._key.isascii() and self._key.isprintable()):
             raise self._wrong_key()
         try:
-            self._http = httpx.Client(base_url=self.url, timeout=30)
+            self._http = web.client_for(self.url, timeout=30)
         except httpx.InvalidURL:
             raise AtoError("LABEL_STUDIO_URL is not an address. Set it like http://localhost:8080.") from None
         if self._http.base_url.scheme not in ("http", "https") or self._http.base_url.userinfo:
@@ -108,7 +109,7 @@ class Connection:
                 response = self._http.request(
                     method, path, content=content, params=params or None, headers=headers, timeout=limits
                 )
-            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
                 raise self._unreachable(error) from None
             except httpx.RequestError as error:
                 raise interrupted(f"Label Studio at {self.url} broke off ({error!r}). Run this again.") from None
@@ -145,6 +146,8 @@ class Connection:
                 "Raise the limit of the proxy in front of Label Studio (in nginx, client_max_body_size).",
                 status,
             )
+        if status == 407:
+            raise self._unreachable(httpx.ProxyError("it wants a user name and a password"))
         if status == 429:
             raise _Passing(f"Label Studio at {self.url} is limiting requests. Run this again later.", status)
         if status >= 500:
@@ -155,6 +158,16 @@ class Connection:
         raise StudioError(f"Label Studio refused: {_detail(answer)}", status)
 
     def _unreachable(self, error: Exception) -> StudioError:
+        if fault := web.certificate_fault(error):
+            return StudioError(
+                f"The certificate of {self.url} is not trusted ({fault}). "
+                "If your organisation signed it, set SSL_CERT_FILE to the PEM file of its certificate authority."
+            )
+        if variable := web.proxy_variable(self.url):
+            return _Passing(
+                f"Cannot reach Label Studio at {self.url} through the proxy in {variable} ({error}). "
+                f"Check the proxy and LABEL_STUDIO_URL, or add {self._http.base_url.host} to NO_PROXY."
+            )
         return _Passing(f"Cannot reach Label Studio at {self.url} ({error}). Start it, or correct LABEL_STUDIO_URL.")
 
     def _wrong_key(self) -> StudioError:
