@@ -1,6 +1,5 @@
 """`ato import`."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -64,4 +63,4 @@ def import_file(
         lines.insert(1, f"{done.left_out:,} rows are outside the budget.")
     if done.created and not done.in_order:
         lines.append(f"This project does not serve tasks in import order. Run: ato reorder --project {done.project}")
-    printing.result(asdict(done), lines, as_json)
+    printing.result({name: value for name, value in vars(done).items() if name != "rows"}, lines, as_json)

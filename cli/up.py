@@ -19,12 +19,21 @@ app = typer.Typer()
 @app.command()
 def up(
     file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="Your documents; by default a sample of speeches to date.")
+        Path | None,
+        typer.Argument(
+            metavar="FILE", help="Your documents. Without it, the last project opens, or at first the demo."
+        ),
     ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Open the demo: passages of speeches to put in their era.")
+    ] = False,
     title: Annotated[
-        str | None, typer.Option("--title", metavar="T", help="The project's title; by default the file's name.")
+        str | None,
+        typer.Option("--title", metavar="T", help="The project to open or make; a new one is named after FILE."),
     ] = None,
     text: options.Text = None,
+    encoding: options.Encoding = None,
+    no_header: options.NoHeader = False,
     label_config: LabelConfig = None,
     budget: Budget = None,
     gold: Gold = None,
@@ -40,31 +49,41 @@ def up(
     min_confidence: options.MinConfidence = 0.0,
     seed: options.Seed = 0,
 ) -> None:
-    """Start Label Studio and the backend on this machine, with FILE imported in order.
+    """Start Label Studio and the backend on this machine, with FILE as a project in topic order.
 
-    Ctrl-C stops both, and the next start resumes.
+    Ctrl-C stops both. The next start resumes that project, and adds only rows that it has never held.
     """
-    if file is None and (text or gold):
-        raise AtoError("--text and --gold name columns of FILE. Give a file, or leave them out.")
+    if file is None and (text or gold or encoding or no_header):
+        raise AtoError("--text, --gold, --encoding and --no-header describe FILE. Give a file, or leave them out.")
+    if file is not None and demo:
+        raise AtoError("Give either FILE or --demo.")
     from ato.backend.options import Options
     from ato.projects.importing.run import Plan
-    from ato.projects.up.projects import open_project, prepare
+    from ato.projects.up.opening import Opening, Request, prepare
     from ato.projects.up.stack import running
+    from ato.studio.api.members import invitation_link
+    from ato.studio.config import read_config
 
     model_options = Options(model, encoder, topics, min_confidence, seed)
-    work = prepare(file, title, text, label_config, Plan(budget, gold, n_topics=topics, encoder=encoder, seed=seed))
+    plan = Plan(budget, gold, n_topics=topics, encoder=encoder, seed=seed)
+    xml = read_config(label_config)
+    request = prepare(Request(plan, file, demo, title and title.strip(), xml, text, encoding, header=not no_header))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), running(port, backend_port, model_options) as stack:
-        url, invitation = open_project(work, stack.backend_url)
+        opening = Opening(stack.studio, stack.backend_url, request)
+        page = stack.studio.page_url(opening.open())
+        login = stack.server.login
+        changed = f"the one that you set. For a new one, delete {stack.credentials_file} and start again."
         lines = [
-            f"Open {url} and press Label All Tasks.",
-            f"  Email:     {stack.studio.login.email}",
-            f"  Password:  {stack.studio.login.password}",
-            f"  Invite:    {invitation}",
+            *opening.said,
+            f"Open {page} and press Label All Tasks.",
+            f"  Email:     {login.email}",
+            f"  Password:  {login.password if stack.server.password_fits else changed}",
+            f"  Invite:    {invitation_link(stack.studio)}",
             f"  Commands:  source {shlex.quote(str(stack.settings_file))}",
             "Ctrl-C stops both servers; the next start resumes.",
         ]
         printing.result(None, lines, as_json=False)
         while True:
-            stack.studio.check_running()
+            stack.server.check_running()
             time.sleep(1)

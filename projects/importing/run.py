@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -55,7 +55,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Imported:
-    """`skipped` rows were in the project already; `left_out` ones fell outside the budget."""
+    """`skipped` rows were in the project already; `left_out` ones fell outside the budget; `rows` are not left out."""
 
     project: int
     url: str
@@ -63,28 +63,37 @@ class Imported:
     skipped: int
     left_out: int
     in_order: bool
+    rows: list[int]
 
 
 def import_documents(
-    studio: Studio, documents: Documents, target: int | str, label_config: str | None, plan: Plan
+    studio: Studio,
+    documents: Documents,
+    target: int | str,
+    label_config: str | None,
+    plan: Plan,
+    earlier: Collection[int] = (),
 ) -> Imported:
-    """Add what is missing to the project with this id or title, making a titled one if there is none."""
+    """Add what is missing to the project with this id or title, making a titled one if there is none.
+
+    The `earlier` rows were imported before. They count as there, even if their tasks have been deleted or edited.
+    """
     if min(len(documents.texts), plan.budget or MOST_TASKS + 1) > MOST_TASKS:
         raise AtoError(f"A Label Studio project holds at most {MOST_TASKS:,} tasks. Take a sample with --budget.")
     if isinstance(target, int):
         project = _configured(studio, studio.project(target), label_config, documents, plan)
-        return _fill(studio, project, Layout(documents, project.config, plan.gold).tasks(), plan)
+        return _fill(studio, project, Layout(documents, project.config, plan.gold).tasks(), plan, earlier)
     title = target.strip()
     name = blake2b(ascii(title).encode(), digest_size=8).hexdigest()
     busy = "Another import of this project is running. Wait for it to end, then run this again."
     with locked(server_folder(studio.url) / f"title-{name}.lock", busy):
         if (found := studio.project_titled(title)) is not None:
-            return import_documents(studio, documents, found.id, label_config, plan)
+            return import_documents(studio, documents, found.id, label_config, plan, earlier)
         xml = label_config or default_config()
         tasks = Layout(documents, LabelConfig.parse(xml), plan.gold).tasks()
         project = Project(studio.post("/api/projects/", {"title": title, "label_config": xml, "sampling": SEQUENTIAL}))
         try:
-            return _fill(studio, project, tasks, plan)
+            return _fill(studio, project, tasks, plan, earlier)
         except BaseException:
             _remove_if_empty(studio, project)
             raise
@@ -109,7 +118,7 @@ def _remove_if_empty(studio: Studio, project: Project) -> None:
             studio.delete(f"/api/projects/{project.id}/")
 
 
-def _fill(studio: Studio, project: Project, tasks: list[Json], plan: Plan) -> Imported:
+def _fill(studio: Studio, project: Project, tasks: list[Json], plan: Plan, earlier: Collection[int]) -> Imported:
     store = Store(studio.url, project.uid)
     skipped, failures = None, 0
     with store.lock("import"):
@@ -118,6 +127,8 @@ def _fill(studio: Studio, project: Project, tasks: list[Json], plan: Plan) -> Im
             with progress.step("Reading the project"):
                 existing = list(studio.tasks(project.id, ["data", "meta"]))
             there = already_there(project.config, tasks, existing)
+            for row in earlier:
+                there[row] = True
             skipped = sum(there) if skipped is None else skipped
             missing = _sample(there, plan)
             try:
@@ -135,7 +146,8 @@ def _fill(studio: Studio, project: Project, tasks: list[Json], plan: Plan) -> Im
     if not in_order and Snapshot(studio, project).is_ordered:
         join_added(studio, studio.project(project.id))
         in_order = True
-    return Imported(project.id, studio.page_url(project.id), held - skipped, skipped, len(tasks) - held, in_order)
+    rows = sorted([*missing, *(row for row, is_there in enumerate(there) if is_there)])
+    return Imported(project.id, studio.page_url(project.id), held - skipped, skipped, len(tasks) - held, in_order, rows)
 
 
 def _sample(there: list[bool], plan: Plan) -> list[int]:

@@ -13,6 +13,10 @@ def read_emails(studio: Studio) -> dict[int, str]:
     return {user["id"]: user["email"] for user in studio.get("/api/users/")}
 
 
+def invitation_link(studio: Studio) -> str:
+    return f"{studio.url}/user/signup/?token={studio.get('/api/invite')['token']}"
+
+
 def own_id(studio: Studio) -> int:
     return studio.get("/api/current-user/whoami")["id"]
 

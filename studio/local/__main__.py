@@ -1,16 +1,32 @@
-"""Label Studio's own command, less the calls to the outside that no setting switches off."""
+"""The process that `LocalStudio` starts: Label Studio as a server for one machine.
 
+It reads its orders from standard input, and reports on standard output once it holds the port and is ready.
+"""
+
+import hmac
+import json
 import os
 import sys
 import threading
 from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
+import label_studio
 from django.conf import settings
+from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
+from django.core.wsgi import get_wsgi_application
 from django.http import HttpResponseNotFound
-from label_studio import server
+from django.urls import get_resolver
+
+from ato.studio.local import database
 
 OWN_HOST_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+
+
+class Listener(ThreadedWSGIServer):
+    request_queue_size = 128
 
 
 def stay_local(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -27,6 +43,33 @@ def stay_local(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return middleware
 
 
+def accept_own_key(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """The key of this one run stands for the admin's token, so resetting that does not cut off the backend."""
+
+    def middleware(request: Any) -> Any:
+        given = request.META.get("HTTP_AUTHORIZATION", "")
+        if hmac.compare_digest(given.encode(), f"Token {launch['own_key']}".encode()):
+            request.META["HTTP_AUTHORIZATION"] = f"Token {database.token_of(launch['email'])}"
+        return respond(request)
+
+    return middleware
+
+
+def serve_tasks_in_turn() -> None:
+    """SQLite has no row locks, so two people who ask at once can get one task.
+
+    Only the choice is made in turn. Fetching the task's suggestion comes after it, and holds up nobody else.
+    """
+    choose, turn = import_module("projects.functions.next_task").get_next_task, threading.Lock()
+
+    def choose_in_turn(*arguments: Any, **options: Any) -> Any:
+        with turn:
+            return choose(*arguments, **options)
+
+    for caller in ("data_manager.actions.next_task", "projects.api"):
+        vars(import_module(caller))["get_next_task"] = choose_in_turn
+
+
 def end_with_parent() -> None:
     """Standard input closes when the process that started this one ends, however it ends."""
     os.read(sys.stdin.fileno(), 1)
@@ -34,8 +77,27 @@ def end_with_parent() -> None:
 
 
 if __name__ == "__main__":
+    launch = json.loads(sys.stdin.readline())
     threading.Thread(target=end_with_parent, daemon=True).start()
-    sys.path.insert(0, server.LS_PATH)
+    # Label Studio prints as it starts, and that belongs in the log.
+    report = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    try:
+        listener = Listener((launch["host"], launch["port"]), WSGIRequestHandler)
+    except OSError as error:
+        sys.exit(print(json.dumps({"port_fault": error.strerror}), file=report, flush=True))
+
+    sys.path.insert(0, str(Path(label_studio.__file__).parent))
     os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
-    settings.MIDDLEWARE.insert(0, "__main__.stay_local")
-    server.main()
+    settings.MIDDLEWARE[:0] = ["__main__.stay_local", "__main__.accept_own_key"]
+    settings.INTERNAL_PORT = str(launch["port"])
+    listener.set_app(get_wsgi_application())
+    database.migrate()
+    account = database.ensure_admin(launch["email"], launch["password"], launch["reset_password"])
+    if launch["backend"]:
+        database.point_at_backend(**launch["backend"])
+    get_resolver().resolve("/")  # imports every view, which the first caller should not wait for
+    if settings.DJANGO_DB == settings.DJANGO_DB_SQLITE:
+        serve_tasks_in_turn()
+    print(json.dumps(account), file=report, flush=True)
+    listener.serve_forever()

@@ -1,22 +1,22 @@
 """Start and stop a Label Studio that listens on loopback, calls nothing outside and takes accounts by invitation."""
 
 import importlib.util
+import json
+import logging
 import os
 import secrets
 import socket
 import subprocess
 import sys
-import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-
-import httpx
 
 from ato.corpus.errors import AtoError, import_extra
 
+log = logging.getLogger(__name__)
+
 HOST = "127.0.0.1"
-START_SECONDS = 600
 SETTINGS = {
     "COLLECT_ANALYTICS": "false",
     "SENTRY_DSN": "",
@@ -26,6 +26,8 @@ SETTINGS = {
     "DISABLE_SIGNUP_WITHOUT_LINK": "true",
     "DJANGO_DB": "sqlite",
     "DEBUG": "false",
+    # With no address of its own, its pages work under any name, such as localhost or the end of an SSH tunnel.
+    "HOST": "",
     # Both are needed before the server will call a backend on its own machine.
     "ML_BLOCK_LOCAL_IP": "false",
     "SSRF_PROTECTION_ENABLED": "false",
@@ -34,24 +36,39 @@ SETTINGS = {
 
 @dataclass(frozen=True)
 class Login:
-    """The first account. The server takes it at its first start only."""
+    """The first account. Its `api_key` is the server's to choose, and is known once that has started."""
 
     email: str = "admin@ato.localhost"
     password: str = field(default_factory=lambda: secrets.token_urlsafe(12), repr=False)
-    api_key: str = field(default_factory=lambda: secrets.token_hex(20), repr=False)
+    api_key: str = field(default="", repr=False)
+
+
+@dataclass(frozen=True)
+class BackendAddress:
+    """Where the backends with this title are now, with their password and their webhooks' header."""
+
+    title: str
+    url: str
+    secret: str = field(repr=False)
+    authorisation: str = field(repr=False)
+
+
+def listen(preferred: int = 0) -> socket.socket:
+    """Hold the preferred port if it is free, else any free one."""
+    try:
+        return socket.create_server((HOST, preferred))
+    except OSError:
+        return socket.create_server((HOST, 0))
 
 
 def free_port(preferred: int = 0) -> int:
-    """The preferred port if it is free, else any free one."""
-    try:
-        listener = socket.create_server((HOST, preferred))
-    except OSError:
-        listener = socket.create_server((HOST, 0))
-    with listener:
+    with listen(preferred) as listener:
         return listener.getsockname()[1]
 
 
 class LocalStudio:
+    """`own_key` works as the admin's token does, but only with this object's server, and no reset revokes it."""
+
     def __init__(
         self,
         folder: Path,
@@ -64,50 +81,56 @@ class LocalStudio:
         self.folder, self.port, self.login, self.python = folder, port, login, python
         self.url = f"http://{HOST}:{port}"
         self.log = folder / "server.log"
+        self.own_key = secrets.token_hex(20)
+        self.password_fits = True
         self._settings = settings or {}
         self._process: subprocess.Popen[bytes] | None = None
 
-    def start(self) -> None:
-        """Launch the server; `wait` tells when it is up."""
+    def start(self, backend: BackendAddress | None = None) -> None:
+        """Launch the server; `wait` tells when it is up. A login that has never been used replaces the password."""
         if importlib.util.find_spec("label_studio") is None:
             import_extra("label_studio", "studio")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Credentials go by the environment, since any user of the machine can read a command line.
-        settings = {
-            **SETTINGS,
-            "BASE_DATA_DIR": str(self.folder),
-            "USERNAME": self.login.email,
-            "PASSWORD": self.login.password,
-            "USER_TOKEN": self.login.api_key,
-            "HOST": self.url,
-            **self._settings,
-        }
+        paths = {"BASE_DATA_DIR": self.folder, "DATABASE_NAME": self.folder / "label_studio.sqlite3"}
+        settings = SETTINGS | {name: str(path.absolute()) for name, path in paths.items()} | dict(self._settings)
         environment = {name: value for name, value in os.environ.items() if not name.startswith("LABEL_STUDIO_")}
         environment |= {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
         environment["no_proxy"] = f"{HOST},localhost"
-        flags = ["--no-browser", "--enable-legacy-api-token", "--internal-host", HOST, "--port", str(self.port)]
-        with self.log.open("wb") as log:
+        # The credentials go by a pipe, since any user of the machine can read a command line.
+        orders = {
+            "host": HOST,
+            "port": self.port,
+            "email": self.login.email,
+            "password": self.login.password,
+            "reset_password": not self.login.api_key,
+            "own_key": self.own_key,
+            "backend": backend and asdict(backend),
+        }
+        with self.log.open("wb") as output:
             self._process = subprocess.Popen(
-                [self.python, "-P", "-m", "ato.studio.local", "start", *flags],
+                [self.python, "-P", "-m", "ato.studio.local"],
+                bufsize=0,
                 cwd=self.folder,
                 env=environment,
                 stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
+                stdout=subprocess.PIPE,
+                stderr=output,
                 start_new_session=True,
             )
+        assert self._process.stdin
+        self._process.stdin.write(f"{json.dumps(orders)}\n".encode())
 
     def wait(self) -> None:
-        deadline = time.monotonic() + START_SECONDS
-        with httpx.Client(trust_env=False, timeout=60) as http:
-            while time.monotonic() < deadline:
-                self.check_running()
-                try:
-                    http.get(f"{self.url}/health")
-                    return
-                except httpx.TransportError:
-                    time.sleep(0.1)
-        raise AtoError(f"Label Studio did not start within {START_SECONDS} seconds. Read {self.log}.")
+        """Only the server's own word counts: whatever answers on the port before that may be another program."""
+        assert self._process and self._process.stdout
+        report = json.loads(self._process.stdout.readline() or "{}")
+        if "port_fault" in report:
+            raise AtoError(f"Label Studio cannot listen on port {self.port} ({report['port_fault']}). Run this again.")
+        if not report:
+            raise AtoError(f"Label Studio did not start. Read {self.log}.")
+        if report["tokens_were_off"]:
+            log.warning("Legacy tokens were switched off in Label Studio. They are on again, since ato logs in by one.")
+        self.login, self.password_fits = replace(self.login, api_key=report["api_key"]), report["password_fits"]
 
     def check_running(self) -> None:
         if self._process is None or self._process.poll() is not None:

@@ -12,10 +12,7 @@ import httpx
 import pytest
 
 from ato.backend.training.holdout import held_out
-from ato.projects.importing.rows import Layout
-from ato.projects.up.sample import sample
 from ato.studio.api.client import Studio
-from ato.studio.config import LabelConfig
 from ato.studio.local.server import free_port
 from tests.browser import log_in, served_task
 from tests.loop import true_rating
@@ -41,7 +38,7 @@ def test_an_annotator_gets_our_order_and_then_suggestions(ato, ato_home, backgro
     )
     up = background("up", write_csv(tmp_path / "reviews.csv", reviews(200)))
     printed = started(up, 1)
-    for name, value in re.findall(r"export (\w+)=(\S+)", Path(printed["Commands"]).read_text()):
+    for name, value in re.findall(r"export ([AL]\w+)=(\S+)", Path(printed["Commands"]).read_text()):
         monkeypatch.setenv(name, value)
     studio = Studio.from_environment()
     queue = list(studio.tasks(1, ["data"]))
@@ -114,13 +111,3 @@ def test_a_bad_file_is_refused_before_any_server_starts(ato, ato_home, tmp_path)
     (tmp_path / "empty.csv").touch()
     assert len(ato("up", tmp_path / "empty.csv", ok=False).stderr.splitlines()) == 1
     assert not (ato_home / "up").exists()
-
-
-def test_the_sample_spans_two_centuries_and_hides_the_year():
-    documents, xml = sample()
-    config = LabelConfig.parse(xml)
-    tasks = Layout(documents, config).tasks()
-    years = [task["meta"]["gold"] for task in tasks]
-    (control,) = config.controls
-    assert control.scale.low <= min(years) < 1810 and 2010 < max(years) <= control.scale.high
-    assert {tuple(task["data"]) for task in tasks} == {("id", "text")}

@@ -1,0 +1,75 @@
+"""The project of a file that `ato up` has no record of: an earlier release imported it, or `ato import` did."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ato.corpus.tables.nested import task_value
+from ato.corpus.tables.values import as_text
+from ato.projects.up.sources import TEXT_DIGITS, Source, text_fingerprint, texts_of
+from ato.studio.api.client import Project, Studio
+from ato.studio.meta import TaskMeta
+
+
+@dataclass
+class Overlap:
+    """`shared` has the file's texts that a project shows, and `foreign` its tasks that show none of them.
+
+    `ever` is how many tasks the project has had, deleted ones included.
+    """
+
+    project: Project
+    shared: set[str]
+    foreign: int = 0
+    ever: int = 0
+
+
+def find_source(
+    studio: Studio, projects: Iterable[Project], known: list[Source], new: Source, rows: list[str], seed: int
+) -> Source | None:
+    """`new` as it would be had it been kept from the start, if some project holds the file's texts."""
+    texts, found = texts_of(rows), []
+    for project in projects:
+        title, others = project.fields["title"], [source for source in known if source.project == project.uid]
+        has_title = title == new.title
+        # A project named after another file belongs to that one, even if the two overlap.
+        is_taken = others or Path(title).suffix == Path(new.path or "").suffix != ""
+        if (is_taken and not has_title) or not all(source.was_found for source in others):
+            continue
+        overlap = _overlap(studio, project, texts)
+        shared = len(overlap.shared)
+        # Files of one name may have been merged into the project of that name.
+        if (has_title and 2 * shared > len(texts)) or (not others and shared > overlap.foreign):
+            found.append(overlap)
+    if not found:
+        return None
+    # A renamed project may have an unused twin under the old title.
+    best = max(found, key=lambda each: (_is_used(each.project), each.project.fields["title"] == new.title))
+    imported = [rows[index] for index in _once_imported(rows, best, seed)]
+    budget = len(imported) if len(imported) < len(rows) else None
+    return replace(new, project=best.project.uid, budget=budget, imported=imported, was_found=True)
+
+
+def _is_used(project: Project) -> bool:
+    return bool(project.fields["total_annotations_number"])
+
+
+def _overlap(studio: Studio, project: Project, texts: set[str]) -> Overlap:
+    overlap = Overlap(project, set())
+    for task in studio.tasks(project.id, ["data", "meta", "inner_id"]):
+        shown = {text_fingerprint(as_text(task_value(task["data"], key))) for key in project.config.data_keys}
+        # A study's tasks are copies.
+        shared = shown & texts if TaskMeta.of(task).seat is None else set()
+        overlap.shared |= shared
+        overlap.foreign += not shared
+        overlap.ever = max(overlap.ever, task["inner_id"] or 0)
+    return overlap
+
+
+def _once_imported(rows: list[str], overlap: Overlap, seed: int) -> list[int]:
+    """A sample is the start of one seeded draw, so a missing row that was drawn before a present one was deleted."""
+    drawn = np.random.default_rng([seed, 1]).permutation(len(rows)).tolist()
+    first_places = {rows[index][:TEXT_DIGITS]: place for place, index in reversed(list(enumerate(drawn, 1)))}
+    return drawn[: max(overlap.ever, *(first_places[text] for text in overlap.shared))]

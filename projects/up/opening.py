@@ -1,0 +1,218 @@
+"""The project that `ato up` opens: the one that a file became, or a new one. No row is imported twice."""
+
+import shlex
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+
+from ato.corpus.documents import Documents, read_documents
+from ato.corpus.errors import AtoError
+from ato.corpus.tables.names import quoted
+from ato.projects import connecting
+from ato.projects.importing.rows import Layout
+from ato.projects.importing.run import Plan, import_documents
+from ato.projects.up import sample, sources
+from ato.projects.up.finding import find_source
+from ato.projects.up.sources import Source
+from ato.studio.api.client import Project, Studio
+from ato.studio.config import LabelConfig, default_config
+
+TITLE_LENGTH = 50
+OTHERS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was asked for. With neither `file` nor `demo`, it is the project `title`, or else the last one."""
+
+    plan: Plan
+    file: Path | None = None
+    demo: bool = False
+    title: str | None = None
+    label_config: str | None = None
+    text: str | None = None
+    encoding: str | None = None
+    header: bool = True
+    documents: Documents | None = None
+
+    @property
+    def path(self) -> str | None:
+        return None if self.file is None else str(self.file.resolve())
+
+
+def prepare(request: Request) -> Request:
+    """Read and check the input, so that a fault in it is told before any server starts."""
+    if request.title is not None and not 3 <= len(request.title) <= TITLE_LENGTH:
+        raise AtoError(f"Label Studio takes titles of 3 to {TITLE_LENGTH} characters. Give another --title.")
+    known = sources.load()
+    last = next((source for source in known if request.title in (None, source.title)), None)
+    if last and request.plan.budget and request.file is None and not request.demo:
+        request = replace(request, file=Path(last.path) if last.path else None, demo=last.path is None)
+    if request.file is None:
+        return request
+    earlier = next((source for source in known if source.path == request.path), None)
+    if earlier and not request.file.exists():
+        return request
+    text = request.text or (earlier.text if earlier else None)
+    documents = read_documents(request.file, text, encoding=request.encoding, header=request.header)
+    if earlier is None:
+        Layout(documents, LabelConfig.parse(request.label_config or default_config()), request.plan.gold)
+    return replace(request, text=text, documents=documents)
+
+
+class Opening:
+    """`open` gives the project's id, and leaves in `said` what was done."""
+
+    def __init__(self, studio: Studio, backend_url: str, request: Request) -> None:
+        self.said: list[str] = []
+        self._studio, self._backend_url, self._request = studio, backend_url, request
+        projects = map(studio.project, sorted(studio.project_titles()))
+        self._projects = {project.uid: project for project in projects}
+        self._sources: list[Source] = []
+        self._deleted: list[Source] = []
+        for source in sources.load():
+            # An import that was cut off left only the title.
+            if not source.project and (project := self._titled(source.title)):
+                source.project = project.uid
+            if source.project:
+                (self._sources if source.project in self._projects else self._deleted).append(source)
+
+    def open(self) -> int:
+        request = self._request
+        if request.documents is not None:
+            project = self._open_file(request.documents)
+        elif not request.demo and (last := self._without_file()):
+            project = self._resume(last)
+        else:
+            self._request = replace(request, demo=True)
+            project = self._open_file(sample.sample())
+        if others := [_named(other) for other in self._projects.values() if other.id != project.id]:
+            more = f" and {len(others) - OTHERS_SHOWN} more" if len(others) > OTHERS_SHOWN else ""
+            self.said.append(f"Also on this server: {'; '.join(others[-OTHERS_SHOWN:])}{more}.")
+        return project.id
+
+    def _without_file(self) -> Project | None:
+        request = self._request
+        source = next((each for each in self._fitting() if request.path in (None, each.path)), None)
+        if request.file is not None:
+            if source is None:
+                raise AtoError(f"{request.file} is gone, and so is its project. Give another file, or none.")
+            self.said.append(f"{request.file} is no longer there, but its project does not need it.")
+        if source is not None:
+            if not source.imported:
+                command = shlex.join(["ato", "up", source.path or "--demo"])
+                self.said.append(f"The import was cut off. To finish it, stop this and run: {command}")
+            self._remember(source)
+            return self._projects[source.project]
+        if request.title is not None:
+            if self._projects and self._titled(request.title) is None:
+                raise AtoError(f"No project has the title {quoted(request.title)}. Give a file or --demo to make one.")
+            return self._titled(request.title)
+        own = [each for each in self._projects.values() if not each.fields["title"].startswith(sample.NAME)]
+        return next(reversed(own or list(self._projects.values())), None)
+
+    def _open_file(self, documents: Documents) -> Project:
+        request, rows = self._request, sources.fingerprints(documents)
+        source = self._source_of(rows)
+        source.path, source.size = request.path, len(rows)
+        source.text, source.gold = request.text, request.plan.gold or source.gold
+        source.budget = request.plan.budget or source.budget
+        self._remember(source)
+        earlier, gone = source.match(rows)
+        project, is_first, added = self._projects.get(source.project), not source.imported, 0
+        if len(earlier) < min(source.budget or len(rows), len(rows)):
+            target = project.id if project else source.title
+            xml = None if project else request.label_config or (sample.CONFIG if request.demo else None)
+            plan = replace(request.plan, budget=source.budget, gold=source.gold)
+            try:
+                done = import_documents(self._studio, documents, target, xml, plan, earlier)
+            except AtoError as error:
+                if project is None:
+                    raise
+                self.said.append(f"Rows are missing from the project, and could not be added. {error}")
+            else:
+                earlier, added = done.rows, done.created
+                source.imported = [rows[index] for index in earlier] + gone
+                project = self._studio.project(done.project)
+                source.project = project.uid
+                self._remember(source)
+        assert project is not None
+        if project.uid in self._projects:
+            self._resume(project, added, connect=is_first)
+        else:
+            self.said.append(f"Created {_named(project)}, with {added:,} tasks.")
+            self._connect(project)
+        if source.budget and source.budget <= len(earlier) < len(rows):
+            self.said.append(f"Rows outside the budget: {len(rows) - len(earlier):,}. A larger --budget adds more.")
+        return project
+
+    def _source_of(self, rows: list[str]) -> Source:
+        request = self._request
+        path, title, seed = request.path, request.title, request.plan.seed
+        for source in sorted(self._fitting(), key=lambda source: source.path != path):
+            if source.is_of(path, rows, is_named=title is not None):
+                if source.path != path:
+                    self.said.append(f"{request.file} has the rows of {source.path}, so it opens the same project.")
+                return source
+        name = request.file.resolve().name[-TITLE_LENGTH:].strip().ljust(3, "_") if request.file else sample.TITLE
+        new = Source(path, title or name)
+        if any(source.path == path and title in (None, source.title) for source in self._deleted):
+            self.said.append("The project that this made earlier has been deleted, so it is imported anew.")
+        elif any(source.path == path for source in self._fitting()):
+            self.said.append(f"{request.file} has other texts than when it was imported, so it gets a new project.")
+        elif path and (found := find_source(self._studio, self._projects.values(), self._sources, new, rows, seed)):
+            project = self._projects[found.project]
+            if len(found.imported) > project.fields["task_number"]:
+                self.said.append(
+                    f"Rows of {request.file} that the project lacks are taken as deleted, and stay out. "
+                    f"To add them all, run: ato import {shlex.quote(path)} --project {project.id}"
+                )
+            return found
+        if title is not None and (named := self._titled(title)):
+            return replace(new, project=named.uid)
+        endings = (f" ({number})" if number > 1 else "" for number in count(1))
+        titles = (new.title[: TITLE_LENGTH - len(ending)] + ending for ending in endings)
+        return replace(new, title=next(each for each in titles if self._titled(each) is None))
+
+    def _resume(self, project: Project, added: int = 0, connect: bool = False) -> Project:
+        fields, xml = project.fields, self._request.label_config
+        news = f"Rows added, which it had never held: {added:,}." if added else "Nothing was imported."
+        counts = f"{fields['task_number']:,} tasks, {fields['finished_task_number']:,} of them finished"
+        self.said.append(f"Resumed {_named(project)}: {counts}. {news}")
+        if xml is not None and "".join(xml.split()) != "".join(fields["label_config"].split()):
+            self.said.append(
+                "The project keeps its own label config, which is not the one in --label-config. Change it under "
+                "Settings > Labeling Interface, or give a new --title to start a second project."
+            )
+        if connect:
+            self._connect(project)
+        elif not self._studio.backends(project.id):
+            command = f"ato connect --project {project.id} --backend-url {self._backend_url}"
+            self.said.append(f"It has no backend, so it gets no suggestions. To have them, run: {command}")
+        return project
+
+    def _connect(self, project: Project) -> None:
+        """People can label without suggestions, so a failure here stops nothing."""
+        try:
+            connecting.connect(self._studio, project.id, self._backend_url, {})
+        except AtoError as error:
+            self.said.append(f"The project gets no suggestions, since `ato connect` failed. {error}")
+
+    def _fitting(self) -> list[Source]:
+        """Those that --title allows. It may be the title that a project had at first, or the one it has now."""
+        return [
+            source
+            for source in self._sources
+            if self._request.title in (None, source.title, self._projects[source.project].fields["title"])
+        ]
+
+    def _titled(self, title: str) -> Project | None:
+        return next((project for project in self._projects.values() if project.fields["title"] == title), None)
+
+    def _remember(self, source: Source) -> None:
+        self._sources = [source, *(other for other in self._sources if other is not source)]
+        sources.save(self._sources)
+
+
+def _named(project: Project) -> str:
+    return f"project {project.id}, {quoted(project.fields['title'])}"

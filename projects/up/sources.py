@@ -1,0 +1,113 @@
+"""What `ato up` remembers: which project each file became, and which of its rows have been imported."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from pathlib import Path
+
+from ato.corpus.documents import Documents
+from ato.corpus.errors import AtoError
+from ato.runtime import settings
+from ato.runtime.atomic import replacing
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+TEXT_DIGITS = 16
+
+
+@dataclass
+class Source:
+    """One file in one project.
+
+    Attributes:
+        path: Where the file was last seen; None for the demo.
+        title: The project's title when the file went into it.
+        text, gold: The columns that --text and --gold named, so that a later start need not.
+        project: Its id and creation time; empty until the first import has ended.
+        budget: How many of the file's rows are wanted; None for all.
+        size: How many rows the file had.
+        imported: The fingerprint of each row that ever became a task, so that a deleted one stays deleted.
+        was_found: The project was there before this record, so it may hold other files too.
+    """
+
+    path: str | None
+    title: str
+    text: str | None = None
+    gold: str | None = None
+    project: str = ""
+    budget: int | None = None
+    size: int = 0
+    imported: list[str] = field(default_factory=list)
+    was_found: bool = False
+
+    def is_of(self, path: str | None, rows: list[str], is_named: bool) -> bool:
+        """Whether these rows are this file, edited, moved or copied. `is_named`: --title names its project."""
+        if None in (path, self.path) or not self.imported:
+            return path == self.path
+        ours, theirs = texts_of(self.imported), texts_of(rows)
+        if is_named or path == self.path or not Path(self.path or "").exists():
+            return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+        return len(rows) == self.size and ours <= theirs
+
+    def match(self, rows: list[str]) -> tuple[list[int], list[str]]:
+        """The rows that were imported earlier, and the fingerprints of imported rows that have left the file.
+
+        Whole rows are paired first, and then texts alone, since other columns may have been edited.
+        """
+        earlier: set[int] = set()
+        gone = self.imported
+        for digits in (None, TEXT_DIGITS):
+            unpaired = Counter(row[:digits] for row in gone)
+            earlier |= {i for i, row in enumerate(rows) if i not in earlier and _take(unpaired, row[:digits])}
+            gone = [row for row in gone if _take(unpaired, row[:digits])]
+        return sorted(earlier), gone
+
+
+def text_fingerprint(text: str) -> str:
+    """Saving a file again changes line ends and stray spaces, so those do not count."""
+    return blake2b(" ".join(text.split()).encode(errors="replace"), digest_size=TEXT_DIGITS // 2).hexdigest()
+
+
+def fingerprints(documents: Documents) -> list[str]:
+    """For each row, a hash of its text followed by one of the whole row."""
+    return [
+        text_fingerprint(text) + blake2b(ascii(row).encode(), digest_size=4).hexdigest()
+        for text, row in zip(documents.shown, documents.table.rows, strict=True)
+    ]
+
+
+def texts_of(rows: Iterable[str]) -> set[str]:
+    return {row[:TEXT_DIGITS] for row in rows}
+
+
+def load() -> list[Source]:
+    """The one that was opened last comes first."""
+    path = _path()
+    try:
+        kept = json.loads(path.read_bytes())
+        if kept["format"] > FORMAT:
+            raise AtoError(f"{path} was written by a newer ato. Upgrade ato, or set another ATO_HOME.")
+        return [Source(**source) for source in kept["sources"]]
+    except FileNotFoundError:
+        return []
+    except (ValueError, KeyError, TypeError):
+        log.warning("%s is damaged, so each file's project is found by its texts.", path)
+        return []
+
+
+def save(sources: list[Source]) -> None:
+    with replacing(_path(), private=True) as file:
+        file.write(json.dumps({"format": FORMAT, "sources": list(map(vars, sources))}).encode())
+
+
+def _path() -> Path:
+    return settings.home() / "up" / "sources.json"
+
+
+def _take(counts: Counter[str], key: str) -> bool:
+    counts[key] -= 1
+    return counts[key] >= 0

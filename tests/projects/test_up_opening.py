@@ -1,0 +1,202 @@
+"""Which project `ato up` opens, and what it imports, from one start to the next."""
+
+import shutil
+
+import pytest
+
+from ato.corpus.documents import read_documents
+from ato.corpus.errors import AtoError
+from ato.projects.importing.run import Plan, import_documents
+from ato.projects.up import sample
+from ato.projects.up.opening import Opening, Request, prepare
+from ato.studio.api.client import Studio
+from ato.studio.local.server import free_port
+from tests.browser import log_in, served_task
+from tests.loop import rating
+from tests.reviews import reviews, write_csv
+
+ROWS = [{"id": number, "text": f"{row['text']} Order {number}."} for number, row in enumerate(reviews(90))]
+CLASSES = """<View><Text name="text" value="$text"/>
+<Choices name="kind" toName="text"><Choice value="Praise"/><Choice value="Blame"/></Choices></View>"""
+
+
+class FreshServer(Studio):
+    """Lists only the projects made since, as if no other test used the server."""
+
+    before = frozenset()
+
+    def project_titles(self):
+        return {number: title for number, title in super().project_titles().items() if number not in self.before}
+
+
+@pytest.fixture
+def server(studio, ato_home):
+    (ato_home / "up").mkdir()
+    server = FreshServer.from_environment()
+    server.before = set(server.project_titles())
+    yield server
+    for number in server.project_titles():
+        server.delete(f"/api/projects/{number}/")
+
+
+@pytest.fixture
+def up(server):
+    """One start, with no backend. It gives the project's id; `up.said` is what it printed."""
+
+    def start(file=None, config=None, budget=None, **options):
+        request = prepare(Request(Plan(budget), file, label_config=config, **options))
+        opening = Opening(server, f"http://127.0.0.1:{free_port()}", request)
+        project = opening.open()
+        start.said = " ".join(opening.said)
+        return project
+
+    return start
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "jan").mkdir()
+    return write_csv(tmp_path / "jan" / "reviews.csv", ROWS[:30])
+
+
+def ids_in(server, project):
+    return sorted(int(task["data"]["id"]) for task in server.tasks(project, ["data"]))
+
+
+def delete_first(server, project):
+    task = next(server.tasks(project, ["data"]))
+    server.delete(f"/api/tasks/{task['id']}/")
+    return int(task["data"]["id"])
+
+
+def test_only_rows_that_the_project_never_held_are_added(up, server, file):
+    project = up(file)
+    assert "with 30 tasks" in up.said
+    deleted = delete_first(server, project)
+    task = next(server.tasks(project, ["data"]))
+    server.patch(f"/api/tasks/{task['id']}/", {"data": task["data"] | {"text": "[redacted]"}})
+    server.update_project(project, title="Renamed")
+    assert up(file) == project
+    assert "Renamed" in up.said and "29 tasks" in up.said and "Nothing was imported" in up.said
+
+    # Saved again: sorted, with a new column, and with five more rows, one of which repeats a text.
+    rows = [*ROWS[:30][::-1], *ROWS[30:34], {"id": 34, "text": ROWS[deleted - 1]["text"]}]
+    write_csv(file, [row | {"note": "checked"} for row in rows])
+    assert up(file) == project and "never held: 5." in up.said
+    assert ids_in(server, project) == sorted(set(range(35)) - {deleted})
+
+    write_csv(file, [row for row in rows if row["id"] != deleted] + ROWS[35:36])
+    assert up(file) == project and "never held: 1." in up.said
+    write_csv(file, rows)
+    assert up(file, title="Renamed") == project
+    assert deleted not in ids_in(server, project) and list(server.project_titles()) == [project]
+
+
+def test_a_sample_grows_only_with_its_budget(up, server, file):
+    project = up(file, budget=10)
+    deleted = delete_first(server, project)
+    for budget in (None, 10, 5):
+        assert up(file, budget=budget) == project and server.count_tasks(project) == 9
+        assert "outside the budget: 20." in up.said
+    assert up(budget=15) == project and server.count_tasks(project) == 14
+    up(file, budget=1000)
+    assert ids_in(server, project) == sorted(set(range(30)) - {deleted})
+
+
+def test_a_file_is_known_by_its_rows_and_not_by_its_name(up, server, file, tmp_path):
+    january = up(file)
+    other = write_csv(tmp_path / "reviews.csv", ROWS[25:50])
+    february = up(other)
+    assert server.project_titles() == {january: "reviews.csv", february: "reviews.csv (2)"}
+    assert up() == february and up(title="reviews.csv") == january and up() == january
+
+    assert up(shutil.copy(file, tmp_path / "copy.csv")) == january
+    (tmp_path / "copy.csv").unlink()
+    moved = other.rename(tmp_path / "moved.csv")
+    assert up(other) == february and "no longer there" in up.said
+    assert up(moved) == february
+    assert (server.count_tasks(january), server.count_tasks(february)) == (30, 25)
+
+    write_csv(moved, ROWS[60:70])
+    assert up(moved) not in (january, february) and "other texts" in up.said
+    server.delete(f"/api/projects/{january}/")
+    assert server.count_tasks(up(file)) == 30
+
+
+def test_a_project_keeps_its_config_and_its_text_column(up, server, tmp_path):
+    file = tmp_path / "plain.csv"
+    file.write_text("".join(f"{row['text'].replace(',', '')},café {row['id']}\n" for row in ROWS[:10]), "cp1252")
+    options = {"config": CLASSES, "encoding": "cp1252", "header": False}
+    project = up(file, text="column 2", **options)
+    assert up(file, **options) == project and "own label config" not in up.said
+    edited = server.update_project(project, label_config=CLASSES.replace("</Choices>", '<Choice value="?"/></Choices>'))
+    assert up(file, **options) == project and "own label config" in up.said
+    assert server.project(project).config == edited.config
+
+    second = up(file, title="Second try", **options)
+    assert {task["data"]["text"] for task in server.tasks(second, ["data"])} == {f"café {n}" for n in range(10)}
+    assert second != project
+    with pytest.raises(AtoError, match="No project has the title"):
+        up(title="Secnod try")
+
+
+def test_an_import_that_was_cut_off_is_finished(up, server, file, monkeypatch):
+    def cut_off(studio, documents, title, xml, plan, earlier):
+        import_documents(studio, documents, title, xml, Plan(budget=10))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("ato.projects.up.opening.import_documents", cut_off)
+        up(file)
+    project = up()
+    assert f"run: ato up {file}" in up.said
+    assert up(file) == project and ids_in(server, project) == list(range(30))
+
+
+def test_projects_from_before_there_was_a_record_are_found(up, server, file, tmp_path, ato_home):
+    def imported(path, title, budget=None):
+        return import_documents(server, read_documents(path), title, None, Plan(budget)).project
+
+    sampled = imported(file, "reviews.csv", budget=12)
+    deleted = delete_first(server, sampled)
+    task = next(server.tasks(sampled, ["data"]))
+    server.post(f"/api/tasks/{task['id']}/annotations/", {"result": rating(3)})
+    server.update_project(sampled, title="Renamed")
+    imported(file, "reviews.csv")
+    other = write_csv(tmp_path / "other.csv", ROWS[40:60])
+    whole = imported(other, "other.csv")
+    delete_first(server, whole)
+
+    assert up() == whole
+    for budget in (None, 12):
+        assert up(file, budget=budget) == sampled and server.count_tasks(sampled) == 11
+    up(file, budget=30)
+    assert ids_in(server, sampled) == sorted(set(range(30)) - {deleted})
+    assert up(other) == whole and "taken as deleted" in up.said
+    write_csv(other, ROWS[40:62])
+    assert up(other) == whole and server.count_tasks(whole) == 21
+
+    (ato_home / "up" / "sources.json").write_text('{"format": 1, "sour')
+    assert up(other) == whole and server.count_tasks(whole) == 21
+    assert up(write_csv(tmp_path / "more.csv", ROWS[40:70])) != whole
+
+
+def test_the_demo_stores_the_era_whose_key_is_pressed(up, server, studio_server, page):
+    project = up(budget=12)
+    tasks = list(server.tasks(project, ["data", "meta"]))
+    assert {tuple(task["data"]) for task in tasks} == {("id", "text")}
+    assert len({task["meta"]["gold"] for task in tasks} & set(sample.ERAS)) > 3
+
+    # People type this name in place of the printed address.
+    url = server.url.replace("127.0.0.1", "localhost")
+    page.unroute_all()
+    log_in(page, url, studio_server.login.email, studio_server.login.password)
+    page.goto(f"{url}/projects/{project}/data")
+    task = served_task(page, page.get_by_role("button", name="Label All Tasks").click)
+    for key in "261":
+        page.locator(".lsf-htx-richtext").get_by_text(task["data"]["text"][:40]).wait_for()
+        page.get_by_text("Press a key from 1 to 6, then Ctrl+Enter").wait_for()
+        page.keyboard.press(key)
+        done, task = task, served_task(page, lambda: page.keyboard.press("Control+Enter"))
+        (annotation,) = server.get(f"/api/tasks/{done['id']}/annotations/")
+        assert annotation["result"][0]["value"]["choices"] == [sample.ERAS[int(key) - 1]]
