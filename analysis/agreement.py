@@ -11,6 +11,9 @@ from ato.corpus.scale import Kind, Label
 LEVELS = {Kind.RATING: "ordinal", Kind.NUMBER: "interval", Kind.DATE: "interval", Kind.CLASS: "nominal"}
 FEWEST_TASKS = 5
 RESAMPLES = 500
+UNSEEN_LABELS = 3
+RELIABLE, TENTATIVE = 0.8, 0.667
+"""Krippendorff's customary bars."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,17 @@ class Agreement:
     level: str
     n_tasks: int
 
+    @property
+    def verdict(self) -> str:
+        """The whole interval must clear a bar, or miss it."""
+        if self.low >= TENTATIVE:
+            return "reliable" if self.low >= RELIABLE else "tentative"
+        return "too_low" if self.high < TENTATIVE else "not_reliable" if self.high < RELIABLE else "uncertain"
 
-def agreement(tasks: Sequence[Sequence[Label]], kind: Kind, seed: int = 0) -> Agreement | None:
+
+def agreement(tasks: Sequence[Sequence[Label]], kind: Kind) -> Agreement | None:
     """Each task has a label from each of its annotators. None if too few overlap or all labels are the same."""
-    tasks = [labels for labels in tasks if len(labels) > 1]
+    tasks = sorted(sorted(labels) for labels in tasks if len(labels) > 1)  # The draws below must not depend on order.
     labels = [label for labels in tasks for label in labels]
     if len(tasks) < FEWEST_TASKS or len(set(labels)) < 2:
         return None
@@ -37,14 +47,17 @@ def agreement(tasks: Sequence[Sequence[Label]], kind: Kind, seed: int = 0) -> Ag
     sums, squares = members @ points, members @ (points * points).sum(axis=1)
     within = (sizes * squares - (sums * sums).sum(axis=1)) / (sizes - 1)
 
-    def alpha(weights: np.ndarray) -> float:
+    def alpha(weights: np.ndarray, at_chance: float = 0.0) -> float:
+        """`at_chance` more labels disagree as chance would have it."""
         count = weights @ sizes
         between = (count * (weights @ squares) - np.sum((weights @ sums) ** 2)) / (count - 1)
-        return float(1 - weights @ within / between) if between > 0 else 1.0
+        return float(1 - weights @ within / between) * count / (count + at_chance) if between > 0 else 1.0
 
-    rng = np.random.default_rng(seed)
-    draws = (np.bincount(rng.integers(len(tasks), size=len(tasks)), minlength=len(tasks)) for _ in range(RESAMPLES))
-    low, high = np.quantile([alpha(weights) for weights in draws], [0.025, 0.975])
+    # A Bayesian bootstrap. The lower bound allows for one task more, or a few in accord would give "1 to 1".
+    rng = np.random.default_rng(0)
+    draws = (rng.dirichlet(np.ones(len(tasks) + 1)) * (len(tasks) + 1) for _ in range(RESAMPLES))
+    bounds = np.array([(alpha(weights[1:], UNSEEN_LABELS * weights[0]), alpha(weights[1:])) for weights in draws])
+    low, high = np.quantile(bounds.min(axis=1), 0.025), np.quantile(bounds.max(axis=1), 0.975)
     level = LEVELS.get(kind, "nominal, choice by choice")
     return Agreement(alpha(np.ones(len(tasks))), float(low), float(high), level, len(tasks))
 

@@ -19,6 +19,8 @@ HUBER = 1.345
 FEWEST_EACH = 12
 STRETCH = 20
 """Outside a paired study, this many labels in a row from one annotator make a cluster."""
+LEAST_CLAIMED = 1.0
+"""An effect is claimed only if its whole interval is this many percent from zero, and so is not printed with a 0."""
 TINY = 1e-9
 
 
@@ -35,7 +37,7 @@ class Saving:
 
     @property
     def is_clear(self) -> bool:
-        return self.low > 1e-6 or self.high < -1e-6  # Equal times leave rounding errors with no spread.
+        return self.low >= LEAST_CLAIMED or self.high <= -LEAST_CLAIMED
 
 
 Trait = Callable[[Annotation], Hashable]

@@ -27,7 +27,7 @@ def found(texts: list[str], stars: list[float], count: int, seed: int) -> list[b
     for at in planted:
         labels[at] = rng.choice([other for other in sorted(set(stars)) if abs(other - stars[at]) >= 2])
     rows = [Annotation(task_id=at, text=texts[at], answers={"stars": label}) for at, label in labels.items()]
-    figures, _ = model_figures(rows, Question("stars", Kind.RATING), (), seed)
+    figures, _ = model_figures(rows, Question("stars", Kind.RATING))
     return [suspect["task_id"] in planted for suspect in figures["label_errors"]]
 
 

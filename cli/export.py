@@ -21,13 +21,13 @@ Controls = Annotated[
 ]
 
 
-def check_source(file: Path | None, project: int | None, text: str | None, output: Path) -> None:
+def check_source(file: Path | None, project: int | None, text: str | None, encoding: str | None) -> None:
     if (file is None) == (project is None):
         raise AtoError("Give either an export file or --project ID.")
     if project and text:
         raise AtoError("A project's label config says where its text is. Leave out --text.")
-    if file and file.exists() and output.exists() and file.samefile(output):
-        raise AtoError(f"{output} is the export that is being read. Give -o another path.")
+    if project and encoding:
+        raise AtoError("--encoding is for a file. Leave it out with --project.")
 
 
 @app.command()
@@ -37,20 +37,21 @@ def export(
     project: options.OptionalProject = None,
     text: options.Text = None,
     label: Controls = None,
+    encoding: options.Encoding = None,
     without_text: Annotated[bool, typer.Option("--without-text", help="Leave the documents out of the rows.")] = False,
     topics: options.Topics = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write a row for each annotation, with its lead time, topic and place in the annotator's sequence."""
-    check_source(file, project, text, output)
+    """Write a row for each annotation, with its lead time, topic, place in its annotator's work and your columns."""
+    check_source(file, project, text, encoding)
     from ato.corpus.writing import check_output
     from ato.projects.annotations import sources
     from ato.projects.export import export
 
-    check_output(output)
+    check_output(output, file)
     if file:
-        source = sources.file_source(file, text, label or ())
+        source = sources.file_source(file, text, label or (), encoding)
     else:
         from ato.studio.api.client import Studio
 

@@ -19,25 +19,29 @@ def report(
     project: options.OptionalProject = None,
     text: options.Text = None,
     label: Controls = None,
+    encoding: options.Encoding = None,
     project_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="With a file: its project's address, for links to tasks.")
+        str | None, typer.Option(metavar="URL", help="With a JSON export: its project's address, for links to tasks.")
     ] = None,
     topics: options.Topics = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write one page on where the time went, what the order saved, and how good the labels are."""
-    check_source(file, project, text, output)
+    """Write one page on how far the work is, how good the labels are, where the time went and what the order saved."""
+    check_source(file, project, text, encoding)
+    from ato.corpus.writing import check_not_input
+
+    check_not_input(output, file)
     if output.suffix.lower() not in (".html", ".htm") or output.is_dir() or not output.parent.is_dir():
         raise AtoError(f"Cannot write the page to {output}. Give -o an .html file in a folder that exists.")
     if project and project_url:
         raise AtoError("A live project's address is known. Leave out --project-url.")
-    from ato.analysis.report.wording import summary
+    from ato.analysis.report.findings import summary
     from ato.projects.annotations.sources import file_source
     from ato.projects.report import file_report, project_report, write_report
 
     if file:
-        figures = file_report(file_source(file, text, label or ()), project_url, topics, seed)
+        figures = file_report(file_source(file, text, label or (), encoding), project_url, topics, seed)
     else:
         from ato.studio.api.client import Studio
 

@@ -19,7 +19,7 @@ Annotators = Annotated[
     int, typer.Option("--annotators", metavar="N", min=2, max=1000, help="How many people take part.")
 ]
 Title = Annotated[str | None, typer.Option("--title", metavar="T", help="The title of the study's own project.")]
-Survey = Annotated[bool, typer.Option("--survey", help="End each seat with the thesis's two Likert questions.")]
+Survey = Annotated[bool, typer.Option("--survey", help="Ask each person at the end how a change of topic felt.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say how many labels are needed, and create nothing.")]
 
 
@@ -67,21 +67,31 @@ def groups(
 
 @study.command()
 def check(project: options.Project, as_json: options.AsJson = False) -> None:
-    """Show each seat of a study: its link, its progress, and whether its order was followed."""
+    """Show each person's list of documents (their seat): its link, its progress, and whether they kept its order."""
+    from ato.analysis.report.wording import seat_progress, seat_warnings
     from ato.projects.study import check_study
     from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
     seats = check_study(studio, studio.project(project))
+    counted = {True: "yes", False: "NO", None: "-"}
     rows = [
-        [number, seat.annotator, seat.labelled, f"{seat.followed:.0%}", "yes" if seat.counted else "NO", url]
-        if seat
-        else [number, "-", 0, "-", "-", url]
-        for number, url, seat in seats
+        [
+            seat["seat"],
+            seat["annotator"] or "-",
+            seat_progress(seat),
+            seat["slips"],
+            counted[seat["counted"]],
+            seat["url"],
+        ]
+        for seat in seats
     ]
-    data = [{"seat": number, "url": url, **(asdict(seat) if seat else {"labelled": 0})} for number, url, seat in seats]
-    lines = printing.table(["seat", "annotator", "labels", "in order", "counted", "link"], rows)
-    printing.result({"seats": data}, lines, as_json)
+    lines = [
+        *printing.table(["seat", "annotator", "done", "slips", "counted", "link"], rows),
+        "A slip is a step out of the assigned order. A seat counts with one slip, or with one in every ten documents.",
+        *seat_warnings(seats),
+    ]
+    printing.result({"seats": seats}, lines, as_json)
 
 
 def _set_up(project: int, design: "Paired | Groups", dry_run: bool, as_json: bool, **choices: Any) -> None:
@@ -100,7 +110,8 @@ def _set_up(project: int, design: "Paired | Groups", dry_run: bool, as_json: boo
         data |= {"project": made.id, "seats": [{"seat": number, "url": url} for number, url in enumerate(links, 1)]}
         lines += [
             "",
-            f"The study is project {made.id}. Give each person one link, in the order in which they start:",
+            f"The study is project {made.id}. It has a seat, a list of documents, for each person.",
+            "Give each person one link, in the order in which they start:",
             *(f"  Seat {number}: {url}" for number, url in enumerate(links, 1)),
             f'They choose "{BUTTON}", under the arrow beside "Label All Tasks". The plain button breaks the order.',
             f"Follow it with: ato study check --project {made.id}",
@@ -117,5 +128,5 @@ def _power_lines(needs: "Needs", annotators: int) -> list[str]:
         f"about {min(needs.power, 0.99):.0%}.",
         f"An 80% chance takes at least {needs.labels_needed:,} labels "
         f"from {needs.annotators_needed} annotators{longer}.",
-        f"This rests on a spread of {needs.spread:.2f} in log seconds, from {basis}.",
+        f"This rests on how much one person's times vary: by {needs.spread:.2f} in log seconds, from {basis}.",
     ]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ato.analysis.report.figures import Work, figures
+from ato.analysis.report.figures import ReportInput, figures
 from ato.analysis.report.labels import Question
 from ato.analysis.report.page import render
 from ato.analysis.report.queue import Backlog
@@ -29,21 +29,23 @@ def file_report(source: Source, project_url: str | None, n_topics: int | None, s
         raise AtoError("--project-url is not a project's address. Give it like https://example.org/projects/3.")
     with closing(History(source, n_topics, seed)) as history:
         left = sum(not is_done for is_done in history.is_done.values())
-        backlog = Backlog(len(history.is_done), left, left) if history.unlabelled else None
-        work = replace(_work(source, history), backlog=backlog, unlabelled=history.unlabelled)
-    return _linked(figures(work, seed), address and f"{address[0]}/data")
+        work = _gather(source, history)
+    if history.has_untouched_tasks:
+        work = replace(work, backlog=Backlog(len(history.is_done), left, left), seat_sizes=history.seat_sizes)
+    return _linked(figures(work, seed), f"{address[0]}/data" if address and not source.is_flat else None)
 
 
 def project_report(
     studio: "Studio", project: "Project", labels: Sequence[str], n_topics: int | None, seed: int
 ) -> Json:
-    from ato.projects.annotations.backlog import read_backlog
+    from ato.projects.annotations.backlog import read_backlog, read_seat_sizes
 
     source = project_source(studio, project, labels)
     with closing(History(source, n_topics, seed)) as history:
-        work = _work(source, history)
-    backlog, unlabelled = read_backlog(studio, project, history.topics)
-    return _linked(figures(replace(work, backlog=backlog, unlabelled=unlabelled), seed), studio.page_url(project.id))
+        work = _gather(source, history)
+    sizes = read_seat_sizes(studio, project) if history.is_study else {}
+    work = replace(work, backlog=read_backlog(studio, project, history.topics), seat_sizes=sizes)
+    return _linked(figures(work, seed), studio.page_url(project.id))
 
 
 def write_report(report: Json, output: Path) -> None:
@@ -52,24 +54,26 @@ def write_report(report: Json, output: Path) -> None:
         file.write(page)
 
 
-def _work(source: Source, history: History) -> Work:
+def _gather(source: Source, history: History) -> ReportInput:
     rows = list(history)
     if not rows:
         raise AtoError(f"{source.title} has no annotations. Label some tasks, then run this again.")
     kinds = {name: history.questions.kind(name) for name in history.controls if name not in survey.QUESTIONS}
     questions = {name: Question.of(name, kind, rows) for name, kind in kinds.items() if kind}
-    return Work(
+    return ReportInput(
         title=source.title,
         annotations=rows,
         questions=list(questions.values()),
         main=questions.get(next(iter(history.controls), "")),
         topic_names=history.topics.names,
         survey={name: (question, survey.LIKERT) for name, question in survey.QUESTIONS.items()},
+        is_flat=source.is_flat,
     )
 
 
 def _linked(report: Json, page_url: str | None) -> Json:
     for error in report.get("label_errors", ()):
         if page_url and isinstance(error["task_id"], int):
-            error["url"] = f"{page_url}?task={error['task_id']}"
+            annotation = f"&annotation={error['annotation_id']}" if isinstance(error["annotation_id"], int) else ""
+            error["url"] = f"{page_url}?task={error['task_id']}{annotation}"
     return report

@@ -6,16 +6,17 @@ A copy leaves the team's queue, config and suggestions out of the experiment, an
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
 
-from ato.analysis.study.adherence import SURVEY, Seat, check_seats
+from ato.analysis.study.adherence import SURVEY, check_seats
 from ato.analysis.study.design import Assignment, Groups, Paired
 from ato.analysis.study.power import Needs, needs
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import quoted
 from ato.ordering import TopicSpace
+from ato.projects.annotations.backlog import read_seat_sizes
 from ato.projects.annotations.history import History
 from ato.projects.annotations.sources import project_source
 from ato.runtime import progress
@@ -24,6 +25,7 @@ from ato.studio import survey
 from ato.studio.answers import answered
 from ato.studio.api import views
 from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
+from ato.studio.meta import TaskMeta
 from ato.studio.texts import read_texts
 
 COPIED_SETTINGS = ("expert_instruction", "show_instruction", "show_skip_button", "enable_empty_annotation")
@@ -53,8 +55,6 @@ def plan_study(
     seed: int = 0,
 ) -> Study:
     title = (title or f"{type(design).__name__} study of project {project.id}").strip()
-    if found := studio.project_titled(title):
-        raise AtoError(f"Project {found.id} has the title {quoted(title)} already. Delete it, or give another --title.")
     xml = project.fields["label_config"]
     with progress.step("Reading the project"):
         tasks = {task["id"]: task for task in studio.tasks(project.id, ["data", "meta"], [UNFINISHED, UNSEEN])}
@@ -68,7 +68,7 @@ def plan_study(
         seats = design.seats(pool, topics, seed)
     settings = {name: project.fields[name] for name in COPIED_SETTINGS} | {
         "label_config": survey.with_survey(xml) if with_survey else xml,
-        "description": f"Open the tab of your seat, and choose {views.BUTTON}.",
+        "description": f"Open your own link, or the tab of your seat, and choose {views.BUTTON}.",
     }
     copies = [_copies(documents, seat, number, with_survey) for number, seat in enumerate(seats, 1)]
     return Study(title, settings, copies, needs(design, lead_times))
@@ -76,6 +76,11 @@ def plan_study(
 
 def create_study(studio: Studio, study: Study) -> tuple[Project, list[str]]:
     """The new project, and a link for each seat. If this fails, the project is removed before anyone has a link."""
+    if found := studio.project_titled(study.title):
+        raise AtoError(
+            f"Project {found.id} has the title {quoted(study.title)} already. If it is this study, "
+            f"`ato study check --project {found.id}` shows its links. To start another study, give --title a new name."
+        )
     project = Project(studio.post("/api/projects/", {"title": study.title, **study.settings}))
     try:
         links = []
@@ -93,16 +98,15 @@ def create_study(studio: Studio, study: Study) -> tuple[Project, list[str]]:
     return project, links
 
 
-def check_study(studio: Studio, project: Project) -> list[tuple[int, str, Seat | None]]:
-    """Each seat's number, link and, once it is begun, progress."""
-    tabs = {(view["data"] or {}).get("title"): view for view in views.read_views(studio, project)}
-    with closing(History(project_source(studio, project))) as history:
-        begun = {seat.seat: seat for seat in check_seats(list(history))[0]}
-    numbers = sorted({*begun, *(number for number in range(1, len(tabs) + 1) if SEAT.format(number) in tabs)})
-    if not numbers:
+def check_study(studio: Studio, project: Project) -> list[Json]:
+    """The fields of each Seat, and its link as `url`."""
+    if not (sizes := read_seat_sizes(studio, project)):
         raise AtoError(f"Project {project.id} is not a study. Give --project the id that `ato study` printed.")
-    links = {title: views.view_url(studio, project, view) for title, view in tabs.items()}
-    return [(number, links.get(SEAT.format(number), ""), begun.get(number)) for number in numbers]
+    with closing(History(project_source(studio, project))) as history:
+        seats, _ = check_seats(list(history), sizes)
+    tabs = views.read_views(studio, project)
+    links = {(view["data"] or {}).get("title"): views.view_url(studio, project, view) for view in tabs}
+    return [asdict(seat) | {"url": links.get(SEAT.format(seat.seat), "")} for seat in seats]
 
 
 def _lead_times(studio: Studio, project: Project) -> list[list[float]]:
@@ -119,11 +123,17 @@ def _copies(documents: Sequence[Json], seat: Sequence[Assignment], number: int, 
     tasks = []
     for position, assigned in enumerate(seat, 1):
         source = documents[assigned.document]
-        ours = {"seat": number, "seat_position": position, "source_task_id": source["id"], "topic": assigned.topic}
-        ours |= {"treatment": assigned.treatment, "practice": assigned.practice}
+        ours = TaskMeta(
+            topic=assigned.topic,
+            seat=number,
+            seat_position=position,
+            treatment=assigned.treatment,
+            practice=assigned.practice,
+            source_task_id=source["id"],
+        )
         data = survey.document_data(source["data"]) if with_survey else source["data"]
-        tasks.append({"data": data, "meta": (source["meta"] or {}) | {"ato": ours}})
+        tasks.append({"data": data, "meta": ours.over(source["meta"])})
     if with_survey:
-        ours = {"seat": number, "seat_position": len(seat) + 1, "treatment": SURVEY}
-        tasks.append({"data": survey.survey_data(tasks[0]["data"]), "meta": {"ato": ours}})
+        ours = TaskMeta(seat=number, seat_position=len(seat) + 1, treatment=SURVEY)
+        tasks.append({"data": survey.survey_data(tasks[0]["data"]), "meta": ours.over(None)})
     return tasks

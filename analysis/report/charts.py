@@ -1,7 +1,7 @@
 """The report's plots, as SVG. Users' text never enters them: names are set by the page, where they can wrap."""
 
-import base64
 import io
+import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
@@ -15,6 +15,8 @@ from ato.analysis.cost_model import LAST_PLACE
 from ato.runtime.json_types import Json
 
 INK, FAINT, RULE, ACCENT = "#1d2733", "#5d6b7a", "#e3e8ee", "#1f6feb"
+THEMED = {INK: "var(--ink)", FAINT: "var(--faint)", RULE: "var(--rule)", ACCENT: "var(--accent)"}
+"""matplotlib needs real colours. The page's own take their place, so that a chart follows the reader's theme."""
 STYLE = {
     "figure.figsize": (4.6, 2.7),
     "figure.constrained_layout.use": True,
@@ -37,17 +39,20 @@ STYLE = {
 
 
 def chart(name: str, data: Any) -> str:
-    """One of CHARTS as a data address for an <img>."""
+    """One of CHARTS as an <svg> element."""
     with style.context(["default", STYLE]):
-        figure, file = Figure(), io.BytesIO()
+        figure, file = Figure(), io.StringIO()
         CHARTS[name](figure.add_subplot(), data)
-        figure.savefig(file, format="svg", transparent=True, metadata={"Date": None, "Creator": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(file.getvalue()).decode()}"
+        figure.savefig(file, format="svg", transparent=True)
+    svg = re.sub(r"^.*?(?=<svg)|<metadata>.*?</metadata>|<style.*?</style>", "", file.getvalue(), flags=re.DOTALL)
+    # Several charts share the page, and an id must be used once.
+    svg = re.sub(r'(id="|url\(#|href="#)', rf"\1{name}-", svg)
+    return re.sub("|".join(THEMED), lambda colour: THEMED[colour[0]], svg)
 
 
 def _band(axes: Axes, points: Sequence[Json], *keys: str) -> None:
     x, middle, low, high = ([point[key] for point in points] for key in keys)
-    axes.fill_between(x, low, high, color=ACCENT, alpha=0.13, linewidth=0)
+    axes.fill_between(x, low, high, color=ACCENT, alpha=0.16, linewidth=0)
     axes.plot(x, middle, "o-", color=ACCENT, markersize=4.5, linewidth=1.8)
 
 

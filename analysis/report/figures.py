@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.report import quality, queue, times
+from ato.analysis.report.findings import findings
 from ato.analysis.report.headline import design_of, headline
 from ato.analysis.report.labels import Question
 from ato.analysis.report.suggestions import suggestions
@@ -13,15 +14,25 @@ from ato.analysis.study.adherence import SURVEY, check_seats
 from ato.analysis.study.thesis_tests import thesis_tests
 from ato.runtime.json_types import Json
 
+FLAT_EXPORT_LACKS = [
+    "A CSV or JSON-MIN export does not record the order of the queue, a study's design, skips, suggestions or ground "
+    "truth. Every label counts here as the annotator's own; if people saw suggestions, agreement and scores may be "
+    "too high.",
+    "Its id column is the tasks' own field of that name, if they have one, so the report cannot link to a task.",
+    "For all of this, export the project as JSON, or run ato report with --project.",
+]
+
 
 @dataclass(frozen=True)
-class Work:
+class ReportInput:
     """What a report is about.
 
     Attributes:
+        annotations: Sorted by annotator, then time.
         main: The control that gives the label, if a model can answer it.
-        unlabelled: Some texts with no label, which help the model.
         survey: For each control of a study's survey, its question and its choices.
+        seat_sizes: The documents of each seat of a study, if they are known.
+        is_flat: The source is a CSV or JSON-MIN export.
     """
 
     title: str
@@ -30,20 +41,26 @@ class Work:
     main: Question | None = None
     topic_names: Mapping[int, str] = field(default_factory=dict)
     backlog: queue.Backlog | None = None
-    unlabelled: Sequence[str] = ()
     survey: Mapping[str, tuple[str, Sequence[str]]] = field(default_factory=dict)
+    seat_sizes: Mapping[int, int] = field(default_factory=dict)
+    is_flat: bool = False
 
 
-def figures(work: Work, seed: int = 0) -> Json:
+def figures(work: ReportInput, seed: int = 0) -> Json:
+    """`seed` draws the random order that is shown for comparison. No estimate depends on it."""
     rows = [row for row in work.annotations if row.treatment != SURVEY]
     design = design_of(rows)
-    seats, counted = ([], rows) if design == "observed" else check_seats(rows)
-    modelled, agreeing = quality.model_figures(rows, work.main, work.unlabelled, seed) if work.main else ({}, {})
-    if main := work.main:
-        counted = [replace(row, label=main.label(row), gold=main.read(row.gold)) for row in counted]
+    seats, counted = ([], rows) if design == "observed" else check_seats(rows, work.seat_sizes)
+    answer = headline(counted, design, work.is_flat)
+    if work.is_flat:  # Runs of topics found afterwards are not the groups in which an ordered queue was served.
+        rows = counted = [replace(row, run_position=None, topic_switch=None) for row in rows]
+    modelled, agreeing = quality.model_figures(rows, work.main) if work.main else ({}, {})
+    graded = counted
+    if (main := work.main) and design == "paired":
+        graded = [replace(row, label=main.label(row), gold=main.read(row.gold)) for row in counted]
     sections = {
         "title": work.title,
-        "headline": headline(counted, design),
+        "headline": answer,
         "totals": times.totals(rows),
         **times.breakdowns(rows, counted, design),
         "queue": queue.queue(rows, work.backlog, seed),
@@ -51,15 +68,17 @@ def figures(work: Work, seed: int = 0) -> Json:
         "progress": queue.progress(rows, work.backlog),
         **modelled,
         "suggestions": suggestions(rows, agreeing),
-        "agreement": quality.agreements(rows, work.questions, seed),
+        **quality.agreements(rows, work.questions),
         "seats": [asdict(seat) for seat in seats],
         "survey": _survey(work),
-        "thesis": thesis_tests(counted),
+        "thesis": thesis_tests(graded),
+        "unknown": work.is_flat and FLAT_EXPORT_LACKS,
     }
-    return {name: section for name, section in sections.items() if section}
+    report = {name: section for name, section in sections.items() if section} | {"is_flat": work.is_flat}
+    return report | {"findings": findings(report)}
 
 
-def _survey(work: Work) -> list[Json]:
+def _survey(work: ReportInput) -> list[Json]:
     tallies = []
     for name, (question, choices) in work.survey.items():
         latest = {row.annotator: row.answers[name] for row in work.annotations if name in row.answers}

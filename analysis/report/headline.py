@@ -1,20 +1,23 @@
-"""The report's answer: what the order saved, and how much weight that figure can bear."""
+"""What the order saved the whole queue against a random order, and how much weight that figure can bear."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 from ato.analysis.annotations import Annotation
-from ato.analysis.report.wording import change
-from ato.analysis.saving import FEWEST_EACH, Saving, estimate_saving, stretch
+from ato.analysis.report.wording import between, change, duration
+from ato.analysis.saving import FEWEST_EACH, Saving, estimate_saving
+from ato.analysis.switches import Steps, possible_saving, whole_queue
+from ato.runtime.json_types import Json
 
-WORDS = {
-    "paired": ("Labels in topic order", "labels in random order"),
-    "groups": ("Labels within a topic group", "the first label after a change of topic"),
-    "observed": ("Labels that stayed on a topic", "labels after a change of topic"),
-}
+THESIS_PERCENT = 13.2
 WIDEST = 100
-ALLOWANCES = "It allows for annotator, document length and practice, and leaves out idle tabs."
+FEWEST_STEPS = 30
+"""With fewer steps between ordered tasks, it is too early to say that the order did not reach the annotators."""
+NEEDS = {
+    "paired": f"{FEWEST_EACH} timed labels in each order, from at least two annotators who have worked in both blocks",
+    "groups": f"{FEWEST_EACH} timed labels after a change of topic, and as many later in a group",
+    "observed": f"{FEWEST_EACH} timed labels after a change of topic, and as many on the same topic as before",
+}
 
 
 def design_of(annotations: Sequence[Annotation]) -> str:
@@ -22,55 +25,90 @@ def design_of(annotations: Sequence[Annotation]) -> str:
     return "paired" if treatments & {"random", "ordered"} else "groups" if "groups" in treatments else "observed"
 
 
-def treatment_of(row: Annotation, design: str) -> bool | None:
-    """Whether the row had the benefit of the order. None if it belongs to neither side."""
+def headline(rows: Sequence[Annotation], design: str, is_flat: bool = False) -> Json:
+    """`verdict` is saving, cost, unclear, too_little_data, not_ordered or, for a flat export, unknown.
+
+    `percent`, `low` and `high` are there only for a queue that was ordered. Another may have `might_save`.
+    """
+    figures = {"design": design, "evidence": "association" if design == "observed" else "randomised"}
     if design == "paired":
-        return {"ordered": True, "random": False}.get(row.treatment or "")
-    return None if row.topic_switch is None or row.sequence == 1 else not row.topic_switch
-
-
-def order_saving(rows: Sequence[Annotation], design: str) -> Saving | None:
-    rows = [row for row in rows if treatment_of(row, design) is not None]
-
-    def treated(row: Annotation) -> bool:
-        return bool(treatment_of(row, design))
-
-    if design == "paired":
-        return estimate_saving(rows, treated, lambda row: row.annotator)
+        blocks = [row for row in rows if row.treatment in ("random", "ordered")]
+        saving = estimate_saving(blocks, lambda row: row.treatment == "ordered", lambda row: row.annotator)
+        return figures | _measured(saving, design)
+    steps = Steps.served(rows)
     if design == "groups":
-        return estimate_saving(rows, treated, lambda row: (row.annotator, row.topic))
-    # A large topic follows itself more often, and may be a quick one: hence the allowance for topic.
-    traits = (lambda row: row.topic, lambda row: row.was_suggested, lambda row: row.after_break)
-    return estimate_saving(rows, treated, stretch, traits)
+        staying = steps.staying_saves(lambda row: (row.annotator, row.topic), is_randomised=True)
+    elif steps.is_grouped:
+        staying = steps.staying_saves()
+    elif any(row.group is not None for row in rows) and (len(steps.rows) < FEWEST_STEPS or not steps.switch_rate):
+        staying = None
+    else:
+        return figures | _not_ordered(rows, steps, is_flat)
+    saving = staying and whole_queue(staying, steps.switch_rate, steps.random_switch_rate)
+    figures |= _measured(saving, design)
+    if staying and "percent" in figures:
+        rates = {"switch_rate": steps.switch_rate, "random_switch_rate": steps.random_switch_rate}
+        hours = sum(row.work_seconds for row in steps.rows) / 3600
+        return figures | rates | {"same_topic": asdict(staying), "steps": len(steps.rows), "hours": hours}
+    return figures
 
 
-def headline(rows: Sequence[Annotation], design: str) -> dict[str, Any]:
-    """`verdict` is saving, cost, unclear or too_little_data; `evidence` is randomised or association."""
-    saving = order_saving(rows, design)
-    evidence = "association" if design == "observed" else "randomised"
-    figures = {"design": design, "evidence": evidence}
-    treated, untreated = WORDS[design]
+def _measured(saving: Saving | None, design: str) -> Json:
     if saving is None or (not saving.is_clear and saving.high - saving.low > WIDEST):
-        need = "two annotators who have worked in both blocks" if design == "paired" else "annotators who had both"
-        return figures | {
+        return {
             "verdict": "too_little_data",
-            "answer": "There is too little data to say what the order saves.",
+            "answer": "There is too little data to say what topic order saves.",
             "detail": "The interval is too wide to be of use. More labels, above all from more people, will narrow it."
             if saving
-            else f"It takes {FEWEST_EACH} or more timed {treated.lower()}, and as many times for {untreated}, "
-            f"from {need}.",
+            else f"It takes {NEEDS[design]}.",
         }
-    verdict = "unclear" if not saving.is_clear else "saving" if saving.percent > 0 else "cost"
-    comparison = f"{treated} took {change(saving.percent)} time than {untreated}"
-    interval = f"The 95% interval runs from {change(saving.low)} to {change(saving.high)}."
+    comparison = f"In topic order, the work took {change(saving.percent)} time than " + (
+        "in random order" if design == "paired" else "it would have in random order"
+    )
     weight = (
-        "This is an association: the order was not randomised, so it does not show a cause."
+        "This is an estimate from everyday work, not from an experiment, so it does not prove the cause."
         if design == "observed"
         else "This comes from a randomised study."
     )
-    answer, opening = f"{comparison}.", ""
-    if verdict == "unclear":
-        link = "link between changes of topic and" if design == "observed" else "effect of topic order on"
-        answer, opening = f"These labels show no clear {link} labelling time.", f"{comparison}. "
-    detail = f"{opening}{interval} {weight} {ALLOWANCES}"
-    return figures | asdict(saving) | {"verdict": verdict, "answer": answer, "detail": detail}
+    detail = f"The 95% interval runs from {between(saving.low, saving.high)}. {weight}"
+    if not saving.is_clear:
+        answer = "These labels show no clear effect of topic order on labelling time."
+        return asdict(saving) | {"verdict": "unclear", "answer": answer, "detail": f"{comparison}. {detail}"}
+    verdict = "saving" if saving.percent > 0 else "cost"
+    return asdict(saving) | {"verdict": verdict, "answer": f"{comparison}.", "detail": detail}
+
+
+def _not_ordered(rows: Sequence[Annotation], served: Steps, is_flat: bool) -> Json:
+    possible, is_grouped = possible_saving(rows)
+    # What is left to gain in a queue that may have been ordered would read as its saving.
+    if possible and ((is_flat and is_grouped) or possible.high - possible.low > WIDEST):
+        possible = None
+    if is_flat:
+        answer = "This export does not say whether the queue was ordered, so it shows no saving."
+    elif served.rows:
+        answer = "ato ordered this queue, but people did not get the tasks in that order, so there is no saving."
+    else:
+        answer = "No labelled task carries a place in ato's order, so there is no saving to report."
+    said = []
+    if possible and possible.is_clear and possible.percent > 0:
+        said.append(
+            f"Ordering might save about {possible.percent:.0f}% of the time (95% interval: {possible.low:.0f}% to "
+            f"{possible.high:.0f}%), since labels took longer after a change of topic."
+        )
+    elif possible:
+        said.append(
+            f"These labels do not show that ordering would save time: they point to {change(possible.percent)} "
+            f"(95% interval: {between(possible.low, possible.high)})."
+        )
+    if seconds := sum(row.work_seconds for row in rows):
+        said.append(
+            f"In Okuda's experiment (2017), topic order saved {THESIS_PERCENT}%. A queue that is not ordered might "
+            f"gain as much: {duration(seconds * THESIS_PERCENT / 100)} in every {duration(seconds)} of work."
+        )
+    return {
+        "verdict": "unknown" if is_flat else "not_ordered",
+        "answer": answer,
+        "detail": " ".join(said),
+        "was_placed": bool(served.rows),
+        **({"might_save": asdict(possible)} if possible else {}),
+    }

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ato.analysis.intervals import mean_interval, share_interval
 from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
@@ -30,21 +31,24 @@ MEASURES = {
 
 
 def learning_curve(
-    corpus: CorpusFeatures, features: Features, labels: Sequence[Any], scale: Scale, judged: np.ndarray, seed: int
+    corpus: CorpusFeatures, features: Features, labels: Sequence[Any], scale: Scale, unassisted: np.ndarray
 ) -> dict[str, Any] | None:
-    """Train on random subsets of doubling size, each scored on the same held-out labels among those `judged`."""
-    folds = [fold for fold in group_folds(duplicate_groups(features), FOLDS, seed) if (fold & judged).any()]
-    folds = folds[: 1 + int(np.searchsorted(np.cumsum([(fold & judged).sum() for fold in folds]), ENOUGH_TESTED))]
+    """Train on random subsets of doubling size, each scored on the same held-out labels among the unassisted."""
+    folds = [fold for fold in group_folds(duplicate_groups(features), FOLDS, 0) if (fold & unassisted).any()]
+    folds = folds[: 1 + int(np.searchsorted(np.cumsum([(fold & unassisted).sum() for fold in folds]), ENOUGH_TESTED))]
     largest = min((int((~fold).sum()) for fold in folds), default=0)
     sizes = [largest >> halvings for halvings in range(MOST_HALVINGS, -1, -1) if largest >> halvings >= FEWEST_TRAINED]
-    if len(sizes) < 2 or judged.sum() < FEWEST_TRAINED:
+    if len(sizes) < 2 or unassisted.sum() < FEWEST_TRAINED:
         return None
-    rng, parts = np.random.default_rng(seed), []
+    rng, parts = np.random.default_rng(0), []
     with progress.step("Drawing the learning curve", len(folds)) as advance:
         for fold in folds:
-            train, test = rng.permutation(np.flatnonzero(~fold)), np.flatnonzero(fold & judged)
+            train, test = rng.permutation(np.flatnonzero(~fold)), np.flatnonzero(fold & unassisted)
             known, truth = [labels[at] for at in train], [labels[at] for at in test]
-            learners = (learn(corpus, features[train[:size]], known[:size], scale, seed=seed) for size in sizes)
+            learners = (
+                learn(corpus, features[train[:size]], known[:size], scale, unassisted=unassisted[train[:size]])
+                for size in sizes
+            )
             forecasts = [learner.forecast(features[test]) for learner in learners]
             parts.append([_scores(one, truth, scale) for one in (_constant(known, len(test), scale), *forecasts)])
             advance(1)
@@ -52,15 +56,17 @@ def learning_curve(
     in_years = scale.kind is Kind.DATE and table[0].mean() > 2 * YEAR
     constant, *scores = table / YEAR if in_years else table
     # One doubling is much at the mercy of the draw, so the last two are read together.
-    gains = [_with_interval((scores[-1] - earlier) * (-1 if scale.is_numeric else 1)) for earlier in scores[-2:-4:-1]]
+    gains = [mean_interval((scores[-1] - earlier) * (-1 if scale.is_numeric else 1)) for earlier in scores[-2:-4:-1]]
     gain, small = gains[0], SMALL_GAIN * scores[-1].mean()
     is_rising = gain["mean"] > small / 2 and any(one["low"] > 0 for one in gains)
     is_level = len(gains) == 2 and gain["high"] <= small and gains[1]["high"] <= 2 * small
     return {
         "measure": "average error in years" if in_years else MEASURES[scale.kind],
         "is_share": not scale.is_numeric,
-        "points": [{"labels": size, **_with_interval(own)} for size, own in zip(sizes, scores, strict=True)],
+        "points": [{"labels": size, **_score(own, scale)} for size, own in zip(sizes, scores, strict=True)],
         "constant_guess": float(constant.mean()),
+        "constant": _score(constant, scale),
+        "tested": len(constant),
         "last_gain": gain,
         "verdict": "still_helping" if is_rising else "levelled_off" if is_level else "unclear",
     }
@@ -75,10 +81,9 @@ def _scores(forecast: Forecast, truth: Sequence[Any], scale: Scale) -> np.ndarra
     guesses = forecast.labels if forecast.estimates is None else forecast.estimates.tolist()
     pairs: list[tuple[Any, Any]] = list(zip(guesses, truth, strict=True))
     if scale.kind is Kind.MULTI:
-        return np.array([len({*guess} & {*label}) / len({*guess, *label}) for guess, label in pairs])
+        return np.array([len({*a} & {*b}) / len({*a, *b}) if a or b else 1.0 for a, b in pairs])
     return np.array([abs(guess - label) if scale.is_numeric else guess == label for guess, label in pairs], dtype=float)
 
 
-def _with_interval(values: np.ndarray) -> dict[str, float]:
-    mean, margin = float(values.mean()), float(1.96 * values.std(ddof=1) / np.sqrt(len(values)))
-    return {"mean": mean, "low": mean - margin, "high": mean + margin}
+def _score(values: np.ndarray, scale: Scale) -> dict[str, float]:
+    return mean_interval(values, 0) if scale.is_numeric else share_interval(values)

@@ -7,28 +7,39 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ato.analysis.report import wording
 from ato.analysis.report.charts import chart
+from ato.analysis.report.findings import overlong
+from ato.analysis.report.headline import THESIS_PERCENT
+
+SECTIONS = ("answer", "seats", "survey", "time", "queue", "progress", "learning", "suggestions", "agreement", "errors")
+"""Each has a template, which shows nothing if it has no figures. Those with a finding come first, in its order."""
 
 
 def render(report: dict[str, Any]) -> str:
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters |= {
+        "between": lambda saving: wording.between(saving["low"], saving["high"]),
         "change": wording.change,
         "counted": wording.counted,
         "duration": wording.duration,
+        "overlong": overlong,
         "p_value": wording.p_value,
-        "reliability": wording.reliability,
+        "seat_progress": wording.seat_progress,
+        "seat_warnings": wording.seat_warnings,
+        "with_interval": wording.with_interval,
         "share": "{:.0%}".format,
         "number": "{:,}".format,
         "colour": _colour,
     }
-    templates.globals |= {"chart": chart, "curve_verdicts": wording.CURVE_VERDICTS}
-    return templates.get_template("page.html").render(report)
+    templates.globals |= {"chart": chart, "thesis_percent": THESIS_PERCENT}
+    found = {finding["section"]: finding for finding in reversed(report["findings"])}
+    leading = dict.fromkeys(finding["section"] for finding in report["findings"])
+    return templates.get_template("page.html").render(report, found=found, sections=leading | dict.fromkeys(SECTIONS))
 
 
 def _colour(topic: int) -> str:

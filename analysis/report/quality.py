@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,10 @@ from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.report.label_errors import likely_errors
 from ato.analysis.report.labels import Question
 from ato.analysis.report.learning_curve import learning_curve
-from ato.corpus.scale import Kind, Label
+from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.forecast import Forecast
-from ato.models.features import CorpusFeatures
-from ato.models.learning import learn
+from ato.models.features import CorpusFeatures, Features
+from ato.models.learning import Learner, learn
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 
@@ -26,26 +27,32 @@ MOST_SUSPECTS = 50
 EXCERPT = 280
 
 
-def agreements(annotations: Sequence[Annotation], questions: Sequence[Question], seed: int) -> list[Json]:
-    """Where someone labelled a task twice, their last label counts."""
-    tasks = [rows for rows in group_by(annotations, _document).values() if len(rows) > 1]
+def agreements(annotations: Sequence[Annotation], questions: Sequence[Question]) -> Json:
+    """Only unassisted labels count. Where someone labelled a task twice, their last such label does."""
+    documents = [rows for rows in group_by(annotations, _document).values() if len(rows) > 1]
     found = []
     for question in questions:
-        labels = [
-            list({row.annotator: label for row in rows if (label := question.label(row)) is not None}.values())
-            for rows in tasks
+        tasks = [
+            {
+                row.annotator: label
+                for row in rows
+                if not row.was_suggested and (label := question.label(row)) is not None
+            }
+            for rows in documents
         ]
-        if result := agreement(labels, question.kind, seed):
-            found.append({"control": question.name, **asdict(result)})
-    return found
+        if result := agreement([list(labels.values()) for labels in tasks], question.kind):
+            found.append({"control": question.name, **asdict(result), "verdict": result.verdict})
+    shared = (rows for rows in documents if len({row.annotator for row in rows if not row.skipped}) > 1)
+    return {"agreement": found, "assisted_overlap": sum(any(row.was_suggested for row in rows) for rows in shared)}
 
 
-def model_figures(
-    annotations: Sequence[Annotation], question: Question, unlabelled: Sequence[str], seed: int
-) -> tuple[Json, dict[object, float]]:
-    """The sections that need a model and, by task, the share of its labels that the model would have given too."""
+def model_figures(annotations: Sequence[Annotation], question: Question) -> tuple[Json, dict[object, float]]:
+    """The sections that need a model and, by task, the share of its labels that the model would have given too.
+
+    They depend on the labels and their texts alone, so a project and its exports give the same.
+    """
     rows = [row for row in annotations if row.text and question.label(row) is not None]
-    rows = sorted(rows, key=lambda row: row.created_at or "")[-MOST_LABELS:]
+    rows = sorted(rows, key=lambda row: (row.created_at or "", row.text, str(row.annotation_id)))[-MOST_LABELS:]
     labels: list[Any] = [question.label(row) for row in rows]
     if (
         len(rows) < FEWEST_LABELS
@@ -53,31 +60,70 @@ def model_figures(
         or len((scale := question.scale(labels)).choices) > MOST_CHOICES
     ):
         return {}, {}
-    texts, judged = [row.text or "" for row in rows], np.array([not row.was_suggested for row in rows])
-    corpus = CorpusFeatures.fit([*dict.fromkeys(texts), *unlabelled], seed=seed)
+    texts, unassisted = [row.text or "" for row in rows], np.array([not row.was_suggested for row in rows])
+    corpus = CorpusFeatures.fit(list(dict.fromkeys(texts)))
     features = corpus.transform(texts)
     with progress.step("Checking the labels"):
-        learner = learn(corpus, features, labels, scale, seed=seed)
-    forecast = learner.held_out
-    suspects = likely_errors(forecast, labels, scale.kind) if learner.quality.earned else []
-    votes = Counter(zip(map(_document, rows), labels, strict=True))
-    votes.update({(_document(row), question.read(row.gold)) for row in rows})
-    # A second annotator or the gold label outvotes the model.
-    suspects = [at for at in suspects if votes[_document(rows[at]), labels[at]] == 1][:MOST_SUSPECTS]
-    curve = learning_curve(corpus, features, labels, scale, judged, seed)
+        learner = learn(corpus, features, labels, scale, unassisted=unassisted)
+        second_opinion = _second_opinion(learner, corpus, features, labels, scale, unassisted)
+    suspects = []
+    if second_opinion is not None:
+        settled = _settled(annotations, question)
+        doubted = (at for at in likely_errors(second_opinion, labels, scale.kind) if id(rows[at]) not in settled)
+        suspects = [
+            _suspect(rows[at], labels[at], second_opinion.labels[at], question) for at in islice(doubted, MOST_SUSPECTS)
+        ]
+    curve = learning_curve(corpus, features, labels, scale, unassisted)
     figures = {
         "learning": curve and {"control": question.name, "beats_constant_guess": learner.quality.earned, **curve},
-        "label_errors": [_suspect(rows[at], labels[at], forecast.labels[at], question) for at in suspects],
+        "label_errors": suspects,
     }
     by_task = defaultdict(list)
-    for row, agrees in zip(rows, _agrees(forecast, labels, scale.kind), strict=True):
+    for row, agrees in zip(rows, _agrees(learner.held_out, labels, scale.kind), strict=True):
         by_task[row.task_id].append(agrees)
     return figures, {task: sum(own) / len(own) for task, own in by_task.items()}
 
 
+def _second_opinion(
+    learner: Learner,
+    corpus: CorpusFeatures,
+    features: Features,
+    labels: Sequence[Label],
+    scale: Scale,
+    unassisted: np.ndarray,
+) -> Forecast | None:
+    """For every label, what a model of the other unassisted labels expects. None if it is no better than a guess.
+
+    A model that learnt from kept suggestions would side with them, and call people's own judgement an error.
+    """
+    if unassisted.all():
+        return learner.held_out if learner.quality.earned else None
+    own, others = np.flatnonzero(unassisted), np.flatnonzero(~unassisted)
+    if len(own) < FEWEST_LABELS:
+        return None
+    learner = learn(corpus, features[own], [labels[at] for at in own], scale)
+    if not learner.quality.earned:
+        return None
+    return Forecast.gather([learner.held_out, learner.forecast(features[others])], [unassisted, ~unassisted])
+
+
+def _settled(annotations: Sequence[Annotation], question: Question) -> set[int]:
+    """The rows that need no second look: another judge confirms their label, or it has been replaced."""
+    settled = set()
+    for rows in group_by((row for row in annotations if question.label(row) is not None), _document).values():
+        latest = {row.annotator: row for row in rows}
+        votes = Counter(question.label(row) for row in latest.values() if not row.was_suggested)
+        for row in rows:
+            label = question.label(row)
+            is_confirmed = votes[label] > (not row.was_suggested) or label == question.read(row.gold)
+            if is_confirmed or latest[row.annotator] is not row:
+                settled.add(id(row))
+    return settled
+
+
 def _document(row: Annotation) -> object:
-    """A study gives each seat its own copy of a task."""
-    return row.task_id if row.source_task_id is None else row.source_task_id
+    """A study gives each seat its own copy of a task. In a flat export, the id may be one that texts share."""
+    return (row.task_id if row.source_task_id is None else row.source_task_id), row.text
 
 
 def _agrees(forecast: Forecast, labels: Sequence[Label], kind: Kind) -> list[bool]:
@@ -92,8 +138,10 @@ def _suspect(row: Annotation, label: Label, expected: Label, question: Question)
     text = " ".join((row.text or "")[: 4 * EXCERPT].split())
     return {
         "task_id": row.task_id,
+        "annotation_id": row.annotation_id,
         "annotator": row.who,
         "label": question.spell(label),
+        "suggestion": row.suggestion,
         "expected": question.spell(expected),
         "text": text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…",
     }

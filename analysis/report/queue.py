@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ato.analysis.annotations import Annotation, group_by
+from ato.analysis.switches import Steps
 from ato.runtime.json_types import Json
 
 STRIP = 120
@@ -34,9 +35,9 @@ class Backlog:
 def queue(annotations: Sequence[Annotation], backlog: Backlog | None, seed: int) -> Json | None:
     """Strips of runs, as [topic, length] pairs, and the share of steps that changed topic."""
     placed = [row for row in annotations if row.topic is not None]
-    steps = [row.topic_switch for row in placed if row.sequence > 1]
-    sizes = np.array(list(Counter(row.topic for row in placed).values()))
-    if not steps or len(sizes) < 2:
+    served = Steps.served(annotations)
+    steps = served if served.is_grouped else Steps.of(placed)
+    if not steps.random_switch_rate:
         return None
     people = sorted(group_by(placed, lambda row: row.who).items(), key=lambda pair: -len(pair[1]))
     strips = [_strip("annotator", name, [row.topic for row in rows[-STRIP:]]) for name, rows in people[:MOST_STRIPS]]
@@ -45,8 +46,10 @@ def queue(annotations: Sequence[Annotation], backlog: Backlog | None, seed: int)
     drawn = np.random.default_rng(seed).permutation(len(placed))[: max(strip["n"] for strip in strips)]
     strips.append(_strip("random", "Random order, for comparison", [placed[at].topic for at in drawn]))
     return {
-        "switch_rate": sum(map(bool, steps)) / len(steps),
-        "random_switch_rate": float(1 - sizes @ (sizes - 1) / (len(placed) * (len(placed) - 1))),
+        "steps": len(steps.rows),
+        "of_ordered_tasks": steps is served,
+        "switch_rate": steps.switch_rate,
+        "random_switch_rate": steps.random_switch_rate,
         "strips": strips,
     }
 

@@ -6,11 +6,11 @@ from dataclasses import asdict
 import numpy as np
 
 from ato.analysis.annotations import Annotation
+from ato.analysis.intervals import Z
 from ato.analysis.saving import estimate_saving, stretch
 from ato.runtime.json_types import Json
 
 FEWEST = 15
-Z = 1.96
 
 
 def suggestions(annotations: Sequence[Annotation], agreeing: dict[object, float]) -> Json | None:

@@ -1,74 +1,105 @@
-"""Where the labelling time goes."""
+"""Where the labelling time goes. Each table holds every annotation once, so each adds up to the totals."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.cost_model import LAST_PLACE
-from ato.analysis.report.headline import treatment_of
+from ato.analysis.sequence import pause
 from ato.runtime.json_types import Json
 
 SIDES = {
-    "paired": {False: "Random order", True: "Topic order"},
-    "groups": {False: "First of a topic group", True: "Later in the group"},
-    "observed": {False: "After a change of topic", True: "Same topic as before"},
+    "paired": ("Random order", "Topic order", "Not compared: practice and labels left out"),
+    "groups": ("First of a topic group", "Later in the group", "Not compared: first labels and labels left out"),
+    "observed": ("After a change of topic", "Same topic as before", "Not compared: first and unordered labels"),
 }
 FEWEST_AT_A_POINT = 5
 LENGTH_BINS = 10
 
 
 def totals(annotations: Sequence[Annotation]) -> Json:
-    times = [row.lead_time or 0 for row in annotations if row.is_timed]
+    """The rows come sorted by annotator, then time."""
     stamps = [row.created_at[:10] for row in annotations if row.created_at]
+    whole = _line(annotations)
     return {
         "annotations": len(annotations),
+        "labels": whole["labels"],
         "annotators": len({row.annotator for row in annotations}),
         "first_day": min(stamps, default=None),
         "last_day": max(stamps, default=None),
-        "timed": len(times),
-        "median_seconds": float(np.median(times)) if times else None,
-        "hours": sum(max(row.lead_time or 0, 0) for row in annotations if not row.idle) / 3600,
+        "timed": whole["n"],
+        "median_seconds": whole["median"],
+        "hours": whole["hours"],
         "idle_hours": sum(row.lead_time or 0 for row in annotations if row.idle) / 3600,
-        **{flag: sum(getattr(row, flag) for row in annotations) for flag in ("skipped", "edited", "idle")},
+        "overlong_hours": sum(
+            min(-pause(before, row), row.work_seconds) for before, row in pairwise(annotations) if row.overlong
+        )
+        / 3600,
+        **{flag: sum(getattr(row, flag) for row in annotations) for flag in ("skipped", "edited", "idle", "overlong")},
     }
 
 
 def breakdowns(annotations: Sequence[Annotation], counted: Sequence[Annotation], design: str) -> Json:
-    """Treatments and places use the `counted` rows of a study; topics and people use all the work."""
-    timed, compared = ([row for row in rows if row.is_timed] for rows in (annotations, counted))
-    sides = group_by(compared, lambda row: treatment_of(row, design))
-    places = group_by(compared, lambda row: row.run_position and min(row.run_position, LAST_PLACE))
-    topics = group_by(timed, lambda row: row.topic)
-    people = group_by(timed, lambda row: row.who)
+    """Treatments and places compare only the `counted` rows of a study."""
+    places = group_by(
+        (row for row in counted if row.is_timed), lambda row: row.run_position and min(row.run_position, LAST_PLACE)
+    )
+    topics = group_by(annotations, lambda row: -1 if row.topic is None else row.topic)
     tables = {
-        "by_treatment": [{"name": SIDES[design][side], **_spread(sides[side])} for side in sorted(sides)],
+        "by_treatment": _by_treatment(annotations, counted, design),
         "by_place": [
-            {"place": at, **_spread(places[at])} for at in sorted(places) if len(places[at]) >= FEWEST_AT_A_POINT
+            {"place": at, **_line(places[at])} for at in sorted(places) if len(places[at]) >= FEWEST_AT_A_POINT
         ],
-        "by_length": _by_length([row for row in timed if row.length is not None]),
+        "by_length": _by_length([row for row in annotations if row.is_timed and row.length is not None]),
         "by_topic": _longest_first(
-            [{"topic": topic, "name": topic_name(rows[0]), **_spread(rows)} for topic, rows in topics.items()]
+            [{"topic": rows[0].topic, "name": _topic_name(rows[0]), **_line(rows)} for rows in topics.values()]
         ),
     }
-    by_annotator = _longest_first([{"name": name, **_spread(rows)} for name, rows in people.items()])
-    return {name: table for name, table in tables.items() if len(table) > 1} | (
-        {"by_annotator": by_annotator} if by_annotator else {}
-    )
+    people = group_by(annotations, lambda row: (row.annotator,)).values()
+    by_annotator = [
+        {"name": next((row for row in own if row.annotator_name), own[0]).who, **_line(own)} for own in people
+    ]
+    return {name: table for name, table in tables.items() if len(table) > 1} | {
+        "by_annotator": _longest_first(by_annotator)
+    }
 
 
-def topic_name(row: Annotation) -> str:
-    return row.topic_words or f"Topic {row.topic}"
+def _by_treatment(annotations: Sequence[Annotation], counted: Sequence[Annotation], design: str) -> list[Json]:
+    compared = set(map(id, counted))
+
+    def side(row: Annotation) -> int:
+        if id(row) not in compared or (design != "paired" and row.group_switch is None):
+            return 2
+        return int(row.treatment == "ordered" if design == "paired" else not row.group_switch)
+
+    sides = group_by(annotations, side)
+    if not sides.keys() >= {0, 1}:
+        return []
+    return [{"name": SIDES[design][at], **_line(sides[at])} for at in sorted(sides)]
 
 
-def _spread(rows: Sequence[Annotation]) -> Json:
-    times = np.array([row.lead_time for row in rows], dtype=float)
-    lower, median, upper = np.quantile(times, [0.25, 0.5, 0.75]).tolist()
-    return {"n": len(rows), "median": median, "lower": lower, "upper": upper, "mean": float(times.mean())}
+def _topic_name(row: Annotation) -> str:
+    return "No topic" if row.topic is None else row.topic_words or f"Topic {row.topic}"
+
+
+def _line(rows: Sequence[Annotation]) -> Json:
+    """`labels`, `skips` and `hours` count every row. The rest describe the `n` whose lead time is that of one label."""
+    times = np.array([row.lead_time for row in rows if row.is_timed], dtype=float)
+    spread = [*np.quantile(times, [0.25, 0.5, 0.75]).tolist(), float(times.mean())] if len(times) else [None] * 4
+    skips = sum(row.skipped for row in rows)
+    return {
+        "labels": len(rows) - skips,
+        "skips": skips,
+        "hours": sum(row.work_seconds for row in rows) / 3600,
+        "n": len(times),
+        **dict(zip(("lower", "median", "upper", "mean"), spread, strict=True)),
+    }
 
 
 def _longest_first(table: list[Json]) -> list[Json]:
-    return sorted(table, key=lambda line: -line["n"] * line["mean"])
+    return sorted(table, key=lambda line: (-line["hours"], -line["labels"]))
 
 
 def _by_length(timed: Sequence[Annotation]) -> list[Json]:
@@ -79,5 +110,5 @@ def _by_length(timed: Sequence[Annotation]) -> list[Json]:
     edges = np.quantile(np.array([row.length for row in timed]), np.arange(1, n_bins) / n_bins)
     bins = group_by(timed, lambda row: int(np.searchsorted(edges, row.length or 0)))
     return [
-        {"words": float(np.median([row.length or 0 for row in bins[at]])), **_spread(bins[at])} for at in sorted(bins)
+        {"words": float(np.median([row.length or 0 for row in bins[at]])), **_line(bins[at])} for at in sorted(bins)
     ]

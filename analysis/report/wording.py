@@ -1,5 +1,7 @@
 """Numbers as a reader wants them, and the sentences that the page and the terminal share."""
 
+from collections.abc import Sequence
+
 from ato.runtime.json_types import Json
 
 CURVE_VERDICTS = {
@@ -27,32 +29,39 @@ def p_value(p: float) -> str:
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.2g}"
 
 
-def reliability(agreement: Json) -> str:
-    """By the customary thresholds, unless the interval spans both."""
-    alpha = agreement["alpha"]
-    if agreement["low"] < 0.667 and agreement["high"] > 0.8:
-        return "too uncertain to judge"
-    return "reliable" if alpha >= 0.8 else "fit for tentative conclusions" if alpha >= 0.667 else "too low to rely on"
+def between(low: float, high: float) -> str:
+    return f"{change(low)} to {change(high)}"
 
 
-def summary(report: Json) -> list[str]:
-    """The report in a few lines."""
-    totals, progress = report["totals"], report.get("progress", {})
-    work = f"{counted(totals['annotations'], 'annotation')} by {counted(totals['annotators'], 'annotator')}"
-    pace = f"; the median label took {duration(totals['median_seconds'])}" if totals["timed"] else ""
-    lines = [report["headline"]["answer"], report["headline"]["detail"], f"{work}{pace}."]
-    if progress.get("hours_left"):
-        lines.append(
-            f"{counted(progress['labels_left'], 'label')} left: about {duration(3600 * progress['hours_left'])}."
-        )
-    if broken := [seat for seat in report.get("seats", ()) if not seat["counted"]]:
-        lines.append(f"Left out for not following the assigned order: {counted(len(broken), 'seat')}.")
-    if "learning" in report:
-        lines.append(CURVE_VERDICTS[report["learning"]["verdict"]])
-    if shown := report.get("suggestions"):
-        lines.append(f"{shown['kept'] / shown['shown']:.0%} of {counted(shown['shown'], 'suggestion')} were kept.")
-    for one in report.get("agreement", ()):
-        lines.append(f"Agreement on {one['control']}: alpha {one['alpha']:.2f}, {reliability(one)}.")
-    if "label_errors" in report:
-        lines.append(f"Worth a second look: {counted(len(report['label_errors']), 'label')}.")
-    return lines
+def score(value: float, is_share: bool) -> str:
+    return f"{value:.0%}" if is_share else f"{value:,.{2 if value < 100 else 0}f}"
+
+
+def with_interval(figure: Json, is_share: bool = True) -> str:
+    """For a figure with `mean`, `low` and `high`."""
+    mean, low, high = (score(figure[name], is_share) for name in ("mean", "low", "high"))
+    return f"{mean} (95% interval: {low} to {high})"
+
+
+def seat_progress(seat: Json) -> str:
+    """For example "12 of 90" or "90 of 90, finished". What others took of the seat cannot be done any more."""
+    done = seat["labelled"] + seat["skipped"]
+    if seat["size"] is None:
+        return f"{done:,}"
+    return f"{done:,} of {seat['size']:,}{', finished' if seat['finished'] else ''}"
+
+
+def seat_warnings(seats: Sequence[Json]) -> list[str]:
+    strays = [
+        f"{name} did {counted(count, 'document')} of seat {seat['seat']}, which "
+        f"{'is' if seat['annotator'] is None else 'belongs to'} {seat['annotator'] or 'not theirs'}. "
+        "That work is left out. Label All Tasks causes this: ask them to use their own link."
+        for seat in seats
+        for name, count in seat["others"].items()
+    ]
+    return strays + [
+        f"Seat {seat['seat']} is left out: {seat['annotator']} left the assigned order {seat['slips']} times, "
+        f"where {seat['slips_allowed']} would pass."
+        for seat in seats
+        if seat["counted"] is False
+    ]

@@ -10,6 +10,7 @@ from scipy import stats
 
 from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.cost_model import LAST_PLACE, fit_cost_model
+from ato.analysis.intervals import mean_interval
 from ato.corpus.errors import AtoError
 from ato.runtime.json_types import Json
 
@@ -59,13 +60,14 @@ def _shapiro_wilk(timed: Sequence[Annotation]) -> Json | None:
 
 
 def _accuracy(rows: Sequence[Annotation]) -> Json | None:
-    judged = [row for row in rows if row.gold is not None and row.label is not None and not row.skipped]
-    means = _paired_means(judged, lambda row: row.label == row.gold)
+    graded = [row for row in rows if row.gold is not None and row.label is not None and not row.skipped]
+    means = _paired_means(graded, lambda row: row.label == row.gold)
     if len(means) < 2:
         return None
     varies = np.ptp(means[:, 0] - means[:, 1]) > 1e-12
     p = float(stats.ttest_rel(*means.T).pvalue) if varies else None
-    return {"random": float(means[:, 0].mean()), "ordered": float(means[:, 1].mean()), "p": p}
+    intervals = {name: mean_interval(own, 0, 1) for name, own in zip(TREATMENTS, means.T, strict=True)}
+    return {name: interval["mean"] for name, interval in intervals.items()} | {"intervals": intervals, "p": p}
 
 
 def _position_matrix(timed: Sequence[Annotation], value: Callable[[Annotation], Any]) -> Json | None:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import fields
@@ -15,6 +15,7 @@ import numpy as np
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.sequence import idle_limits, place, seconds
+from ato.analysis.study.adherence import SURVEY
 from ato.corpus.errors import AtoError
 from ato.projects.annotations.questions import Questions
 from ato.projects.annotations.rows import rows_of
@@ -22,12 +23,12 @@ from ato.projects.annotations.sources import Source, file_source
 from ato.projects.annotations.topics import Placed, Topics, placings
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.texts import task_text
+from ato.studio import survey
+from ato.studio.meta import TaskMeta
 
 CHUNK = 2000
 SAMPLE_TEXTS = 10_000
 SAMPLE_CHARACTERS = 20_000_000
-UNLABELLED_TEXTS = 3000
 
 _values = attrgetter(*(field.name for field in fields(Annotation)))
 
@@ -37,13 +38,18 @@ class History:
 
     Attributes:
         is_done: For each task of the source, whether it has a label.
-        unlabelled: The texts of the first tasks that have none.
+        has_untouched_tasks: Some task has no annotation, so the source probably holds the whole project.
+        seat_sizes: How many of the source's documents belong to each seat of a study.
+        columns: If asked for, the tasks' other fields, each with the length of its longest value.
     """
 
-    def __init__(self, source: Source, n_topics: int | None = None, seed: int = 0) -> None:
+    def __init__(self, source: Source, n_topics: int | None = None, seed: int = 0, with_columns: bool = False) -> None:
         self.questions = Questions(source.config, source.labels)
         self.is_done: dict[object, bool] = {}
-        self.unlabelled: list[str] = []
+        self.has_untouched_tasks = False
+        self.seat_sizes: Counter[int] = Counter()
+        self.columns: dict[str, int] = {}
+        self._with_columns = with_columns
         self.is_study = False
         self._lead_times: dict[object, array[float]] = defaultdict(lambda: array("d"))
         self._placed = Placed()
@@ -72,9 +78,18 @@ class History:
         try:
             places = placings(task)
             rows = list(rows_of(task, source, places[-1].topic if places else None))
+            meta = TaskMeta.of(task)
+            columns = _own_columns(task, meta, source) if rows and self._with_columns else {}
+            for column, value in columns.items():
+                self.columns[column] = max(self.columns.get(column, 0), len(str(value)))
+            if meta.seat is not None and meta.treatment != SURVEY:
+                self.seat_sizes[meta.seat] += 1
             if rows:
                 self._placed.note(places)
             for row in rows:
+                row.columns = columns
+                if places:
+                    row.group, row.numbering = places[-1].topic, places[-1].band
                 self.questions.note(row.answers)
                 key = (row.annotator, seconds(row.created_at), row.annotation_id)
                 self._waiting.execute("INSERT INTO annotations VALUES (?, ?, ?, ?)", (*key, json.dumps(_values(row))))
@@ -92,8 +107,7 @@ class History:
                 f"Cannot keep the annotations in the temporary folder ({error}). Free space there."
             ) from error
         self._count += len(rows)
-        if not rows and len(self.unlabelled) < UNLABELLED_TEXTS:
-            self.unlabelled.append(task_text(source.config, task))
+        self.has_untouched_tasks |= not rows
 
     def _sample(self, seed: int) -> list[Annotation]:
         """A random sample of the rows, one for each text."""
@@ -112,7 +126,17 @@ class History:
         stored = self._waiting.execute("SELECT row FROM annotations ORDER BY annotator, moment, id, rowid")
         while rows := [Annotation(*json.loads(row)) for (row,) in islice(stored, CHUNK)]:
             self.topics.mark(rows)
+            if not self._placed.was_renumbered:
+                for row in rows:
+                    row.numbering = 0
             yield from (self.questions.settle(row, main) for row in rows)
+
+
+def _own_columns(task: Json, meta: TaskMeta, source: Source) -> Json:
+    """The fields that came from the owner's file, shown or hidden, but for the document itself."""
+    data = task["data"] if isinstance(task.get("data"), dict) else {}
+    texts = {text.key for text in source.config.texts} if len(source.config.texts) == 1 else set()
+    return {name: value for name, value in (meta.hidden | data).items() if name not in {*texts, survey.CHOICES_KEY}}
 
 
 def read_annotations(path: Path) -> Sequence[Annotation]:

@@ -37,8 +37,8 @@ class Source:
     total: int | None = None
 
 
-def file_source(path: Path, text: str | None = None, labels: Sequence[str] = ()) -> Source:
-    export = ExportFile.open(path, labels)
+def file_source(path: Path, text: str | None = None, labels: Sequence[str] = (), encoding: str | None = None) -> Source:
+    export = ExportFile.open(path, labels, encoding=encoding)
     is_flat = export.controls is not None
     named = export.controls if is_flat and labels else labels
     return Source(path.name, export.tasks(), export.config(text), named or (), is_flat)

@@ -14,6 +14,7 @@ import numpy as np
 from ato.analysis.annotations import Annotation
 from ato.ordering import TopicSpace
 from ato.runtime.json_types import Json
+from ato.studio.meta import TaskMeta
 from ato.studio.queue.ranks import Rank
 
 NAME_WORDS = 4
@@ -25,9 +26,11 @@ IMPORT_BAND = -1
 
 def placings(task: Json) -> list[Rank]:
     """The places that `ato import` and then each `ato reorder` gave the task, oldest first."""
-    imported = ((task.get("meta") or {}).get("ato") or {}).get("topic")
-    ranks = (Rank.of(one.get("score")) for one in task.get("predictions") or () if isinstance(one, dict))
-    return [*([Rank(IMPORT_BAND, 0, 0, imported)] if type(imported) is int else []), *sorted(filter(None, ranks))]
+    imported = TaskMeta.of(task).topic
+    # A JSON export lists a task's predictions by id alone, but each annotation holds one of them whole.
+    held = (one.get("prediction") for one in task.get("annotations") or ())
+    ranks = {Rank.of(one.get("score")) for one in (*(task.get("predictions") or ()), *held) if isinstance(one, dict)}
+    return [*([] if imported is None else [Rank(IMPORT_BAND, 0, 0, imported)]), *sorted(filter(None, ranks))]
 
 
 class Placed:

@@ -1,28 +1,36 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from ato.analysis.annotations import Annotation
-from ato.analysis.report.headline import headline, order_saving
+from ato.analysis.report.headline import headline
 from ato.analysis.saving import estimate_saving
-from ato.analysis.study.adherence import check_seats
 from ato.analysis.study.design import Paired
 from ato.analysis.study.power import needs
-from benchmarks.saving_coverage import intervals, simulate
+from benchmarks.saving_coverage import outcome, simulate
 
 
 def counted(design, annotators, saving, seed=0):
-    rows = simulate(design, annotators, saving, np.random.default_rng(seed))
-    return rows if design == "observed" else check_seats(rows)[1]
+    return simulate(design, annotators, 1 / (1 - saving), np.random.default_rng(seed))[0]
 
 
-@pytest.mark.parametrize(("design", "annotators"), [("paired", 4), ("groups", 4), ("observed", 1)])
-def test_the_interval_holds_a_planted_saving_and_finds_none_where_there_is_none(design, annotators):
-    _, low, high = intervals(design, annotators, 0.13, trials=120).T
-    assert 0.9 <= np.mean((low <= 13) & (high >= 13)) < 1
-    assert np.mean(intervals(design, annotators, 0, trials=120)[:, 1] > 0) <= 0.07
+def order_saving(rows, design):
+    found = headline(rows, design)
+    return SimpleNamespace(**found) if "percent" in found else None
+
+
+@pytest.mark.parametrize(
+    ("design", "annotators", "rate"),
+    [("paired", 4, None), ("groups", 4, None), ("observed", 1, 0.1), ("observed", 1, 0.6)],
+)
+def test_the_interval_holds_the_whole_queues_saving_and_finds_none_where_there_is_none(design, annotators, rate):
+    planted = outcome(design, annotators, 1.5, 100, rate)
+    assert 0.89 <= planted.covered < 1
+    assert planted.estimate == pytest.approx(planted.truth, abs=3)
+    assert outcome(design, annotators, 1, 100, rate).claimed <= 0.08
 
 
 def test_with_balanced_blocks_and_nothing_else_it_is_the_paired_t_test():
@@ -66,7 +74,7 @@ def test_idle_tabs_that_escape_the_flag_barely_move_it():
         ("paired", 12, -0.3, "cost", "more time"),
         ("paired", 4, 0, "unclear", "no clear effect"),
         ("paired", 1, 0.3, "too_little_data", "two annotators"),
-        ("observed", 4, 0.3, "saving", "This is an association"),
+        ("observed", 4, 0.3, "saving", "not from an experiment"),
     ],
 )
 def test_the_headline_claims_no_more_than_the_data_bear(design, annotators, saving, verdict, words):

@@ -48,6 +48,10 @@ def test_the_paired_tests_work_on_each_persons_blocks():
     ]
     tests = thesis_tests(rows)
     expected = {"random": 0.65, "ordered": 0.775, "p": stats.ttest_rel(right["random"], right["ordered"]).pvalue}
+    interval = tests["accuracy"].pop("intervals")["random"]
+    assert (interval["low"], interval["high"]) == pytest.approx(
+        stats.ttest_1samp([0.6, 0.7, 0.5, 0.8], 0).confidence_interval()
+    )
     assert tests["accuracy"] == pytest.approx(expected)
     assert tests["shapiro_wilk"] == pytest.approx({name: stats.shapiro(pace[name]).pvalue for name in pace})
     assert tests["mann_whitney"]["p"] < 1e-10

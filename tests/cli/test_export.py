@@ -53,5 +53,5 @@ def test_a_project_and_its_three_export_files_give_the_same_rows(ato, studio, st
 def test_the_source_is_one_thing_and_is_never_overwritten(ato, tmp_path):
     (path := tmp_path / "export.json").write_text("[]")
     assert "either an export file or --project" in ato("export", "-o", tmp_path / "out.csv", ok=False).stderr
-    assert "another path" in ato("export", path, "-o", path, ok=False).stderr
+    assert "another name" in ato("export", path, "-o", path, ok=False).stderr
     assert path.read_text() == "[]"

@@ -5,7 +5,7 @@ import pytest
 
 from ato.analysis.study.design import Groups, Paired
 from ato.corpus.errors import AtoError
-from ato.projects.study import create_study, plan_study
+from ato.projects.study import check_study, create_study, plan_study
 from ato.studio import survey
 from ato.studio.api import views
 from ato.studio.api.client import ANNOTATED
@@ -50,7 +50,7 @@ def run_study(ato, studio, team, tmp_path, *arguments):
 def test_a_paired_study_from_set_up_to_report(ato, studio, source, team, tmp_path):
     sizes = ("--size", 6, "--practice", 1)
     report = run_study(ato, studio, team, tmp_path, "paired", "--project", source.id, *sizes, "--survey")
-    assert [side["n"] for side in report["by_treatment"]] == [24, 24]
+    assert [side["labels"] for side in report["by_treatment"]] == [24, 24, 8]
     assert report["thesis"]["mann_whitney"]["p"] < 0.01
     assert 0.6 < report["thesis"]["accuracy"]["ordered"] <= 1
     assert [question["answers"]["Agree"] for question in report["survey"]] == [4, 4]
@@ -59,20 +59,56 @@ def test_a_paired_study_from_set_up_to_report(ato, studio, source, team, tmp_pat
 
 def test_a_groups_study_from_set_up_to_report(ato, studio, source, team, tmp_path):
     report = run_study(ato, studio, team, tmp_path, "groups", "--project", source.id, "--groups", 4, "--size", 2)
-    assert report["headline"]["percent"] == pytest.approx(50, abs=8)
+    # Three of seven steps change topic, against three in four at random: 1.43 units of time a label for 1.75.
+    assert report["headline"]["percent"] == pytest.approx(19, abs=4)
+    assert report["headline"]["same_topic"]["percent"] == pytest.approx(50, abs=8)
     assert [place["n"] for place in report["by_place"]] == [16, 16]
 
 
-def test_the_check_finds_who_left_their_order(ato, studio, source, team):
-    project, _ = create_study(studio, plan_study(studio, source, Groups(3, 2, 2)))
+def test_the_check_names_who_strayed_and_shows_how_far_each_seat_is(ato, studio, source, team):
+    project, _ = create_study(studio, plan_study(studio, source, Groups(4, 3, 2)))
     tasks = list(studio.tasks(project.id, []))
-    for person, places in zip(team, [(0, 1, 2), (6, 4, 3, 5)], strict=False):
+    steps = [(0, [0]), (3, [1, 2]), (0, [3, 4]), (1, [6, 8, 7, 9, 10, 11]), (2, [17, 16, 15]), (3, [18])]
+    for person, places in steps:
         for place in places:
-            person.submit(tasks[place], rating(3))
+            team[person].submit(tasks[place], rating(3))
     seats = json.loads(ato("study", "check", "--project", project.id, "--json").stdout)["seats"]
-    assert [(seat["labelled"], seat.get("by_others"), seat.get("counted")) for seat in seats] == [
-        (3, 1, True), (3, 0, False), (0, None, None),
+    assert [(seat["annotator"], seat["labelled"], seat["by_others"], seat["counted"]) for seat in seats] == [
+        (team[0].email, 3, 2, True), (team[1].email, 6, 0, True),
+        (team[2].email, 3, 0, False), (team[3].email, 1, 0, True),
     ]  # fmt: skip
+    said = ato("study", "check", "--project", project.id).stdout
+    assert f"{team[3].email} did 2 documents of seat 1" in said
+    assert ("6 of 6, finished" in said, "1 of 6 " in said, "Seat 3 is left out" in said) == (True, True, True)
+
+    again = ("study", "groups", "--project", source.id, "--annotators", 2, "--groups", 2, "--size", 2)
+    assert "80% chance" in ato(*again, "--dry-run").stdout
+    refusal = ato(*again, ok=False).stderr
+    assert (f"study check --project {project.id}" in refusal, "elete" in refusal) == (True, False)
+
+
+def test_a_study_in_the_first_stored_format_opens_whole(ato, studio, new_project, team, tmp_path):
+    """As version 0.1 made it: the design in each task's meta, and a tab for each seat."""
+    rows, tasks = reviews(96), []
+    for at, row in enumerate(rows):
+        seat, position = divmod(at, 24)
+        ours = {"seat": seat + 1, "seat_position": position + 1, "source_task_id": 500 + at, "topic": at % 4}
+        ours |= {"treatment": "ordered" if (position // 12 + seat) % 2 else "random", "practice": position % 12 == 0}
+        tasks.append({"data": {"text": row["text"]}, "meta": {"gold": row["stars"], "ato": ours}})
+    project = new_project(tasks)
+    tab = studio.post("/api/dm/views/", {"project": project.id, "data": {"title": "Seat 2"}})
+    rng = random.Random(0)
+    for at, task in enumerate(list(studio.tasks(project.id, ["meta"]))[:72]):
+        seconds = (5 if task["meta"]["ato"]["treatment"] == "ordered" else 10) * rng.lognormvariate(0, 0.05)
+        team[at // 24].submit(task, rating(rows[at]["stars"]), seconds)
+    seats = check_study(studio, project)
+    assert [(seat["labelled"], seat["size"], seat["counted"]) for seat in seats] == [(24, 24, True)] * 3 + [
+        (0, 24, None)
+    ]
+    assert seats[1]["url"].endswith(f"tab={tab['id']}")
+    report = json.loads(ato("report", "--project", project.id, "-o", tmp_path / "study.html", "--json").stdout)
+    assert (report["headline"]["percent"], report["headline"]["n_treated"]) == (pytest.approx(50, abs=3), 33)
+    assert report["thesis"]["accuracy"]["ordered"] == 1
 
 
 def test_a_dry_run_says_what_is_needed_and_a_refusal_makes_nothing(ato, studio, source):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from ato.analysis.report.wording import summary
+from ato.analysis.report.findings import summary
 from ato.backend.training.holdout import held_out
 from ato.corpus.errors import AtoError
 from ato.projects.annotations.sources import file_source
@@ -20,7 +20,7 @@ def report_on(tmp_path):
     def make(tasks, name="export.json", url=None):
         report = file_report(file_source(write_export(tmp_path / name, tasks)), url, None, 0)
         write_report(json.loads(json.dumps(report, allow_nan=False)), tmp_path / "report.html")
-        assert report["headline"]["answer"] == summary(report)[0]
+        assert any(line.startswith(report["headline"]["answer"]) for line in summary(report))
         return report
 
     return make
@@ -37,9 +37,9 @@ def labelled(count, result, **fields):
 def test_one_label_gives_a_page_with_no_empty_section(report_on, tmp_path):
     report = report_on(labelled(1, lambda row: rating(3)))
     assert (set(report), report["headline"]["verdict"]) == (
-        {"title", "headline", "totals", "by_annotator", "topics"}, "too_little_data",
+        {"title", "headline", "totals", "by_annotator", "topics", "is_flat", "findings"}, "too_little_data",
     )  # fmt: skip
-    assert (tmp_path / "report.html").read_text().count("<section") == 2
+    assert (tmp_path / "report.html").read_text().count("<section") == 4
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_one_label_gives_a_page_with_no_empty_section(report_on, tmp_path):
 )
 def test_work_with_no_variety_still_gives_a_page(report_on, odd):
     report = report_on(labelled(80, lambda row: rating(3), **odd))
-    assert report["headline"]["verdict"] in ("too_little_data", "unclear")
+    assert report["headline"]["verdict"] == "not_ordered"
     assert "learning" not in report
 
 
@@ -77,7 +77,9 @@ def test_a_planted_error_heads_the_list_for_each_kind_of_label(report_on, kind, 
     planted = next(at for at, one in enumerate(tasks) if one["meta"]["ato"]["topic"] == 0)
     tasks[planted]["annotations"][0]["result"] = [item("answer", kind, wrong)]
     report = report_on(tasks, url="https://example.org/studio/projects/3/data?tab=1")
-    assert report["label_errors"][0]["url"] == f"https://example.org/studio/projects/3/data?task={planted + 1}"
+    assert report["label_errors"][0]["url"].endswith(
+        f"/studio/projects/3/data?task={planted + 1}&annotation={planted + 1}"
+    )
     learning = report["learning"]
     assert (learning["points"][-1]["mean"] > learning["constant_guess"]) == learning["is_share"]
 
@@ -132,7 +134,7 @@ def test_markup_shows_as_text_and_the_page_fits_a_phone(report_on, tmp_path, pag
     for section in ("time", "queue", "learning", "agreement"):
         assert MARKUP in page.inner_text(f"#{section}")
     assert page.locator("#errors article").first.inner_text().count(MARKUP) == 5
-    assert page.evaluate("[...document.images].every(image => image.src.startsWith('data:') && image.naturalWidth)")
+    assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.blocked == []
 

@@ -1,0 +1,144 @@
+"""What a report found, in plain sentences, the most pressing first. The page and the terminal both lead with it."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from enum import IntEnum
+
+from ato.analysis.report.wording import CURVE_VERDICTS, counted, duration, seat_warnings, with_interval
+from ato.runtime.json_types import Json
+
+MUCH = 0.05
+"""Lead times in doubt are worth a finding from this share of all the time."""
+AGREEMENT = {
+    "reliable": "Annotators agree well on {}: these labels are reliable",
+    "tentative": "Annotators agree on {} well enough for tentative conclusions",
+    "uncertain": "Too few tasks were labelled twice to say whether annotators agree well on {}",
+    "not_reliable": "Annotators do not agree well enough on {} to call these labels reliable",
+    "too_low": "Annotators disagree too often on {} to rely on these labels",
+}
+
+
+class Weight(IntEnum):
+    STUDY = 0
+    PROBLEM = 1
+    STATE = 2
+    RESULT = 3
+    ASIDE = 4
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`section` names the template that tells more. `tone` is good, bad or plain."""
+
+    section: str
+    weight: Weight
+    answer: str
+    detail: str = ""
+    tone: str = "plain"
+
+
+def findings(report: Json) -> list[Json]:
+    found = (finding for tell in TELLERS for finding in tell(report))
+    return [asdict(finding) | {"weight": int(finding.weight)} for finding in sorted(found, key=lambda one: one.weight)]
+
+
+def summary(report: Json) -> list[str]:
+    """The report in a few lines."""
+    return [f"{one['answer']} {one['detail']}".strip() for one in report["findings"]] + report.get("unknown", [])
+
+
+def _agreement(report: Json) -> Iterator[Finding]:
+    unaided = ". It holds only if they saw no suggestions" if report["is_flat"] else " with no suggestion on screen"
+    for one in report.get("agreement", ()):
+        answer = AGREEMENT[one["verdict"]].format(f"“{one['control']}”") + "."
+        detail = (
+            f"Agreement (alpha) is {one['alpha']:z.2f}, where 1 is perfect and 0 is chance (95% interval: "
+            f"{one['low']:z.2f} to {one['high']:z.2f}), on {counted(one['n_tasks'], 'task')} that several people "
+            f"labelled{unaided}."
+        )
+        tone = {"reliable": "good", "too_low": "bad", "not_reliable": "bad"}.get(one["verdict"], "plain")
+        yield Finding("agreement", Weight.PROBLEM if tone == "bad" else Weight.RESULT, answer, detail, tone)
+    if "agreement" not in report and (count := report.get("assisted_overlap")):
+        yield Finding(
+            "agreement",
+            Weight.RESULT,
+            "It is not known whether annotators agree.",
+            f"Several people labelled {counted(count, 'task')}, but too few of them without a suggestion on screen. "
+            "People who keep the same suggestion agree whatever they think.",
+        )
+
+
+def _suggestions(report: Json) -> Iterator[Finding]:
+    if shown := report.get("suggestions"):
+        kept = f"Annotators kept {shown['kept'] / shown['shown']:.0%} of {counted(shown['shown'], 'suggestion')}."
+        if shown["sway"] and shown["sway"]["low"] > 0 and shown["evidence"] == "randomised":
+            detail = f"People answer differently when a suggestion is on screen. {kept}"
+            yield Finding("suggestions", Weight.PROBLEM, "Suggestions pull labels towards the model.", detail, "bad")
+        else:
+            yield Finding("suggestions", Weight.RESULT, kept)
+
+
+def _progress(report: Json) -> Iterator[Finding]:
+    if "tasks" not in (progress := report.get("progress", {})):
+        return
+    done, tasks = progress["tasks_done"], counted(progress["tasks"], "task")
+    if not progress["labels_left"]:
+        yield Finding("progress", Weight.STATE, f"The work is done: {done:,} of {tasks}.", tone="good")
+    elif progress["hours_left"]:
+        left = duration(3600 * progress["hours_left"])
+        detail = (
+            f"That is {counted(progress['labels_left'], 'label')} at the recent pace of "
+            f"{duration(progress['seconds_a_label'])} each, breaks apart."
+        )
+        yield Finding("progress", Weight.STATE, f"{done:,} of {tasks} done, and about {left} of work left.", detail)
+    else:
+        yield Finding("progress", Weight.STATE, f"{done:,} of {tasks} done.")
+
+
+def _order(report: Json) -> Iterator[Finding]:
+    headline = report["headline"]
+    tone = {"saving": "good", "cost": "bad"}.get(headline["verdict"], "bad" if headline.get("was_placed") else "plain")
+    weight = {"good": Weight.RESULT, "bad": Weight.PROBLEM, "plain": Weight.ASIDE}[tone]
+    is_study = headline["design"] != "observed"
+    yield Finding("answer", Weight.STUDY if is_study else weight, headline["answer"], headline["detail"], tone)
+    if warnings := seat_warnings(report.get("seats", ())):
+        yield Finding("seats", Weight.PROBLEM, "Some of the study's work is left out.", " ".join(warnings), "bad")
+
+
+def _time(report: Json) -> Iterator[Finding]:
+    totals = report["totals"]
+    work = f"{counted(totals['annotators'], 'annotator')} made {counted(totals['labels'], 'label')}"
+    hours = f" in {duration(3600 * totals['hours'])}" if totals["hours"] else ""
+    pace = f"The median label took {duration(totals['median_seconds'])}." if totals["timed"] else ""
+    yield Finding("time", Weight.STATE, f"{work}{hours}.", pace)
+    if totals["overlong_hours"] > MUCH * totals["hours"]:
+        yield Finding("time", Weight.PROBLEM, "The recorded times are too long to be true.", overlong(totals), "bad")
+
+
+def overlong(totals: Json) -> str:
+    return (
+        f"{counted(totals['overlong'], 'lead time')} exceeded the gap since that person's previous submission, by "
+        f"{duration(3600 * totals['overlong_hours'])} in all. Drafts, a second tab or imported annotations can cause "
+        f"this. By the clock, the work took at most {duration(3600 * (totals['hours'] - totals['overlong_hours']))}."
+    )
+
+
+def _model(report: Json) -> Iterator[Finding]:
+    if errors := report.get("label_errors"):
+        answer = f"{counted(len(errors), 'label')} {'is' if len(errors) == 1 else 'are'} worth a second look."
+        detail = "A model finds them very unlikely, though it may be the one that is wrong."
+        yield Finding("errors", Weight.RESULT, answer, detail)
+    if curve := report.get("learning"):
+        last = curve["points"][-1]
+        detail = (
+            f"After {counted(last['labels'], 'label')} of “{curve['control']}”, its {curve['measure']} is "
+            f"{with_interval(last, curve['is_share'])}, on {counted(curve['tested'], 'label')} that it had not seen."
+        )
+        answer = CURVE_VERDICTS[curve["verdict"]]
+        if not curve["beats_constant_guess"]:
+            answer = "A model does not yet clearly beat always giving the usual answer."
+        yield Finding("learning", Weight.RESULT, answer, detail)
+
+
+TELLERS = (_order, _agreement, _suggestions, _progress, _time, _model)
+"""Findings of the same weight stay in this order."""

@@ -1,0 +1,1 @@
+"""The templates of the report page: one for each section, and their style sheet."""
