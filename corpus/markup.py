@@ -2,6 +2,7 @@
 
 import html
 import re
+from html.entities import html5
 
 # Other words in angle brackets stay: <url> and <PERSON> are placeholders, and List<String> is code.
 _ELEMENTS = (
@@ -15,7 +16,6 @@ _TAG = re.compile(
     r"|(style|script)\b[^<>]*+>[^<]*+</\1|!--[^<]*--|!doctype[^<>]*+)>",
     re.IGNORECASE,
 )
-# Only with its semicolon: html.unescape alone would find a sign in "all&nothing".
 _ENTITY = re.compile(r"&(?:amp;)?(#\d{1,7}|#x[\da-f]{1,6}|[a-z][a-z\d]{1,30});", re.IGNORECASE)
 _ESCAPED_BREAK = re.compile(r"\\r\\n|\\n")
 
@@ -23,7 +23,13 @@ _ESCAPED_BREAK = re.compile(r"\\r\\n|\\n")
 def without_markup(text: str) -> str:
     """The text with a space for each HTML tag and each line break typed as an escape, and a letter for each entity."""
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
+        text = _ENTITY.sub(_letter, text)
     if "<" in text:
         text = _TAG.sub(" ", text)
     return _ESCAPED_BREAK.sub(" ", text) if "\\" in text else text
+
+
+def _letter(entity: re.Match[str]) -> str:
+    """Whole names only: html.unescape would find the sign &not in "all&nothing;"."""
+    name = f"{entity[1]};"
+    return html.unescape(f"&{name}") if name[0] == "#" or name in html5 else entity[0]

@@ -27,6 +27,7 @@ MOST_CHARACTERS = 50_000
 
 AXES = 80
 THESIS_TOPICS = 80
+LEAST_NON_ANSWERS = 0.03
 
 
 @dataclass(frozen=True)
@@ -70,15 +71,16 @@ class TopicSpace:
             tokens = _openings(texts)
             vocabulary = Vocabulary.fit(tokens)
             counts = vocabulary.counts(tokens)
-            large, idf = counts[np.flatnonzero(large_documents(counts))], column_idf(counts)
+            idf = column_idf(counts)
             weights = tf_idf(counts, idf)
             strengths, axes = leading_eigenvectors(
                 lambda dense: weights.T @ (weights @ dense), len(vocabulary), AXES, 2, np.random.default_rng(seed)
             )
             if method == "thesis":
+                large = counts[np.flatnonzero(large_documents(counts))]
                 topics, _ = anchor_topics(Cooccurrence(large), n_topics or THESIS_TOPICS)
             else:
-                topics, _ = refined_topics(large, n_topics or _count_topics(strengths, len(texts)), seed=seed)
+                topics = _default_topics(counts, n_topics, _count_topics(strengths, len(texts)), seed)
         return cls(vocabulary, topics, idf, axes / strengths), counts
 
     def __len__(self) -> int:
@@ -123,6 +125,23 @@ def _sample(size: int, seed: int) -> np.ndarray:
 
 def _openings(texts: Sequence[str]) -> Tokens:
     return tokenise(text[:MOST_CHARACTERS] for text in texts)
+
+
+def _default_topics(counts: sparse.csr_array, asked: int | None, found: int, seed: int) -> np.ndarray:
+    """Where many documents say nothing ("n/a", "Don't know"), topic 0 is theirs, and has their words if any.
+
+    It comes first because a document with no known word has equal shares, and so goes to the first topic.
+    """
+    is_large = large_documents(counts)
+    in_small = counts.T @ (~is_large | (counts.sum(axis=1) < 2)).astype(np.float32)
+    is_theirs = in_small >= 0.8 * counts.sum(axis=0)
+    is_silent = counts @ (~is_theirs).astype(np.float32) == 0
+    learnt = np.flatnonzero(is_large & ~is_silent)
+    if asked == 1 or not len(learnt) or is_silent.sum() < max(5, LEAST_NON_ANSWERS * len(is_silent)):
+        return refined_topics(counts[np.flatnonzero(is_large)], asked or found, seed=seed)[0]
+    others, _ = refined_topics(counts[learnt], asked - 1 if asked else max(found - 1, min(found, 3)), seed=seed)
+    own = in_small * is_theirs
+    return np.vstack([own / max(own.sum(), 1), others], dtype=others.dtype)
 
 
 def _count_topics(strengths: np.ndarray, n_documents: int) -> int:

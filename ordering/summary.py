@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
+from ato.corpus.markup import without_markup
 from ato.ordering.space import TopicSpace
 
 EXAMPLES = 3
@@ -29,12 +31,12 @@ def summarise(texts: Sequence[str], topics: TopicSpace) -> list[TopicSummary]:
     summaries = []
     for topic in range(len(topics)):
         members = ranked[tops[ranked] == topic]
-        excerpts = dict.fromkeys(_excerpt(texts[index]) for index in members[: 10 * EXAMPLES].tolist())
-        examples = [excerpt for excerpt in excerpts if excerpt][:EXAMPLES]
+        distinct = islice(dict.fromkeys(texts[index] for index in members.tolist()), 10 * EXAMPLES)
+        examples = [excerpt for excerpt in dict.fromkeys(map(_excerpt, distinct)) if excerpt][:EXAMPLES]
         summaries.append(TopicSummary(topic, len(members), topics.words(topic), examples))
     return sorted(summaries, key=lambda summary: -summary.size)
 
 
 def _excerpt(text: str) -> str:
-    line = " ".join(text[: 10 * EXCERPT].split())
+    line = " ".join(without_markup(text[: 10 * EXCERPT]).split())
     return line if len(line) <= EXCERPT else line[: EXCERPT - 1] + "…"

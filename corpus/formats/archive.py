@@ -12,17 +12,19 @@ MOST_UNPACKED_BYTES = 2**31
 # Real tables shrink to a tenth or so. A small archive that unpacks to a huge file would fill the memory.
 MOST_GROWTH = 200
 SMALL_BYTES = 2**24
+_SCRAMBLED = 0b1100001  # The format's flags for a password, strong encryption and patched data.
 
 _log = logging.getLogger(__name__)
 
 
 def find_table(path: Path) -> str:
     """The name of the only table, or else of the only .txt file. Nothing is ever unpacked to disk."""
+    damaged = AtoError(f"{path} is cut short or is not a zip file. Copy or download it again.")
     try:
         with zipfile.ZipFile(path) as archive:
-            files = [file for file in archive.infolist() if not file.is_dir() and not _is_hidden(file.filename)]
+            files = [file for file in archive.infolist() if _is_users_file(file.filename)]
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise AtoError(f"{path} is cut short or is not a zip file. Copy or download it again.") from error
+        raise damaged from error
     tables = [file for file in files if file.filename.lower().endswith(TABLE_ENDINGS)]
     tables = tables or [file for file in files if file.filename.lower().endswith(".txt")]
     if len(tables) != 1:
@@ -32,8 +34,10 @@ def find_table(path: Path) -> str:
             "Unzip it, and give one table or a folder of text files."
         )
     table = tables[0]
-    if table.flag_bits & 1 or table.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if table.flag_bits & _SCRAMBLED or table.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise AtoError(f"{path} has a password or an unusual compression. Unzip it, and give the file inside.")
+    if table.header_offset < 0:
+        raise damaged
     if table.file_size > min(MOST_UNPACKED_BYTES, max(SMALL_BYTES, MOST_GROWTH * path.stat().st_size)):
         raise AtoError(
             f"{path} unpacks to {table.file_size:,} bytes, which is over 2 GiB or {MOST_GROWTH} times its own size. "
@@ -44,5 +48,7 @@ def find_table(path: Path) -> str:
     return table.filename
 
 
-def _is_hidden(name: str) -> bool:
-    return any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in PurePosixPath(name).parts)
+def _is_users_file(name: str) -> bool:
+    """Not a folder, nor what macOS and Office leave beside a file."""
+    is_hidden = any(part.startswith((".", "__MACOSX", "~$")) for part in PurePosixPath(name).parts)
+    return not (is_hidden or name.endswith("/"))

@@ -1,0 +1,295 @@
+"""Files as their owners have them, through the commands. Where an error gives advice, the test follows it."""
+
+import gzip
+import json
+import logging
+import os
+import re
+import shlex
+import subprocess
+import zipfile
+from types import SimpleNamespace
+
+import openpyxl
+import pytest
+from typer.testing import CliRunner
+
+from ato.cli.main import app
+from ato.corpus.errors import AtoError
+from ato.corpus.tables.reading import read_table
+from tests.exports import stamp
+from tests.reviews import reviews, write_csv
+from tests.servers import ATO
+
+ROWS = reviews(24)
+TEXTS = [row["text"] for row in ROWS]
+IS_ANOTHER_PROGRAM = "ATO_TEST_PROGRAM" in os.environ
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, caplog):
+    """Run a command line in the test's folder, without the second that a new process takes."""
+    monkeypatch.chdir(tmp_path)
+    caplog.set_level(logging.INFO, "ato")
+
+    def run(line, ok=True):
+        if IS_ANOTHER_PROGRAM:
+            done = subprocess.run([ATO, *shlex.split(line)], capture_output=True, text=True)
+            code, out, said = done.returncode, done.stdout, done.stderr
+        else:
+            caplog.clear()
+            done = CliRunner().invoke(app, shlex.split(line))
+            assert isinstance(done.exception, AtoError | SystemExit | None), done.exc_info
+            code, out, said = (
+                done.exit_code,
+                done.stdout,
+                "\n".join([*caplog.messages, done.stderr, str(done.exception)]),
+            )
+        assert (code == 0) == ok, said
+        return SimpleNamespace(out=out, said=said)
+
+    return run
+
+
+@pytest.fixture
+def ordered(run, tmp_path):
+    """The rows that `ato order` writes for a file, without its own columns."""
+
+    def ordered(name, content=None, flags=""):
+        if content is not None:
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        run(f"order {name} -o out.jsonl {flags}")
+        rows = read_table(tmp_path / "out.jsonl").rows
+        return unordered({key: row[key] for key in row if key not in ("rank", "batch", "topic")} for row in rows)
+
+    return ordered
+
+
+def unordered(rows):
+    return sorted(rows, key=json.dumps)
+
+
+def lines(texts):
+    return "".join(f"{text}\n" for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Café – “très” bon", "cp1252"), ("Świetny sprzęt", "cp1250"), ("Это хорошо", "cp1251"), ("很好用", "gb18030")],
+)
+def test_an_old_encoding_is_refused_with_its_line_and_read_once_named(run, ordered, tmp_path, text, encoding):
+    (tmp_path / "in.csv").write_text(f"text\nplain words\n{text}\n", encoding=encoding)
+    assert re.search("line 3 .*--encoding cp1252", run("order in.csv -o out.jsonl", ok=False).said)
+    assert ordered("in.csv", flags=f"--encoding {encoding}") == unordered([{"text": "plain words"}, {"text": text}])
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.txt", "in.jsonl", "in.csv.gz"])
+def test_one_stray_byte_garbles_nothing(run, tmp_path, name):
+    content = '"schön"\r\n'.encode() * 9000 + b'"caf\xe9"\r\n'
+    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+    assert "line 9001 is not UTF-8" in run(f"order {name} -o out.jsonl", ok=False).said
+
+
+def test_utf16_without_a_mark_is_read_as_the_error_says(run, ordered, tmp_path):
+    (tmp_path / "in.csv").write_text("text\nschön\n", encoding="utf-16-be")
+    advice = re.search(r"--encoding [\w-]+", run("order in.csv -o out.jsonl", ok=False).said)[0]
+    assert ordered("in.csv", flags=advice) == [{"text": "schön"}]
+
+
+@pytest.mark.parametrize("flags", ["", "--no-header", f"--text {shlex.quote(TEXTS[0])}"], ids=["", "bare", "named"])
+def test_a_txt_file_has_one_document_a_line(ordered, flags):
+    assert ordered("in.txt", lines(TEXTS), flags) == unordered({"text": text} for text in TEXTS)
+
+
+def test_questions_are_documents_too(run, ordered, tmp_path):
+    questions = [f"where is my {thing}?" for thing in ("box", "kettle", "lens", "refund")]
+    assert ordered("in.txt", lines(questions)) == unordered({"text": text} for text in questions)
+    (tmp_path / "in.csv").write_text(lines(questions))
+    assert "--no-header" in run("order in.csv -o out.jsonl", ok=False).said
+
+
+def test_fasttext_labels_are_kept_apart(ordered):
+    content = lines(f"__label__{row['subject']} {row['text']}" for row in ROWS)
+    assert ordered("in.txt", content) == unordered({"text": row["text"], "label": row["subject"]} for row in ROWS)
+
+
+def test_a_table_without_a_header_is_read_as_the_error_says(run, ordered, tmp_path):
+    (tmp_path / "in.tsv").write_text(lines(f"{row['text']}\t{row['subject']}" for row in ROWS))
+    assert "--no-header" in run("order in.tsv -o out.jsonl", ok=False).said
+    expected = unordered({"column 1": row["text"], "column 2": row["subject"]} for row in ROWS)
+    assert ordered("in.tsv", flags="--no-header") == expected
+    assert "--no-header" in run(f"order in.tsv -o out.jsonl --text {shlex.quote(TEXTS[0])}").said
+
+
+def test_a_surveys_extra_header_rows_are_no_documents(ordered, tmp_path):
+    answers = [{"Q1": str(row["stars"]), "Q2": row["text"]} for row in ROWS]
+    extra = [{"Q1": "How was it?", "Q2": "Why?"}, {"Q1": '{"ImportId":"QID1"}', "Q2": '{"ImportId":"QID2_TEXT"}'}]
+    write_csv(tmp_path / "in.csv", extra + answers)
+    assert ordered("in.csv") == unordered(answers)
+
+
+def test_a_column_that_is_unnamed_and_first_used_late_is_kept(ordered):
+    found = ordered("in.csv", "text,,\n" + "good kettle,,\n" * 300 + "bad lens,late,\n")
+    assert (found[0], found[-1]) == ({"text": "bad lens", "column 2": "late"}, {"text": "good kettle", "column 2": ""})
+
+
+def test_the_one_table_in_a_zip_is_read(ordered, tmp_path):
+    with zipfile.ZipFile(tmp_path / "in.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(write_csv(tmp_path / "data.csv", ROWS), "export/data.csv")
+        archive.writestr("__MACOSX/export/._data.csv", b"\0\5")
+        archive.writestr("README.txt", "About this data")
+    assert ordered("in.zip") == ordered("data.csv")
+
+
+def test_splits_are_read_as_one_table(ordered):
+    splits = {"train": [{"text": text, "label": 1} for text in TEXTS[:3]], "test": [{"text": TEXTS[3]}]}
+    expected = unordered(row | {"split": name} for name, rows in splits.items() for row in rows)
+    assert ordered("in.json", json.dumps(splits)) == expected
+
+
+@pytest.mark.parametrize(("name", "gap"), [("in.txt", " "), ("in.txt", "\t"), ("in.tsv", "\t"), ("in.conll", " ")])
+def test_one_token_a_line_is_refused_by_name(run, tmp_path, name, gap):
+    sentences = (lines(f"{word}{gap}{'B-X' if word.istitle() else 'O'}" for word in text.split()) for text in TEXTS)
+    (tmp_path / name).write_text("\n".join(sentences))
+    assert "CoNLL" in run(f"order {name} -o out.jsonl", ok=False).said
+
+
+def test_every_column_that_an_error_offers_as_the_text_works(run, tmp_path):
+    question = "Thinking about the last time that you shopped with us, what "
+    names = ["What did you make of the delivery and the packaging?", question + "went well?", question + "did not?"]
+    other = {"turns": [{"by": 1}], "link": "https://example.org/a", "empty": ""}
+    (tmp_path / "in.jsonl").write_text(lines(json.dumps(dict.fromkeys(names, text) | other) for text in TEXTS))
+    for flags in ("", "--text turns", "--text link", "--text empty", "--text absent"):
+        offered = re.findall('"(.*?)"', run(f"topics in.jsonl {flags}", ok=False).said.partition("one of:")[2])
+        assert len(offered) == 3
+    for name in offered:
+        run(f"topics in.jsonl --text {shlex.quote(name)}")
+
+
+def test_markup_names_no_topic(run, tmp_path):
+    end = '<br /><br /><a href="x.html" rel=nofollow>&quot;caf&eacute;&quot;</a>&nbsp;'
+    write_csv(tmp_path / "in.csv", [{"text": row["text"] + end * (row["subject"] == "music")} for row in reviews(80)])
+    shown = set(re.findall(r"\w+", run("topics in.csv --topics 4").out))
+    assert "café" in shown
+    assert not shown & {"br", "href", "nofollow", "quot", "eacute", "nbsp"}
+
+
+@pytest.mark.parametrize("each", [6, 60])
+def test_answers_that_say_nothing_have_a_topic_of_their_own(run, tmp_path, each):
+    empty = ["Don't know", "No comment", "n/a", "Nothing"]
+    write_csv(tmp_path / "in.csv", [{"text": text} for text in [*(row["text"] for row in reviews(120)), *empty * each]])
+    theirs = next(one for one in json.loads(run("topics in.csv --json").out)["topics"] if one["topic"] == 0)
+    assert (sorted(theirs["words"]), theirs["size"]) == (["comment", "know"], 4 * each)
+
+
+def test_escape_codes_never_reach_the_terminal(ato, tmp_path):
+    path = write_csv(
+        tmp_path / "in\x1b[2J.csv", [{"id": 1, "\x1b]0;title\x07\x9b31mbody": text} for text in [*TEXTS, ""]]
+    )
+    done = ato("topics", path)
+    assert "31mbody" in done.stderr
+    assert not re.search("[\x07\x1b\x9b]", done.stdout + done.stderr)
+
+
+def test_a_replaced_file_keeps_its_permissions(run, tmp_path):
+    write_csv(tmp_path / "in.csv", ROWS)
+    (tmp_path / "out.csv").touch(0o600)
+    run("order in.csv -o out.csv")
+    assert ((tmp_path / "out.csv").stat().st_mode & 0o777, len(read_table("out.csv").rows)) == (0o600, 24)
+
+
+@pytest.mark.parametrize("output", ["in.xlsx", "./sub/../in.xlsx", "link.xlsx"])
+def test_the_input_is_never_written_over(run, tmp_path, output):
+    book = openpyxl.Workbook()
+    for row in [("text", "label"), *((row["text"], row["subject"]) for row in ROWS)]:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "link.xlsx").symlink_to("in.xlsx")
+    before = (tmp_path / "in.xlsx").read_bytes()
+    advice = re.search(r"such as (\S+xlsx)", run(f"order in.xlsx -o {output}", ok=False).said)[1]
+    run(f"order in.xlsx -o {advice}")
+    assert (tmp_path / "in.xlsx").read_bytes() == before
+
+
+def test_csv_output_says_how_many_cells_it_guarded_and_what_is_exact(run, tmp_path):
+    write_csv(tmp_path / "in.csv", [{"text": f"@ann {text}"} for text in TEXTS[:7]] + [{"text": TEXTS[7]}])
+    said = run("order in.csv -o out.csv").said
+    assert "7 cells" in said
+    run(f"order in.csv -o out{re.search(r'write (.[a-z]+)', said)[1]}")
+    assert (tmp_path / "out.jsonl").read_text().count('"@ann') == 7
+
+
+def minimal(data, answers):
+    """A JSON-MIN export: each task's data, then its id, its answers and its annotation's own fields."""
+    times = [{"created_at": stamp(60 * n), "updated_at": stamp(60 * n), "lead_time": 4.5} for n in range(len(ROWS))]
+    return json.dumps(
+        [
+            data(row) | {"id": n} | answers(row) | {"annotator": 1, "annotation_id": n} | times[n]
+            for n, row in enumerate(ROWS)
+        ]
+    )
+
+
+@pytest.fixture
+def exported(run, tmp_path):
+    def exported(content, flags=""):
+        (tmp_path / "export.json").write_text(content)
+        said = run(f"export export.json -o out.jsonl {flags}").said
+        return read_table(tmp_path / "out.jsonl"), said
+
+    return exported
+
+
+def test_a_pairwise_choice_is_found_in_a_flat_export(exported):
+    table, _ = exported(
+        minimal(lambda row: {"a": row["text"], "b": TEXTS[0]}, lambda _: {"pw": [{"selected": "left"}]})
+    )
+    assert all("left" in str(label) for label in table.values("label"))
+
+
+@pytest.mark.parametrize("flags", ["", "--text english", "--label french"])
+def test_a_translation_is_the_answer_and_not_the_document(exported, flags):
+    content = minimal(lambda row: {"english": row["text"]}, lambda row: {"french": f"En un mot : {row['text']}"})
+    table, _ = exported(content, flags)
+    assert (table.values("text"), table.values("label")) == (TEXTS, [f"En un mot : {text}" for text in TEXTS])
+
+
+def test_a_comment_beside_a_choice_is_kept(exported):
+    def answers(row):
+        return {"why": f"It is number {row['id']}", "team": row["subject"]}
+
+    table, _ = exported(minimal(lambda row: {"text": row["text"]}, answers))
+    assert table.values("label") == [row["subject"] for row in ROWS]
+    assert table.values("label_why") == [answers(row)["why"] for row in ROWS]
+
+
+def test_a_column_that_may_be_an_answer_is_named(exported):
+    content = minimal(lambda _: {}, lambda row: {"text": row["text"], "why": f"It is {row['id']}", "team": "a"})
+    assert re.search('"why".*--label', exported(content)[1])
+    assert exported(content, "--label team --label why")[0].values("label_why")[0] == f"It is {ROWS[0]['id']}"
+
+
+def test_an_export_from_before_label_studio_1_is_read(exported):
+    result = [{"from_name": "team", "to_name": "text", "type": "choices", "value": {"choices": ["a"]}}]
+    done = [{"id": n, "created_at": 1_600_000_000 + 9 * n, "lead_time": 7.5, "result": result} for n in range(3)]
+    table, _ = exported(json.dumps([{"id": n, "data": {"text": TEXTS[n]}, "completions": [done[n]]} for n in range(3)]))
+    assert (table.values("label"), table.values("lead_time")) == (["a"] * 3, [7.5] * 3)
+    assert table.rows[0]["created_at"].startswith("2020-09-13T12:26:40")
+
+
+def test_one_answer_that_the_server_cannot_send_costs_no_other(run, studio, new_project):
+    config = '<View><Text name="text" value="$text"/><Labels name="l" toName="text"><Label value="X"/></Labels></View>'
+
+    def spans(text):
+        value = {"start": 0, "end": 3, "text": text, "labels": ["X"]}
+        return {"result": [{"from_name": "l", "to_name": "text", "type": "labels", "value": value}]}
+
+    project = new_project([{"data": {"text": f"ab😀 {n}"}, "annotations": [spans("ab😀")]} for n in range(5)], config)
+    task = list(studio.tasks(project.id, []))[2]["id"]
+    with pytest.raises(AtoError, match="500"):
+        studio.post(f"/api/tasks/{task}/annotations/", spans("ab\ud83d"))
+    said = run(f"export --project {project.id} -o out.jsonl").said
+    assert (f"of task {task} is left out" in said, len(read_table("out.jsonl").rows)) == (True, 5)
+    studio.delete(re.search(r"DELETE (\S+)", said)[1])
+    assert len(studio.get(f"/api/tasks/{task}/")["annotations"]) == 1
