@@ -45,7 +45,13 @@ services:
   label-studio:
     image: heartexlabs/label-studio:1.23.2
     restart: unless-stopped
-    command: ["label-studio", "start", "--no-browser", "--enable-legacy-api-token"]
+    # A trusted origin has no path, not even a last slash.
+    command:
+      - sh
+      - -c
+      - >-
+        CSRF_TRUSTED_ORIGINS=$$(echo "$$CSRF_TRUSTED_ORIGINS" | cut -d/ -f1-3)
+        exec label-studio start --no-browser --enable-legacy-api-token
     ports:
       - 127.0.0.1:8080:8080
     environment:
@@ -54,7 +60,8 @@ services:
       POSTGRE_NAME: labelstudio
       POSTGRE_USER: labelstudio
       POSTGRE_PASSWORD: ${POSTGRES_PASSWORD:?Set it in .env}
-      LABEL_STUDIO_HOST: ${PUBLIC_URL:-http://localhost:8080}
+      LABEL_STUDIO_HOST: ${PUBLIC_URL:-}
+      CSRF_TRUSTED_ORIGINS: ${PUBLIC_URL:-}
       LABEL_STUDIO_USERNAME: ${ADMIN_EMAIL:?Set it in .env}
       LABEL_STUDIO_PASSWORD: ${ADMIN_PASSWORD:?Set it in .env}
       LABEL_STUDIO_USER_TOKEN: ${LABEL_STUDIO_API_KEY:?Set it in .env}

@@ -1,7 +1,20 @@
 """Some other program on a loopback port: it gives every request one answer, and notes what it was asked."""
 
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def self_signed(certificate):
+    """A server's TLS settings for loopback. The certificate, which is its own authority, is written to this file."""
+    key = certificate.with_suffix(".key")
+    subject = ["-subj", "/CN=ours", "-addext", "subjectAltName=IP:127.0.0.1"]
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject]
+    subprocess.run([*command, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context
 
 
 class Listener:

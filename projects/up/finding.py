@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ato.corpus.tables.nested import task_value
-from ato.corpus.tables.values import as_text
+from ato.corpus.tables.nested import dotted_keys, lookup
 from ato.projects.up.sources import TEXT_DIGITS, Source, text_fingerprint, texts_of
 from ato.studio.api.client import Project, Studio
 from ato.studio.meta import TaskMeta
@@ -15,7 +14,7 @@ from ato.studio.meta import TaskMeta
 
 @dataclass
 class Overlap:
-    """`shared` has the file's texts that a project shows, and `foreign` its tasks that show none of them.
+    """`shared` has the file's texts that a project holds, and `foreign` counts its tasks that hold none of them.
 
     `ever` is how many tasks the project has had, deleted ones included.
     """
@@ -30,7 +29,7 @@ def find_source(
     studio: Studio, projects: Iterable[Project], known: list[Source], new: Source, rows: list[str], seed: int
 ) -> Source | None:
     """`new` as it would be had it been kept from the start, if some project holds the file's texts."""
-    texts, found = texts_of(rows), []
+    texts, found = texts_of(rows) - {text_fingerprint("")}, []
     for project in projects:
         title, others = project.fields["title"], [source for source in known if source.project == project.uid]
         has_title = title == new.title
@@ -59,9 +58,9 @@ def _is_used(project: Project) -> bool:
 def _overlap(studio: Studio, project: Project, texts: set[str]) -> Overlap:
     overlap = Overlap(project, set())
     for task in studio.tasks(project.id, ["data", "meta", "inner_id"]):
-        shown = {text_fingerprint(as_text(task_value(task["data"], key))) for key in project.config.data_keys}
+        held = {text_fingerprint(lookup(task["data"], key)) for key in dotted_keys(task["data"])}
         # A study's tasks are copies.
-        shared = shown & texts if TaskMeta.of(task).seat is None else set()
+        shared = held & texts if TaskMeta.of(task).seat is None else set()
         overlap.shared |= shared
         overlap.foreign += not shared
         overlap.ever = max(overlap.ever, task["inner_id"] or 0)

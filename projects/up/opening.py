@@ -2,12 +2,14 @@
 
 import shlex
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
 from ato.corpus.documents import Documents, read_documents
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import quoted
+from ato.corpus.tables.table import Table
 from ato.projects import connecting
 from ato.projects.importing.rows import Layout
 from ato.projects.importing.run import Plan, import_documents
@@ -112,10 +114,13 @@ class Opening:
         return next(reversed(own or list(self._projects.values())), None)
 
     def _open_file(self, documents: Documents) -> Project:
-        request, rows = self._request, sources.fingerprints(documents)
-        source = self._source_of(rows)
+        request = self._request
+        source, rows = self._source_of(documents.table)
+        columns = (request.text or source.text, request.plan.gold or source.gold)
+        if source.size and columns != (source.text, source.gold):
+            self.said.append("--text and --gold change no task that is there. A new --title starts a second project.")
         source.path, source.size = request.path, len(rows)
-        source.text, source.gold = request.text, request.plan.gold or source.gold
+        source.text, source.gold = columns
         source.budget = request.plan.budget or source.budget
         self._remember(source)
         earlier, gone = source.match(rows)
@@ -146,16 +151,25 @@ class Opening:
             self.said.append(f"Rows outside the budget: {len(rows) - len(earlier):,}. A larger --budget adds more.")
         return project
 
-    def _source_of(self, rows: list[str]) -> Source:
+    def _source_of(self, table: Table) -> tuple[Source, list[str]]:
+        """The file's record, and the fingerprints of its rows."""
+        request, rows_by = self._request, cache(partial(sources.fingerprints, table))
+        for source in sorted(self._fitting(), key=lambda source: source.path != request.path):
+            # A column that was renamed is most likely still the fullest.
+            column = source.column if source.column in table.fields else sources.fullest_column(table)
+            if source.is_of(request.path, rows_by(column), is_named=request.title is not None):
+                if source.path != request.path:
+                    self.said.append(f"{request.file} has the rows of {source.path}, so it opens the same project.")
+                source.column = column
+                return source, rows_by(column)
+        column = sources.fullest_column(table)
+        return self._new_source(column, rows_by(column)), rows_by(column)
+
+    def _new_source(self, column: str, rows: list[str]) -> Source:
         request = self._request
         path, title, seed = request.path, request.title, request.plan.seed
-        for source in sorted(self._fitting(), key=lambda source: source.path != path):
-            if source.is_of(path, rows, is_named=title is not None):
-                if source.path != path:
-                    self.said.append(f"{request.file} has the rows of {source.path}, so it opens the same project.")
-                return source
         name = request.file.resolve().name[-TITLE_LENGTH:].strip().ljust(3, "_") if request.file else sample.TITLE
-        new = Source(path, title or name)
+        new = Source(path, title or name, column)
         if any(source.path == path and title in (None, source.title) for source in self._deleted):
             self.said.append("The project that this made earlier has been deleted, so it is imported anew.")
         elif any(source.path == path for source in self._fitting()):
@@ -187,8 +201,7 @@ class Opening:
         if connect:
             self._connect(project)
         elif not self._studio.backends(project.id):
-            command = f"ato connect --project {project.id} --backend-url {self._backend_url}"
-            self.said.append(f"It has no backend, so it gets no suggestions. To have them, run: {command}")
+            self.said.append(f"It has no backend, so it gets no suggestions. For those: {self._connecting(project)}")
         return project
 
     def _connect(self, project: Project) -> None:
@@ -196,7 +209,10 @@ class Opening:
         try:
             connecting.connect(self._studio, project.id, self._backend_url, {})
         except AtoError as error:
-            self.said.append(f"The project gets no suggestions, since `ato connect` failed. {error}")
+            self.said.append(f"It gets no suggestions from ato, since `{self._connecting(project)}` says: {error}")
+
+    def _connecting(self, project: Project) -> str:
+        return f"ato connect --project {project.id} --backend-url {self._backend_url}"
 
     def _fitting(self) -> list[Source]:
         """Those that --title allows. It may be the title that a project had at first, or the one it has now."""

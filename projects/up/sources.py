@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
 
-from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
+from ato.corpus.tables.table import Table
+from ato.corpus.tables.values import as_text
 from ato.runtime import settings
 from ato.runtime.atomic import replacing
 
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 FORMAT = 1
 TEXT_DIGITS = 16
+SAMPLE_ROWS = 1000
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Source:
     Attributes:
         path: Where the file was last seen; None for the demo.
         title: The project's title when the file went into it.
+        column: The one whose texts the fingerprints begin with.
         text, gold: The columns that --text and --gold named, so that a later start need not.
         project: Its id and creation time; empty until the first import has ended.
         budget: How many of the file's rows are wanted; None for all.
@@ -36,6 +39,7 @@ class Source:
 
     path: str | None
     title: str
+    column: str
     text: str | None = None
     gold: str | None = None
     project: str = ""
@@ -51,7 +55,7 @@ class Source:
         ours, theirs = texts_of(self.imported), texts_of(rows)
         if is_named or path == self.path or not Path(self.path or "").exists():
             return 2 * len(ours & theirs) > min(len(ours), len(theirs))
-        return len(rows) == self.size and ours <= theirs
+        return len(rows) == self.size and set(self.imported) <= set(rows)
 
     def match(self, rows: list[str]) -> tuple[list[int], list[str]]:
         """The rows that were imported earlier, and the fingerprints of imported rows that have left the file.
@@ -67,16 +71,25 @@ class Source:
         return sorted(earlier), gone
 
 
-def text_fingerprint(text: str) -> str:
+def text_fingerprint(value: object) -> str:
     """Saving a file again changes line ends and stray spaces, so those do not count."""
-    return blake2b(" ".join(text.split()).encode(errors="replace"), digest_size=TEXT_DIGITS // 2).hexdigest()
+    text = " ".join(as_text(value).split())
+    return blake2b(text.encode(errors="replace"), digest_size=TEXT_DIGITS // 2).hexdigest()
 
 
-def fingerprints(documents: Documents) -> list[str]:
-    """For each row, a hash of its text followed by one of the whole row."""
+def fullest_column(table: Table) -> str:
+    """The column with the most text that is not repeated. Unlike the one shown, it depends on no label config."""
+    are_tasks = all(isinstance(row.get("data"), dict) for row in table.rows)
+    fields = [name for name in table.fields if name.startswith("data.") or not are_tasks] or table.fields
+    sample = Table(table.path, table.columns, table.rows[:: len(table.rows) // SAMPLE_ROWS + 1])
+    return max(fields, key=lambda name: sum(map(str.isalpha, "".join(set(map(as_text, sample.values(name)))))))
+
+
+def fingerprints(table: Table, column: str) -> list[str]:
+    """For each row, a hash of its text in `column` followed by one of the whole row."""
     return [
-        text_fingerprint(text) + blake2b(ascii(row).encode(), digest_size=4).hexdigest()
-        for text, row in zip(documents.shown, documents.table.rows, strict=True)
+        text_fingerprint(value) + blake2b(ascii(row).encode(), digest_size=4).hexdigest()
+        for value, row in zip(table.values(column), table.rows, strict=True)
     ]
 
 

@@ -1,8 +1,6 @@
 """Proxies, private certificate authorities and size limits between ato and Label Studio."""
 
 import socket
-import ssl
-import subprocess
 import threading
 
 import pytest
@@ -12,7 +10,7 @@ from ato.projects.status.backend_checks import ask_backend
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import TooLarge
 from ato.studio.local.server import free_port
-from tests.listener import Listener
+from tests.listener import Listener, self_signed
 
 # Only the proxies below are ever asked for this name.
 FAR = "http://studio.invalid"
@@ -83,13 +81,8 @@ def test_a_socks_proxy_carries_requests(monkeypatch):
 
 
 def test_a_private_authority_gets_advice_that_works(listener, monkeypatch, tmp_path):
-    certificate, key = tmp_path / "authority.pem", tmp_path / "key.pem"
-    subject = ["-subj", "/CN=ours", "-addext", "subjectAltName=IP:127.0.0.1"]
-    command = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", *subject, "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    url = f"https://127.0.0.1:{listener(tls=context).port}"
+    certificate = tmp_path / "authority.pem"
+    url = f"https://127.0.0.1:{listener(tls=self_signed(certificate)).port}"
     fault = Studio(url, "a-key").probe()
     assert "set SSL_CERT_FILE" in fault and "Start it" not in fault
 

@@ -1,0 +1,81 @@
+"""The Label Studio that `ato up` starts, and the settings that compose.yaml gives to its own."""
+
+import asyncio
+import os
+import re
+import sqlite3
+import subprocess
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ato.corpus.errors import AtoError
+from ato.studio.local.server import HOST, LocalStudio, Login, free_port
+from tests.browser import log_in
+from tests.listener import Listener, self_signed
+from tests.servers import migrated_studio
+
+
+def test_a_program_that_takes_the_port_is_not_mistaken_for_label_studio(processes, tmp_path):
+    server = LocalStudio(tmp_path, free_port(), Login())
+    processes += [server, stranger := Listener(server.port)]
+    server.start()
+    with pytest.raises(AtoError, match=f"cannot listen on port {server.port}"):
+        server.wait()
+    assert stranger.requests == []
+
+
+def compose_settings(public_url, folder):
+    """The address settings that Label Studio gets, once the service's command has run."""
+    service = yaml.safe_load((Path(__file__).parents[2] / "compose.yaml").read_text())["services"]["label-studio"]
+    given = {name: public_url for name, value in service["environment"].items() if value.startswith("${PUBLIC_URL")}
+    (folder / "label-studio").write_text("#!/bin/sh\nenv")
+    (folder / "label-studio").chmod(0o700)
+    command = [word.replace("$$", "$") for word in service["command"]]
+    printed = subprocess.check_output(command, env=given | {"PATH": f"{folder}:{os.defpath}"}, text=True)
+    return dict(re.findall(r"^(?:LABEL_STUDIO_)?(HOST|CSRF_TRUSTED_ORIGINS)=(.*)", printed, re.MULTILINE))
+
+
+@pytest.fixture
+def https_proxy(tmp_path):
+    """Call it with its own port and the server's. It ends TLS, and passes each request on as it came."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+
+    async def pour(reader, writer):
+        with closing(writer):
+            while chunk := await reader.read(65536):
+                writer.write(chunk)
+
+    def start(port, target):
+        async def relay(reader, writer):
+            from_server, to_server = await asyncio.open_connection(HOST, target)
+            await asyncio.gather(pour(reader, to_server), pour(from_server, writer), return_exceptions=True)
+
+        listening = asyncio.start_server(relay, HOST, port, ssl=self_signed(tmp_path / "proxy.pem"))
+        asyncio.run_coroutine_threadsafe(listening, loop).result()
+
+    yield start
+    loop.call_soon_threadsafe(loop.stop)
+
+
+def test_a_lost_login_is_replaced_and_works_behind_an_https_proxy(https_proxy, processes, page, tmp_path):
+    folder, port = tmp_path / "studio", free_port()
+    lost = migrated_studio(folder)
+    # As after an upgrade of Label Studio, one migration is still to come, and the accounts have to survive it.
+    with closing(sqlite3.connect(folder / "label_studio.sqlite3")) as database:
+        database.executescript("DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions'")
+    settings = compose_settings(f"https://{HOST}:{port}/", tmp_path)
+    processes.append(server := LocalStudio(folder, free_port(), Login(), settings))
+    server.start()
+    server.wait()
+    assert server.login.api_key == lost.api_key and server.login.password != lost.password
+
+    https_proxy(port, server.port)
+    outside = page.context.browser.new_page(ignore_https_errors=True)
+    outside.set_default_timeout(90_000)
+    log_in(outside, f"https://{HOST}:{port}", server.login.email, server.login.password)
+    outside.get_by_text("Create Project").first.wait_for()
