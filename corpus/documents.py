@@ -117,7 +117,8 @@ def _choose(table: Table) -> str:
 
 def _holds_texts(values: Sequence[Any]) -> bool:
     filled = [value for value in values if as_text(value).strip() and value != []]
-    return all(map(_is_flat, filled)) and 2 * sum(map(is_url, filled)) <= len(filled) > 0
+    has_words = any(_WORD.search(as_text(value), 0, 2000) for value in filled)
+    return has_words and all(map(_is_flat, filled)) and 2 * sum(map(is_url, filled)) <= len(filled)
 
 
 def _is_flat(value: Any) -> bool:

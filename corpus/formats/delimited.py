@@ -20,6 +20,7 @@ from ato.runtime import limits
 
 _SAMPLE_LINES = 2000
 _NO_SEPARATOR = streams.NEVER_DECODED
+_BY_CHANCE = 0.3  # One column always fits, so a real separator need only do better than this.
 _HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _TOKEN_TAG = re.compile(r"O|[BIES]-\S+")
@@ -39,7 +40,7 @@ def read(source: streams.Input) -> Table:
             chain(["\n"], islice(lines, 1, None)) if hint else lines,
             delimiter=separator,
             strict=True,
-            skipinitialspace=_has_spaced_header(sample[bool(hint) :], separator),
+            skipinitialspace=_is_spaced(sample[bool(hint) :], separator, source.header),
             quoting=csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(source) else csv.QUOTE_MINIMAL,
         )
         return grid.to_table(source, _numbered(source.path, reader), is_sheet=False)
@@ -83,14 +84,17 @@ def _separator(source: streams.Input, sample: Sequence[str]) -> str:
     marks = dict.fromkeys([_NO_SEPARATOR, _usual(source.name), ",", ";", "\t", "|"])
     if source.header:
         return max(marks, key=lambda mark: _fit(sample, mark))
-    shares = {mark: _fit(sample, mark)[1] for mark in marks}
-    # With no header to go by, a comma that splits the lines unevenly and has a space after it is part of the text.
-    cuts = [
-        mark
-        for mark, share in shares.items()
-        if share == 1 or not _is_punctuation(_first_rows(sample, mark, skip_spaces=False), mark)
-    ]
-    return max(cuts, key=shares.__getitem__)
+    return max(marks, key=lambda mark: _evenness(sample, mark))
+
+
+def _evenness(sample: Sequence[str], separator: str) -> float:
+    """With no header to go by: the share of rows that split alike. A mark that prose explains must split them all."""
+    rows = _first_rows(sample, separator, skip_spaces=True)
+    widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
+    if separator == _NO_SEPARATOR or not widths:
+        return _BY_CHANCE * (separator == _NO_SEPARATOR)
+    share = max(widths.values()) / len(rows)
+    return 0 if share < 1 and _is_punctuation(_first_rows(sample, separator, skip_spaces=False), separator) else share
 
 
 def _is_punctuation(rows: Sequence[headers.Line], separator: str) -> bool:
@@ -112,9 +116,11 @@ def _first_rows(sample: Sequence[str], separator: str, *, skip_spaces: bool) -> 
     return lines
 
 
-def _has_spaced_header(sample: Sequence[str], separator: str) -> bool:
+def _is_spaced(sample: Sequence[str], separator: str, has_header: bool) -> bool:
     """Whether the file is typed like `id, text`, so that a space after the separator is no part of a cell."""
     lines = _first_rows(sample, separator, skip_spaces=False)
+    if not has_header:
+        return _is_punctuation(lines, separator)
     header = lines[headers.header_index(lines)][1] if lines else []
     return len(header) > 1 and all(name.startswith(" ") for name in header[1:])
 
@@ -127,8 +133,7 @@ def _fit(sample: Sequence[str], separator: str) -> tuple[bool, float]:
     start = headers.header_index(lines)
     header, rows = lines[start][1], [cells for _, cells in lines[start + 1 :]]
     if separator == _NO_SEPARATOR:
-        # One column always matches, so a real separator need only do better than chance.
-        return names_text(header) and not any(re.search("[,;\t|]", cells[0]) for _, cells in lines[:start]), 0.3
+        return names_text(header) and not any(re.search("[,;\t|]", cells[0]) for _, cells in lines[:start]), _BY_CHANCE
     if len(header) < 2:
         return False, 0
     matching = sum(1 if len(cells) == len(header) else 0.4 * (1 < len(cells) < len(header)) for cells in rows)

@@ -31,7 +31,7 @@ def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
     if rows.start:
         _log.info("%s: the header is taken from %s %d, and what is above it is left out.", path, unit, first)
     if len(rows) > 1:
-        _log.info("%s: %ss %d to %d are a survey's header, not documents.", path, unit, first, sample[rows[-1]][0])
+        _log.info("%s: %ss %d to %d are all headers, not documents.", path, unit, first, sample[rows[-1]][0])
     table = Table(path, [], [], unit=unit, names_from="first row" if source.header else "nowhere")
     _fill(table, header, f"{path}, {unit} {first}", chain(sample[rows.stop :], filled), is_sheet)
     if len(table.rows) > 2 and _is_total(list(table.rows[-1].values())):
@@ -76,10 +76,10 @@ def _fill(table: Table, header: list[Any], header_place: str, lines: Iterable[Li
 
 def _check_width(cells: Sequence[Any], header: Sequence[Any], text_place: int, where: str) -> None:
     if any(map(is_filled, cells[len(header) :])):
-        has_names = any(map(is_filled, header))
+        first, title = ("header", "") if any(map(is_filled, header)) else ("first row", " Remove any title above them.")
         raise AtoError(
-            f"{where} has more cells than the {len(header)} of the {'header' if has_names else 'first row'}. "
-            "Put double quotes around a cell that holds the separator, and give every row the same number of cells."
+            f"{where} has more cells than the {len(header)} of the {first}. Put double quotes around a cell that holds "
+            f"the separator, and give all rows the same number of cells.{title}"
         )
     if len(cells) <= text_place:
         raise AtoError(

@@ -19,6 +19,7 @@ _TITLE_ROWS = 20
 _QUALTRICS_IDS = re.compile(r"""\{["']ImportId["']""")
 _SURVEYMONKEY_KINDS = ("Response", "Open-Ended Response")
 _FIGURE = re.compile(r"\W{0,2}\d")
+_UNIT = re.compile(r"\(.+\)|\[.+\]")
 _FEWEST_VALUES = 5
 
 
@@ -59,7 +60,8 @@ def _words_the_questions(header: Sequence[Any], row: Sequence[Any], below: Seque
         is_figures = all(map(_FIGURE.match, values))
         if cell in values or (is_figures and _FIGURE.match(cell)):
             return False
-        if folded(cell) == folded(name) or (is_figures and len(values) >= _FEWEST_VALUES and len(cell) > 7):
+        is_wording = len(cell) > 7 or _UNIT.fullmatch(cell)
+        if folded(cell) == folded(name) or (is_figures and len(values) >= _FEWEST_VALUES and is_wording):
             sure += 1
         elif 2 * len(set(values)) <= len(values) and len(cell.split()) > 1 + max(len(one.split()) for one in values):
             likely += 1

@@ -26,7 +26,7 @@ def read(source: streams.Input) -> Table:
     with source.text() as file:
         for number, line in enumerate(streams.lines(file, source.path), 1):
             if not line.isspace():
-                table.rows.append({"text": line.rstrip("\r\n")})
+                table.rows.append({"text": line.strip()})
                 numbers.append(number)
     if has_labels:
         _take_labels_out(table)

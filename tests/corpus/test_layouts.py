@@ -78,6 +78,8 @@ def test_without_a_header_commas_in_prose_split_nothing(read):
     assert read("in.csv", "\n".join(texts), header=False).values("column 1") == texts
     with pytest.raises(AtoError, match="line 2 has more cells than the 2 of the first row"):
         read("in.csv", "1,Good\n2,Bad, slow\n3,Fine\n", header=False)
+    with pytest.raises(AtoError, match="Remove any title"):
+        read("in.csv", "March\n1,Good\n2,Bad\n3,Fine\n", header=False)
 
 
 def test_lists_of_cells_are_a_table_whose_columns_go_by_number(read):
