@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
+from ato.corpus.scale import Label
+
 Key = TypeVar("Key")
 
 UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
@@ -16,6 +18,7 @@ class Annotation:
     """docs/export.md describes each field that is a column. None means that the source does not say.
 
     Attributes:
+        answers, labels: By control, the answer as a cell and as a point on the control's scale.
         group: The topic group in which ato put the task; None if it never did. `topic` may have been found anew.
         numbering: Groups can be compared only if this is the same: `ato reorder --new-topics` numbers them afresh.
         group_switch: Whether the annotator's previous task was in another group.
@@ -43,6 +46,8 @@ class Annotation:
     idle: bool = False
     overlong: bool = False
     after_break: bool = False
+    origin: str | None = None
+    ground_truth: bool | None = None
     suggestion: str | None = None
     suggested_label: Any = None
     held_out: bool | None = None
@@ -53,6 +58,7 @@ class Annotation:
     source_task_id: int | None = None
     text: str | None = None
     answers: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, Label] = field(default_factory=dict)
     group: int | None = None
     numbering: int = 0
     group_switch: bool | None = None

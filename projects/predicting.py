@@ -1,5 +1,6 @@
 """`ato predict --project`: finish a project's labelling into a file, or into the project as pre-labels."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,9 +11,10 @@ from typing import Any
 from ato.analysis.completion import Detail, Predictor
 from ato.backend.options import Options
 from ato.backend.store import Store
+from ato.backend.training.corpus import FIELDS
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Kind, Label
+from ato.corpus.scale import Kind
 from ato.corpus.tables.names import added_names, folded, listed, quoted
 from ato.corpus.writing import write_table
 from ato.models.features import CHUNK_DOCUMENTS
@@ -20,10 +22,14 @@ from ato.models.quality import Quality
 from ato.projects.connecting import check_nothing_is_hidden
 from ato.runtime import progress
 from ato.runtime.json_types import Json
+from ato.studio.answers.outdated import advice
 from ato.studio.api.client import Project, Studio
-from ato.studio.controls.control import Control
+from ato.studio.controls.control import NONE, Control
+from ato.studio.controls.registry import TAG_NAMES
 from ato.studio.queue import carriers
 from ato.studio.texts import task_text
+
+log = logging.getLogger(__name__)
 
 
 class ProjectPredictions:
@@ -35,26 +41,26 @@ class ProjectPredictions:
         wanted = _controls(project, control)
         fit = Trainer(studio, self._store, lambda: self._tasks).fit(project, options)
         learners = {key: learner for key, learner in (fit.model.learners if fit else {}).items() if key in wanted}
+        names = [each.name for each in wanted]
+        stopped = [f"{each} {advice(project.id)}" for each in (fit.outdated if fit else ()) if each.control in names]
         if fit is None or not learners:
-            raise AtoError(f"Project {project.id} has no labels to learn from. Label some tasks first.")
+            unlabelled = f"Project {project.id} has no labels to learn from. Label some tasks first."
+            raise AtoError(next(iter(stopped), unlabelled))
+        for message in stopped:
+            log.warning("One control is not predicted. %s", message)
         self._corpus, self._model, self._examples = fit.corpus, replace(fit.model, learners=learners), fit.examples
 
     @property
     def quality(self) -> dict[str, Quality]:
-        return {control.name: learner.quality for control, learner in self._model.learners.items()}
+        return self._model.quality
 
     def write(self, output: Path, detail: Detail) -> Counter[str]:
-        """A row for each task, with its data, and its label or else a prediction. Gives counts of the predictions."""
+        """A row for each task, with its data, and its label or a prediction. Counts the rows that had no label."""
         tasks = self._tasks
         theirs = list(dict.fromkeys(name for task in tasks for name in task["data"]))
         predictors = {
             control: Predictor(
-                self._corpus.features,
-                learner,
-                control.scale,
-                partial(_cell, control),
-                partial(_estimate, control),
-                detail,
+                self._corpus.features, learner, control.scale, control.cell, partial(_estimate, control), detail
             )
             for control, learner in self._model.learners.items()
         }
@@ -63,14 +69,18 @@ class ProjectPredictions:
         ours = [prefixes[key] + column for key in predictors for column in ("label", *predictors[key].columns)]
         names = added_names(["task_id", *ours], theirs)
         tally = Counter(predicted=0, held_back=0)
-        parts = [self._cells(tasks, key, predictors[key], prefixes[key], tally) for key in predictors]
-        rows = (
-            task["data"]
-            | {names["task_id"]: task["id"]}
-            | {names[name]: v for part in cells for name, v in part.items()}
-            for task, *cells in zip(tasks, *parts, strict=True)
-        )
-        write_table(output, [names["task_id"], *theirs, *(names[name] for name in ours)], rows)
+        parts = [self._cells(tasks, key, predictor) for key, predictor in predictors.items()]
+
+        def rows() -> Iterator[Json]:
+            for task, *answers in zip(tasks, *parts, strict=True):
+                if not all("label" in cells for cells in answers):
+                    tally["predicted" if any("prediction" in cells for cells in answers) else "held_back"] += 1
+                row = task["data"] | {names["task_id"]: task["id"]}
+                for prefix, cells in zip(prefixes.values(), answers, strict=True):
+                    row |= {names[prefix + name]: value for name, value in cells.items()}
+                yield row
+
+        write_table(output, [names["task_id"], *theirs, *(names[name] for name in ours)], rows())
         return tally
 
     def push(self, version: str) -> Counter[str]:
@@ -100,20 +110,26 @@ class ProjectPredictions:
     @cached_property
     def _tasks(self) -> list[Json]:
         with progress.step("Reading tasks"):
-            return list(self._studio.tasks(self._project.id, ["data"]))
+            return list(self._studio.tasks(self._project.id, FIELDS))
 
-    def _cells(
-        self, tasks: list[Json], control: Control, predictor: Predictor, prefix: str, tally: Counter[str]
-    ) -> Iterator[Json]:
-        known = {key: each.labels[control.name] for key, each in self._examples.items() if control.name in each.labels}
-        answers = predictor.cells([task_text(self._project.config, task) for task in tasks if task["id"] not in known])
+    def _cells(self, tasks: list[Json], control: Control, predictor: Predictor) -> Iterator[Json]:
+        known = {
+            key: example.labels.get(control.name, NONE)
+            for key, example in self._examples.items()
+            if control.name in example.labels or control.name in example.left_empty
+        }
+        texts = [task_text(self._project.config, task) for task in tasks if task["id"] not in known]
+        answers: Iterator[Json] = predictor.cells(texts)
+        if control in self._model.whether:
+            chances = self._chances_of_an_answer(control, texts)
+            answers = map(partial(_or_empty, predictor.detail.min_confidence), answers, chances)
         for task in tasks:
-            if task["id"] in known:
-                cells = {"label": _cell(control, known[task["id"]])}
-            else:
-                cells = next(answers)
-                tally["predicted" if "prediction" in cells else "held_back"] += 1
-            yield {prefix + name: value for name, value in cells.items()}
+            yield {"label": control.cell(known[task["id"]])} if task["id"] in known else next(answers)
+
+    def _chances_of_an_answer(self, control: Control, texts: list[str]) -> Iterator[float]:
+        for start in range(0, len(texts), CHUNK_DOCUMENTS):
+            features = self._corpus.features.transform(texts[start : start + CHUNK_DOCUMENTS])
+            yield from self._model.chances_of_an_answer(control, features)
 
 
 def version_to_push(studio: Studio, project: Project, replace_others: bool) -> str:
@@ -132,7 +148,7 @@ def version_to_push(studio: Studio, project: Project, replace_others: bool) -> s
 def _controls(project: Project, name: str | None) -> list[Control]:
     controls = project.config.controls
     if not controls:
-        raise AtoError(f"Project {project.id} has no Rating, Number, DateTime or Choices to predict. Add one.")
+        raise AtoError(f"Project {project.id} has no {TAG_NAMES} to predict. Add one.")
     wanted = [control for control in controls if name is None or folded(control.name) == folded(name)]
     if not wanted:
         names = listed([control.name for control in controls])
@@ -146,9 +162,12 @@ def _showing(task: Json, version: str) -> Any:
     return max(ours, key=lambda prediction: prediction["id"], default={"result": None})["result"]
 
 
-def _cell(control: Control, label: Label) -> Any:
-    return label if isinstance(label, str) else control.write(label)["value"][control.tag]
+def _or_empty(min_confidence: float, cells: Json, chance: float) -> Json:
+    """A prediction for a control that is answered with this chance, and is otherwise left empty."""
+    confidence = round(cells["confidence"] * chance if chance >= 0.5 else 1 - chance, 4)
+    answer = {} if confidence < min_confidence else cells if chance >= 0.5 else {"prediction": None}
+    return answer | {"confidence": confidence}
 
 
 def _estimate(control: Control, value: float) -> Any:
-    return _cell(control, value) if control.scale.kind is Kind.DATE else round(value, 4)
+    return control.cell(value) if control.scale.kind is Kind.DATE else round(value, 4)

@@ -58,8 +58,8 @@ def _gather(source: Source, history: History) -> ReportInput:
     rows = list(history)
     if not rows:
         raise AtoError(f"{source.title} has no annotations. Label some tasks, then run this again.")
-    kinds = {name: history.questions.kind(name) for name in history.controls if name not in survey.QUESTIONS}
-    questions = {name: Question.of(name, kind, rows) for name, kind in kinds.items() if kind}
+    kinds = {name: each.scale.kind for name, each in history.questions.controls.items() if name not in survey.QUESTIONS}
+    questions = {name: Question.of(name, kinds[name], rows) for name in history.controls if name in kinds}
     return ReportInput(
         title=source.title,
         annotations=rows,

@@ -22,7 +22,7 @@ from ato.projects.annotations.sources import project_source
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio import survey
-from ato.studio.answers import answered
+from ato.studio.answers.submissions import read_submissions
 from ato.studio.api import views
 from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
 from ato.studio.meta import TaskMeta
@@ -112,9 +112,9 @@ def check_study(studio: Studio, project: Project) -> list[Json]:
 def _lead_times(studio: Studio, project: Project) -> list[list[float]]:
     times = defaultdict(list)
     for task in islice(studio.tasks(project.id, ["annotations"], [ANNOTATED]), TIMED_TASKS):
-        for annotation in answered(task):
-            if (annotation["lead_time"] or 0) > 0:
-                times[annotation["completed_by"]].append(annotation["lead_time"])
+        for submission in read_submissions(task):
+            if submission.origin.is_label and submission.lead_time and submission.lead_time > 0:
+                times[submission.annotator].append(submission.lead_time)
     return list(times.values())
 
 

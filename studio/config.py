@@ -11,7 +11,9 @@ from defusedxml import DefusedXmlException, ElementTree
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.streams import reading_text
 from ato.corpus.scale import Kind, Scale
-from ato.studio.controls.control import Control, read_control
+from ato.runtime.json_types import Json
+from ato.studio.controls.control import Control
+from ato.studio.controls.registry import read_control, read_defaults
 
 DEFAULT_CONFIG = Path(__file__).parents[1] / "label_config.xml"
 TEXT_TAGS = ("text", "hypertext", "paragraphs", "markdown")
@@ -78,6 +80,7 @@ class LabelConfig:
     answer_scales: tuple[tuple[str, Scale], ...] = ()
     fields: tuple[DataField, ...] = ()
     misread: tuple[str, ...] = ()
+    defaults: tuple[Json, ...] = ()
 
     @classmethod
     def parse(cls, xml: str) -> Self:
@@ -96,6 +99,7 @@ class LabelConfig:
         return cls(
             texts=_text_fields(list(root.iter()), targets),
             controls=tuple(control for control in controls if control),
+            defaults=read_defaults(answers),
             answer_names=tuple(element.attrib["name"] for element in answers),
             answer_scales=tuple((element.attrib["name"], scale) for element in answers for scale in _scales(element)),
             data_keys=tuple(dict.fromkeys(field.key for field in fields)),
@@ -109,6 +113,10 @@ class LabelConfig:
                 f"Label Studio's page cannot show {self.misread[0]!r} of the label config: it reads one key of ASCII "
                 "letters, digits and underscores. Change it to a key such as $text, and import with that config."
             )
+
+    def default_result(self) -> list[Json]:
+        """What the page fills in unless the task has a prediction, even an empty one. So ours repeat it."""
+        return list(self.defaults)
 
     def require_text(self) -> TextField:
         # Several keys in one value are shown, although the server takes such tasks from a storage only.

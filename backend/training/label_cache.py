@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from ato.corpus.scale import Label
 from ato.runtime.json_types import Json
-from ato.studio.answers import answered, consensus, was_suggested
+from ato.studio.answers import submissions
+from ato.studio.answers.outdated import Outdated, Renames, read_renames
+from ato.studio.answers.questions import Questions
+from ato.studio.answers.submissions import Submission
 from ato.studio.api.client import ANNOTATED, Project, Studio, changed_since
+from ato.studio.controls.control import NONE
 from ato.studio.meta import TaskMeta
 from ato.studio.texts import task_text
 
-FIELDS = ("data", "meta", "annotations", "predictions", "updated_at")
+FIELDS = ("data", "meta", "updated_at", *submissions.FIELDS)
 # A change can reach the database this long after its time stamp, and so after a later one.
 LATE_COMMIT = timedelta(seconds=10)
 
@@ -20,61 +25,104 @@ class Example:
     """A labelled task.
 
     Attributes:
-        labels: By control name; a control that nobody answered is absent.
+        labels: By control name, each on the scale that the control's `scale_for` gives.
+        left_empty: The ratings, numbers and dates whose answer is "none", which no scale of numbers has a place for.
         sequence: Rises with the time of the first answer.
         batch: That of its import, or -1.
-        changed: The task's time stamp.
         unassisted: No answer began from a suggestion.
     """
 
     text: str
     labels: dict[str, Label]
+    left_empty: tuple[str, ...]
     sequence: int
     batch: int
-    changed: datetime
     unassisted: bool
 
 
+class _Task(NamedTuple):
+    text: str
+    batch: int
+    changed: datetime
+    submissions: list[Submission]
+
+
 class LabelCache:
+    """After `update`, `examples` holds the labelled tasks by id, and `outdated` the labels that could not be read."""
+
     def __init__(self, studio: Studio, project: Project) -> None:
         self.config = project.config
         self.examples: dict[int, Example] = {}
-        self._studio, self._project_id = studio, project.id
+        self.outdated: list[Outdated] = []
+        self._studio, self._project = studio, project
+        self._tasks: dict[int, _Task] = {}
+        self._read_from: tuple[dict[int, _Task], Renames] | None = None
 
     def update(self) -> None:
-        if not self.examples:
+        self._update_tasks()
+        # Most projects have nothing to rename, and are spared the request.
+        renames = self._read_from[1] if self._read_from else {}
+        self._label(renames)
+        if renames or self.outdated:
+            self._label(read_renames(self._studio, self._project))
+
+    def _update_tasks(self) -> None:
+        if not self._tasks:
             self._read([])
             return
-        newest = max(example.changed for example in self.examples.values())
+        newest = max(task.changed for task in self._tasks.values())
         self._read_changed(self._stamps([changed_since(newest - LATE_COMMIT)]))
         # Deleting a task, or its last annotation, leaves nothing to list: only the count shows it.
-        if self._studio.count_tasks(self._project_id, [ANNOTATED]) != len(self.examples):
+        if self._studio.count_tasks(self._project.id, [ANNOTATED]) != len(self._tasks):
             stamps = self._stamps([])
-            self.examples = {key: example for key, example in self.examples.items() if key in stamps}
+            self._tasks = {key: task for key, task in self._tasks.items() if key in stamps}
             self._read_changed(stamps)
 
     def _stamps(self, filters: list[Json]) -> dict[int, datetime]:
-        tasks = self._studio.tasks(self._project_id, ["updated_at"], [ANNOTATED, *filters])
+        tasks = self._studio.tasks(self._project.id, ["updated_at"], [ANNOTATED, *filters])
         return {task["id"]: datetime.fromisoformat(task["updated_at"]) for task in tasks}
 
     def _read_changed(self, stamps: dict[int, datetime]) -> None:
-        known = self.examples
+        known = self._tasks
         if changed := [stamp for key, stamp in stamps.items() if key not in known or known[key].changed != stamp]:
             self._read([changed_since(min(changed))])
 
     def _read(self, filters: list[Json]) -> None:
         """All or nothing: half a read would move the newest time stamp past changes that were not read."""
-        tasks = self._studio.tasks(self._project_id, FIELDS, [ANNOTATED, *filters])
-        self.examples |= {task["id"]: self._example(task) for task in tasks}
+        tasks = self._studio.tasks(self._project.id, FIELDS, [ANNOTATED, *filters])
+        self._tasks = self._tasks | {task["id"]: self._task(task) for task in tasks}
 
-    def _example(self, task: Json) -> Example:
-        annotations = answered(task)
-        labels = {control.name: consensus(control, annotations) for control in self.config.controls}
-        return Example(
+    def _task(self, task: Json) -> _Task:
+        read = submissions.read_submissions(task, submissions.shown_version(self._project.fields))
+        return _Task(
             text=task_text(self.config, task),
-            labels={name: label for name, label in labels.items() if label is not None},
-            sequence=annotations[0]["id"] if annotations else 0,
             batch=-1 if (batch := TaskMeta.of(task).batch) is None else batch,
             changed=datetime.fromisoformat(task["updated_at"]),
-            unassisted=not any(was_suggested(task, annotation) for annotation in annotations),
+            submissions=[submission for submission in read if submission.origin.is_label],
+        )
+
+    def _label(self, renames: Renames) -> None:
+        if self._read_from == (self._tasks, renames):
+            return
+        questions = Questions(self.config, renames)
+        for task in self._tasks.values():
+            for submission in task.submissions:
+                questions.note(submission)
+        examples = ((key, self._example(task, questions)) for key, task in self._tasks.items())
+        self.examples = {key: example for key, example in examples if example is not None}
+        self.outdated, self._read_from = questions.outdated, (self._tasks, renames)
+
+    def _example(self, task: _Task, questions: Questions) -> Example | None:
+        found = questions.consensus(task.submissions)
+        answered = [control for control in self.config.controls if control.name in found]
+        if not answered:
+            return None
+        empty = tuple(each.name for each in answered if each.scale.is_numeric and found[each.name] == NONE)
+        return Example(
+            text=task.text,
+            labels={control.name: found[control.name] for control in answered if control.name not in empty},
+            left_empty=empty,
+            sequence=min(submission.id for submission in task.submissions),
+            batch=task.batch,
+            unassisted=all(submission.origin.is_unassisted for submission in task.submissions),
         )

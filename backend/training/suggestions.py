@@ -2,39 +2,42 @@
 
 from dataclasses import dataclass
 
+from ato.backend.training.corpus import ProjectCorpus
 from ato.backend.training.holdout import held_out
-from ato.models.features import CorpusFeatures
+from ato.models.features import Features
 from ato.models.learning import Learner
+from ato.models.quality import Quality
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
 from ato.studio.texts import task_text
 
-
-@dataclass(frozen=True)
-class ProjectCorpus:
-    """What is learned from a project's texts alone.
-
-    Attributes:
-        name: Differs for each fit; a model is of use only with the corpus of its own `corpus_name`.
-        recipe: A digest of the settings that it was fitted with.
-        size, last_task: How many tasks it was fitted on, and the highest id among them.
-    """
-
-    name: str
-    recipe: str
-    size: int
-    last_task: int
-    features: CorpusFeatures
+ANSWERED = "answered"
 
 
 @dataclass(frozen=True)
 class ProjectModel:
+    """A learner for each control that has labels, none of them outdated.
+
+    Attributes:
+        whether: For a rating, number or date that is often left empty, a second learner says whether it is answered.
+    """
+
     version: str
     corpus_name: str
     config: LabelConfig
     learners: dict[Control, Learner]
+    whether: dict[Control, Learner]
     min_confidence: float
+
+    @property
+    def quality(self) -> dict[str, Quality]:
+        found = {}
+        for control, learner in self.learners.items():
+            found[control.name] = learner.quality
+            if control in self.whether:
+                found[f"{control.name} (whether it is answered)"] = self.whether[control].quality
+        return found
 
     def earned(self, config: LabelConfig) -> dict[Control, Learner]:
         """The learners that may suggest under the config as it is now, which can be newer than this model."""
@@ -43,8 +46,13 @@ class ProjectModel:
         current = {control: self.learners[control] for control in config.controls if control in self.learners}
         return {control: learner for control, learner in current.items() if learner.quality.earned}
 
+    def chances_of_an_answer(self, control: Control, features: Features) -> list[float]:
+        if control not in self.whether:
+            return [1.0] * len(features)
+        return [(each.probabilities or {})[ANSWERED] for each in self.whether[control].suggest(features)]
+
     def predictions(self, corpus: ProjectCorpus, config: LabelConfig, tasks: list[Json]) -> list[Json | None]:
-        """A prediction for each task, or None where there is to be no suggestion."""
+        """A prediction for each task, or None where there is to be no suggestion. "None" is suggested by silence."""
         learners = self.earned(config)
         texts = {i: task_text(config, task) for i, task in enumerate(tasks) if not held_out(task.get("id", 0))}
         texts = {i: text for i, text in texts.items() if text.strip()}
@@ -52,9 +60,15 @@ class ProjectModel:
         if learners and texts:
             features = corpus.features.transform(list(texts.values()))
             for control, learner in learners.items():
-                for i, suggestion in zip(texts, learner.suggest(features), strict=True):
-                    if suggestion.confidence >= self.min_confidence and suggestion.label != ():
+                chances = self.chances_of_an_answer(control, features)
+                for i, suggestion, chance in zip(texts, learner.suggest(features), chances, strict=True):
+                    confidence = float(suggestion.confidence) * chance
+                    if confidence >= self.min_confidence and chance >= 0.5 and suggestion.label != control.empty:
                         prediction = found.setdefault(i, {"model_version": self.version, "score": 1.0, "result": []})
                         prediction["result"].append(control.write(suggestion.label))
-                        prediction["score"] = min(prediction["score"], float(suggestion.confidence))
+                        prediction["score"] = min(prediction["score"], confidence)
+        # Any prediction takes the place of the config's default answers.
+        for prediction in found.values():
+            suggested = {item["from_name"] for item in prediction["result"]}
+            prediction["result"] += [item for item in config.default_result() if item["from_name"] not in suggested]
         return [found.get(i) for i in range(len(tasks))]

@@ -1,31 +1,34 @@
 """From a project's labels in Label Studio to its model."""
 
-import secrets
+import logging
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from hashlib import blake2b
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from ato.backend.options import Options
 from ato.backend.store import Store
+from ato.backend.training.corpus import FIELDS, CorpusWatch, ProjectCorpus
 from ato.backend.training.label_cache import Example, LabelCache
-from ato.backend.training.suggestions import ProjectCorpus, ProjectModel
-from ato.corpus.scale import Kind
-from ato.models.features import CorpusFeatures, Features
+from ato.backend.training.suggestions import ANSWERED, ProjectModel
+from ato.corpus.scale import Kind, Label, Scale
+from ato.models.features import Features
 from ato.models.learning import Learner, learn
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.api.client import SEQUENTIAL, Project, Studio, where
-from ato.studio.controls.control import Control
-from ato.studio.texts import read_texts
+from ato.studio.answers.outdated import Outdated, advice
+from ato.studio.api.client import SEQUENTIAL, Project, Studio
+from ato.studio.controls.control import NONE
 
-CORPUS_TASKS = 100_000
-CORPUS_GROWTH = 0.25
 FOLDS = 5
+WHETHER = Scale(Kind.CLASS, (ANSWERED, NONE))
+LEAST_SHARE_EMPTY = 0.02
+"""Fewer empty answers than this would change no suggestion, and are not worth a learner."""
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Fit:
     corpus: ProjectCorpus
     model: ProjectModel
     examples: dict[int, Example]
+    outdated: list[Outdated]
     seconds: float
 
     @property
@@ -45,7 +49,8 @@ class Fit:
             "version": self.model.version,
             "labelled": self.labelled,
             "seconds": self.seconds,
-            "quality": {control.name: asdict(learner.quality) for control, learner in self.model.learners.items()},
+            "quality": {name: asdict(quality) for name, quality in self.model.quality.items()},
+            "outdated": [asdict(each) for each in self.outdated],
         }
 
 
@@ -53,88 +58,92 @@ class Trainer:
     """Keeps one project's labels and features between fits, so that a refit costs only what the news costs."""
 
     def __init__(self, studio: Studio, store: Store, read_tasks: Callable[[], Iterable[Json]] | None = None) -> None:
-        """`read_tasks` gives all tasks with their data, for a caller that needs them too."""
+        """`read_tasks` gives all tasks with the corpus's FIELDS, for a caller that needs them too."""
         self._studio, self._store = studio, store
-        self._read_tasks = read_tasks or (lambda: studio.tasks(store.project_id, ["data"]))
-        self._mirror: LabelCache | None = None
-        self._corpus: ProjectCorpus | None = None
+        self._read_tasks = read_tasks or (lambda: studio.tasks(store.project_id, FIELDS))
+        self._labels: LabelCache | None = None
+        self._watch: CorpusWatch | None = None
         self._features: Features | None = None
         self._rows: dict[str, int] = {}
         self._corpus_stamp: object = None
         self._stored_version: dict[object, str] = {}
+        self._logged: list[Outdated] = []
 
     def train(self, project: Project, options: Options) -> Fit | None:
         """Bring the stored model up to date; None if it already was. The caller holds the project's lock."""
         fit = self.fit(project, options, unless=self._stored_version.get(self._store.stamp("model")))
+        if self._watch is None:
+            for name in ("model", "corpus"):
+                self._store.path(f"{name}.npz").unlink(missing_ok=True)
         if fit is not None:
             if self._corpus_stamp is None:
                 self._store.save("corpus", fit.corpus)
                 self._corpus_stamp = self._store.stamp("corpus")
             self._store.save("model", fit.model)
             self._stored_version = {self._store.stamp("model"): fit.model.version}
+            for each in (each for each in fit.outdated if each not in self._logged):
+                log.warning("Project %d: %s It gets no suggestions. %s", project.id, each, advice(project.id))
+            self._logged = fit.outdated
         return fit
 
     def fit(self, project: Project, options: Options, unless: str | None = None) -> Fit | None:
         """A model of the project as it is now; None if that is version `unless`, or there is nothing to model."""
-        if not project.config.controls or (corpus := self._current_corpus(project, options)) is None:
+        if (corpus := self._current_corpus(project, options)) is None:
             return None
-        if self._mirror is None or self._mirror.config != project.config:
-            self._mirror = LabelCache(self._studio, project)
+        if self._labels is None or self._labels.config != project.config:
+            self._labels = LabelCache(self._studio, project)
         with progress.step("Reading labels"):
-            self._mirror.update()
-        started = time.perf_counter()
-        labelled = {key: example for key, example in self._mirror.examples.items() if example.labels}
-        examples = sorted(labelled.values(), key=lambda example: example.sequence)
-        facts = [(example.text, example.labels, example.unassisted) for example in examples]
-        version = f"ato-{len(examples)}-{_digest(corpus.name, project.config, options, facts)}"
+            self._labels.update()
+        started, outdated = time.perf_counter(), self._labels.outdated
+        examples = sorted(self._labels.examples.values(), key=lambda example: example.sequence)
+        facts = [(example.text, example.labels, example.left_empty, example.unassisted) for example in examples]
+        version = f"ato-{len(examples)}-{_digest(corpus.name, project.config, options, facts, outdated)}"
         if version == unless:
             return None
-        learners, in_import_order = {}, project.fields["sampling"] == SEQUENTIAL
+
+        def learnt(examples: list[Example], labels: list[Label], scale: Scale, model: str) -> Learner:
+            in_import_order = project.fields["sampling"] == SEQUENTIAL
+            return learn(
+                corpus.features,
+                self._features_of(corpus, [example.text for example in examples]),
+                labels,
+                scale,
+                model=model,
+                groups=folds([example.batch if in_import_order else -1 for example in examples]),
+                unassisted=np.array([example.unassisted for example in examples]),
+                seed=options.seed,
+            )
+
+        learners, whether = {}, {}
         with progress.step("Learning"):
             for control in project.config.controls:
-                if answered := [example for example in examples if control.name in example.labels]:
-                    learners[control] = self._learn(corpus, control, answered, options, in_import_order)
-        model = ProjectModel(version, corpus.name, project.config, learners, options.min_confidence)
-        return Fit(corpus, model, labelled, time.perf_counter() - started)
+                name = control.name
+                answered = [example for example in examples if name in example.labels]
+                if not answered or any(each.control == name for each in outdated):
+                    continue
+                labels = [example.labels[name] for example in answered]
+                learners[control] = learnt(answered, labels, control.scale_for(labels), options.model)
+                asked = [example for example in examples if name in example.labels or name in example.left_empty]
+                if len(answered) <= (1 - LEAST_SHARE_EMPTY) * len(asked):
+                    labels = [ANSWERED if name in example.labels else NONE for example in asked]
+                    whether[control] = learnt(asked, labels, WHETHER, "auto")
+        model = ProjectModel(version, corpus.name, project.config, learners, whether, options.min_confidence)
+        return Fit(corpus, model, self._labels.examples, outdated, time.perf_counter() - started)
 
     def _use(self, corpus: ProjectCorpus | None, stamp: object = None) -> None:
         """`stamp` is that of the file that holds this corpus, or None if no file does."""
-        self._corpus, self._corpus_stamp, self._features, self._rows = corpus, stamp, None, {}
+        self._watch = CorpusWatch(self._studio, corpus) if corpus else None
+        self._corpus_stamp, self._features, self._rows = stamp, None, {}
 
     def _current_corpus(self, project: Project, options: Options) -> ProjectCorpus | None:
         stamp = self._store.stamp("corpus")
-        if self._corpus is None or self._corpus_stamp not in (None, stamp):
+        if self._watch is None or self._corpus_stamp not in (None, stamp):
             self._use(self._store.load("corpus"), stamp)
-        recipe = _digest(project.config.texts, options.encoder, options.topics, options.seed)
-        if (known := self._corpus) is not None and known.recipe == recipe:
-            added = self._studio.count_tasks(project.id, [where("id", "greater", known.last_task)])
-            if added <= CORPUS_GROWTH * known.size or known.size == CORPUS_TASKS:
-                return known
-        with progress.step("Reading tasks"):
-            texts = read_texts(project.config, islice(self._read_tasks(), CORPUS_TASKS))
-        if not texts:
-            return None
-        features = CorpusFeatures.fit(list(texts.values()), options.encoder, options.topics, options.seed)
-        self._use(ProjectCorpus(secrets.token_hex(8), recipe, len(texts), max(texts), features))
-        return self._corpus
-
-    def _learn(
-        self, corpus: ProjectCorpus, control: Control, examples: list[Example], options: Options, in_import_order: bool
-    ) -> Learner:
-        labels = [example.labels[control.name] for example in examples]
-        scale = control.scale
-        if scale.kind is Kind.NUMBER and scale.step is None and not np.mod(np.array(labels), 1).any():
-            scale = replace(scale, step=1.0)
-        return learn(
-            corpus.features,
-            self._features_of(corpus, [example.text for example in examples]),
-            labels,
-            scale,
-            model=options.model,
-            groups=folds([example.batch if in_import_order else -1 for example in examples]),
-            unassisted=np.array([example.unassisted for example in examples]),
-            seed=options.seed,
-        )
+        if not project.config.controls:
+            self._use(None)
+        elif self._watch is None or not self._watch.is_current(project, options):
+            self._use(ProjectCorpus.fit(project.config, self._read_tasks(), options))
+        return self._watch.corpus if self._watch else None
 
     def _features_of(self, corpus: ProjectCorpus, texts: list[str]) -> Features:
         if new := [text for text in dict.fromkeys(texts) if text not in self._rows]:

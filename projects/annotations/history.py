@@ -17,8 +17,7 @@ from ato.analysis.annotations import Annotation
 from ato.analysis.sequence import idle_limits, place, seconds
 from ato.analysis.study.adherence import SURVEY
 from ato.corpus.errors import AtoError
-from ato.projects.annotations.questions import Questions
-from ato.projects.annotations.rows import rows_of
+from ato.projects.annotations.rows import rows_of, with_labels
 from ato.projects.annotations.sources import Source, file_source
 from ato.projects.annotations.topics import Placed, Topics, placings
 from ato.runtime import progress
@@ -44,7 +43,7 @@ class History:
     """
 
     def __init__(self, source: Source, n_topics: int | None = None, seed: int = 0, with_columns: bool = False) -> None:
-        self.questions = Questions(source.config, source.labels)
+        self.questions = source.questions()
         self.is_done: dict[object, bool] = {}
         self.has_untouched_tasks = False
         self.seat_sizes: Counter[int] = Counter()
@@ -60,7 +59,8 @@ class History:
             for number, task in enumerate(source.tasks, 1):
                 self._take(task, number, source)
                 advance(1)
-        self.controls = self.questions.names()
+        self.controls = self.questions.names(source.labels)
+        source.warn_of_outdated(self.questions)
         sample = self._sample(seed)
         self.topics = (
             Topics.as_placed(sample)
@@ -77,7 +77,7 @@ class History:
     def _take(self, task: Json, number: int, source: Source) -> None:
         try:
             places = placings(task)
-            rows = list(rows_of(task, source, places[-1].topic if places else None))
+            rows = list(rows_of(task, source, self.questions, places[-1].topic if places else None))
             meta = TaskMeta.of(task)
             columns = _own_columns(task, meta, source) if rows and self._with_columns else {}
             for column, value in columns.items():
@@ -90,7 +90,6 @@ class History:
                 row.columns = columns
                 if places:
                     row.group, row.numbering = places[-1].topic, places[-1].band
-                self.questions.note(row.answers)
                 key = (row.annotator, seconds(row.created_at), row.annotation_id)
                 self._waiting.execute("INSERT INTO annotations VALUES (?, ?, ?, ?)", (*key, json.dumps(_values(row))))
                 if (row.lead_time or 0) > 0 and not (row.skipped or row.edited):
@@ -129,7 +128,7 @@ class History:
             if not self._placed.was_renumbered:
                 for row in rows:
                     row.numbering = 0
-            yield from (self.questions.settle(row, main) for row in rows)
+            yield from (with_labels(row, self.questions, main) for row in rows)
 
 
 def _own_columns(task: Json, meta: TaskMeta, source: Source) -> Json:

@@ -2,65 +2,73 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from ato.analysis.annotations import Annotation, count_words
 from ato.analysis.sequence import seconds
 from ato.backend.training.holdout import held_out
 from ato.projects.annotations.sources import Source
 from ato.runtime.json_types import Json
-from ato.studio.raw_answers import read_answers, read_suggested
+from ato.studio.answers.questions import Questions
+from ato.studio.answers.submissions import Origin, Submission, read_submissions
+from ato.studio.controls.control import NONE
+from ato.studio.meta import TaskMeta
 from ato.studio.texts import task_text
 
 EDIT_SECONDS = 1.0
+OUTCOMES = {Origin.ACCEPTED: "kept", Origin.CHANGED: "changed", Origin.SKIPPED: "skipped"}
 
 
-def rows_of(task: Json, source: Source, topic: int | None) -> Iterator[Annotation]:
-    """Until the main control is known, `answers` and `suggested_label` hold an Answer for every control."""
-    meta = task.get("meta") or {}
-    ours = meta.get("ato") or {}
-    text = task_text(source.config, task)
-    for annotation in task.get("annotations") or ():
-        annotator, name = _annotator(annotation.get("completed_by"), source)
+def rows_of(task: Json, source: Source, questions: Questions, topic: int | None) -> Iterator[Annotation]:
+    """Each is noted in `questions`. Until `with_labels`, a row's `label` holds its whole Submission."""
+    meta, text = TaskMeta.of(task), task_text(source.config, task)
+    submissions = read_submissions(task, source.shown_version, source.is_flat)
+    for annotation, submission in zip(task.get("annotations") or (), submissions, strict=True):
+        questions.note(submission)
         created, updated = (annotation.get(key) or None for key in ("created_at", "updated_at"))
-        suggested = read_suggested(task, annotation)
-        skipped = bool(annotation.get("was_cancelled"))
-        outcome = "none" if not suggested else "skipped" if skipped else "kept" if suggested.kept else "changed"
+        outcome = "none" if submission.suggested is None else OUTCOMES.get(submission.origin, "none")
         yield Annotation(
             task_id=task.get("id"),
-            annotation_id=annotation.get("id"),
-            annotator=annotator,
-            annotator_name=name,
+            annotation_id=submission.id,
+            annotator=submission.annotator,
+            annotator_name=_name(annotation.get("completed_by"), source),
             created_at=created,
             updated_at=updated,
-            lead_time=_lead_time(annotation.get("lead_time")),
-            gold=meta.get("gold"),
+            lead_time=submission.lead_time,
+            label=submission,
+            gold=meta.gold,
             topic=topic,
-            batch=ours.get("batch"),
+            batch=meta.batch,
             length=count_words(text) if text else None,
-            skipped=skipped,
+            skipped=submission.origin is Origin.SKIPPED,
             edited=(seconds(updated) or -math.inf) - (seconds(created) or math.inf) > EDIT_SECONDS,
+            origin=None if submission.origin is Origin.UNKNOWN else submission.origin.value,
+            ground_truth=None if source.is_flat else submission.is_ground_truth,
             suggestion=None if source.is_flat else outcome,
-            suggested_label=suggested.answers if suggested else {},
             held_out=None if source.is_flat or task.get("id") is None else held_out(task["id"]),
-            seat=ours.get("seat"),
-            seat_position=ours.get("seat_position"),
-            treatment=ours.get("treatment"),
-            practice=ours.get("practice"),
-            source_task_id=ours.get("source_task_id"),
+            seat=meta.seat,
+            seat_position=meta.seat_position,
+            treatment=meta.treatment,
+            practice=meta.practice,
+            source_task_id=meta.source_task_id,
             text=text,
-            answers=read_answers(annotation.get("result")),
         )
 
 
-def _annotator(who: Any, source: Source) -> tuple[int | str | None, str | None]:
+def with_labels(row: Annotation, questions: Questions, main: str | None) -> Annotation:
+    """Finish a row that has been through JSON, once `questions` has noted them all."""
+    submission = Submission.from_json(row.label)
+    row.answers = questions.cells(submission)
+    row.labels = {
+        name: label
+        for name, label in questions.labels(submission).items()
+        if label != NONE or not questions.controls[name].scale.is_numeric
+    }
+    row.label = row.answers.get(main or "")
+    if main and submission.suggested and main in submission.suggested:
+        row.suggested_label = questions.cell(main, submission.suggested[main])
+    return row
+
+
+def _name(who: Json | int | str | None, source: Source) -> str | None:
     """`completed_by` is a number in some exports, an object in others, and an address in some CSV files."""
-    if isinstance(who, dict):
-        return who.get("id", who.get("email")), who.get("email")
-    return who, who if isinstance(who, str) else source.names.get(who)
-
-
-def _lead_time(value: Any) -> float | None:
-    """A spreadsheet may have saved it with a decimal comma; Label Studio writes no thousands separator."""
-    number = math.nan if value in (None, "") else float(str(value).replace(",", "."))
-    return number if math.isfinite(number) else None
+    return who.get("email") if isinstance(who, dict) else source.names.get(who) if isinstance(who, int) else who

@@ -1,5 +1,6 @@
 """Where annotations are read from: a live project or an export file."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,13 +9,16 @@ from typing import TYPE_CHECKING
 from ato.backend.store import Store
 from ato.ordering import TopicSpace
 from ato.runtime.json_types import Json
+from ato.studio.answers import submissions
+from ato.studio.answers.outdated import Renames, advice, read_renames
+from ato.studio.answers.questions import Questions
 from ato.studio.config import LabelConfig
 from ato.studio.exports.files import ExportFile
 
 if TYPE_CHECKING:
     from ato.studio.api.client import Project, Studio
 
-FIELDS = ("data", "meta", "annotations")
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Source:
         labels: The controls that the user named; the first gives the label.
         is_flat: A CSV or JSON-MIN export, which says nothing of suggestions and may hide the task's own id.
         names: Annotators' names by id.
+        project_id: None for a file, whose `config` says no more than where the text is.
+        shown_version: The model whose pre-labels the project shows.
     """
 
     title: str
@@ -35,6 +41,16 @@ class Source:
     topics: TopicSpace | None = None
     names: dict[int, str] = field(default_factory=dict)
     total: int | None = None
+    project_id: int | None = None
+    renames: Renames = field(default_factory=dict)
+    shown_version: str | None = None
+
+    def questions(self) -> Questions:
+        return Questions(None if self.project_id is None else self.config, self.renames)
+
+    def warn_of_outdated(self, questions: Questions) -> None:
+        for each in questions.outdated:
+            log.warning("%s %s", each, advice(self.project_id))
 
 
 def file_source(path: Path, text: str | None = None, labels: Sequence[str] = (), encoding: str | None = None) -> Source:
@@ -50,13 +66,18 @@ def project_source(studio: "Studio", project: "Project", labels: Sequence[str] =
     from ato.studio.api.members import read_emails
 
     # Listing predictions is slow, so it is left out where there are none.
-    fields = (*FIELDS, "predictions") if project.fields["total_predictions_number"] else FIELDS
+    wanted = [
+        name for name in submissions.FIELDS if name != "predictions" or project.fields["total_predictions_number"]
+    ]
     return Source(
         project.fields["title"],
-        studio.tasks(project.id, fields, [ANNOTATED]),
+        studio.tasks(project.id, ["data", "meta", *wanted], [ANNOTATED]),
         project.config,
         labels,
         topics=Store(studio.url, project.uid).load("topics"),
         names=read_emails(studio),
         total=project.fields["num_tasks_with_annotations"],
+        project_id=project.id,
+        renames=read_renames(studio, project),
+        shown_version=submissions.shown_version(project.fields),
     )

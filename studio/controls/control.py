@@ -1,114 +1,126 @@
-"""The controls that a model can fill in, and their result JSON."""
+"""What every control can do. A new one subclasses `Control` in a module of its own, and is listed in registry.py.
+
+An answer has three forms. Label Studio stores a *value*, such as `{"choices": ["b", "a"]}`. Its *parts* are the plain
+names or numbers in that value, and need no label config. Its *label* is a point on the control's `Scale`.
+"""
 
 import math
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar, Self
 from xml.etree.ElementTree import Element
 
 from ato.corpus.scale import Kind, Label, Scale
-from ato.corpus.spellings.dates import format_days, to_days
-from ato.runtime import limits
+from ato.runtime.json_types import Json
 
-MINUTE_IN_DAYS = 1 / 1440
-MOST_STARS = 100
+NONE = "(none)"
+"""The label of an optional control that was left empty. Where several answers are allowed, it is `()` instead."""
+DEFAULT_ID = "ato-default-"
+"""Starts the id of a result item that repeats the config's default answer, and so is no suggestion."""
 
 
 @dataclass(frozen=True)
-class Control:
+class Control(ABC):
     """One question about a whole document.
 
     Attributes:
-        tag: rating, number, datetime or choices; also the result's type and the key of its value.
-        date_format: How a DateTime control spells its answers.
+        tag: The tag in lower case; also the result's type and the key of its value.
+        required: The page refuses an empty answer, so a missing one does not mean "none".
     """
 
+    tag: ClassVar[str]
     name: str
     to_name: str
-    tag: str
     scale: Scale
-    date_format: str = ""
+    required: bool = False
 
-    def read(self, result: Any) -> Label | None:
-        """This control's answer among the items of a result, or None if there is no valid one."""
-        for item in result if isinstance(result, list) else ():
-            if isinstance(item, dict) and item.get("from_name") == self.name and isinstance(item.get("value"), dict):
-                try:
-                    return self._label(item["value"].get(self.tag))
-                except (TypeError, ValueError, OverflowError):
-                    return None
+    @classmethod
+    @abstractmethod
+    def parse(cls, element: Element) -> Self | None:
+        """From its tag, whose names are in lower case. None if the tag does not say which answers it allows."""
+
+    @classmethod
+    @abstractmethod
+    def infer(cls, name: str, answers: Collection[Sequence[Any]]) -> Self:
+        """From the parts of its answers, where there is no tag to read, as in an export file."""
+
+    @staticmethod
+    def default(element: Element) -> Any:
+        """The value that the page fills in unless the task has a prediction, even an empty one."""
         return None
 
-    def write(self, label: Label) -> dict[str, Any]:
-        """The result item that fills this control in."""
-        value: Any
-        if isinstance(label, str):
-            value = [label]
-        elif isinstance(label, tuple):
-            value = list(label)
-        elif self.scale.kind is Kind.DATE:
-            value = format_days(label, self.date_format)
-        else:
-            value = int(label) if float(label).is_integer() else round(float(label), 10)
-        return {"from_name": self.name, "to_name": self.to_name, "type": self.tag, "value": {self.tag: value}}
+    @staticmethod
+    def parts(value: Any) -> list[Any]:
+        """The names or numbers in a stored value."""
+        return [] if value in (None, "") else [str(value) if isinstance(value, list | dict) else value]
 
-    def _label(self, value: Any) -> Label | None:
-        scale = self.scale
-        if scale.kind in (Kind.CLASS, Kind.MULTI):
-            names = sorted({name for name in value if name in scale.choices}) if isinstance(value, list) else []
-            if scale.kind is Kind.MULTI:
-                return tuple(names) or None
-            return names[0] if len(names) == 1 else None
-        number = _days(value, self.date_format) if scale.kind is Kind.DATE else float(value)
-        if scale.kind is Kind.RATING:
-            return number if number in scale.choices else None
-        too_low = scale.low is not None and number < scale.low
-        too_high = scale.high is not None and number > scale.high
-        return number if abs(number) <= limits.LABEL and not too_low and not too_high else None
+    @abstractmethod
+    def label(self, parts: Sequence[Any]) -> Label | None:
+        """None unless the control allows this answer."""
 
+    @abstractmethod
+    def value(self, label: Label) -> Any:
+        """What Label Studio stores for a label."""
 
-def read_control(element: Element) -> Control | None:
-    """The control that a tag defines, with names in lower case; None for a tag that no model here can answer."""
-    date_format = ""
-    if element.tag == "rating":
-        stars = int(_attribute(element, "maxrating", float) or 5)
-        if not 1 <= stars <= MOST_STARS:
-            return None
-        scale = Scale(Kind.RATING, tuple(float(star) for star in range(1, stars + 1)))
-    elif element.tag == "number":
-        low, high, step = (_attribute(element, name, float) for name in ("min", "max", "step"))
-        scale = Scale(Kind.NUMBER, low=low, high=high, step=step if step and step > 0 else None)
-    elif element.tag == "datetime" and element.get("only") != "time":
-        only = element.get("only", "date,time")
-        date_format = element.get("format") or ("%Y-%m-%dT%H:%M" if "time" in only else "%Y-%m-%d")
-        low, high = (_attribute(element, name, lambda text: _days(text, date_format)) for name in ("min", "max"))
-        if high is not None and "time" in only and high.is_integer():
-            high += 1 - MINUTE_IN_DAYS
-        scale = Scale(Kind.DATE, low=low, high=high, step=MINUTE_IN_DAYS if "time" in only else 1.0)
-    elif element.tag == "choices" and "value" not in element.attrib and element.get("allownested") != "true":
-        names = (choice.get("alias") or choice.get("value") for choice in element.iter("choice"))
-        choices = tuple(dict.fromkeys(name for name in names if name))
-        if not choices:
-            return None
-        scale = Scale(Kind.MULTI if element.get("choice") == "multiple" else Kind.CLASS, choices)
-    else:
-        return None
-    return Control(element.attrib["name"], element.attrib["toname"], element.tag, scale, date_format)
+    @abstractmethod
+    def merge(self, labels: Sequence[Label]) -> Label:
+        """One label from those of several people, the latest first."""
+
+    def scale_for(self, labels: Sequence[Label]) -> Scale:
+        """The scale on which these labels are learnt. Its kind chooses the learner."""
+        return self.scale
+
+    @property
+    def agreement_kind(self) -> Kind:
+        """Says how far apart two results of `for_agreement` are."""
+        return self.scale.kind
+
+    def for_agreement(self, label: Label) -> Label:
+        return label
+
+    def from_cell(self, cell: Any) -> Label | None:
+        """The label that a cell of a user's table spells; None if it is not one of this control's."""
+        return self.label(parts) if (parts := self.parts(cell.strip() if isinstance(cell, str) else cell)) else None
+
+    @property
+    def empty(self) -> Label:
+        return () if self.scale.kind is Kind.MULTI else NONE
+
+    def cell(self, label: Label) -> Any:
+        """A label as a cell of a table: a list where several answers are allowed, else one plain value or None."""
+        return self.cell_of([] if label == self.empty else self.parts(self.value(label)))
+
+    def cell_of(self, parts: Sequence[Any]) -> Any:
+        return list(parts) if self.scale.kind is Kind.MULTI or len(parts) > 1 else next(iter(parts), None)
+
+    def spell(self, label: Label) -> str:
+        return NONE if label == self.empty else spelled(self.parts(self.value(label)))
+
+    def write(self, label: Label) -> Json:
+        """The result item that fills this control in. An empty answer has no item."""
+        return result_item(self.name, self.to_name, self.tag, self.value(label))
 
 
-def _attribute(element: Element, name: str, convert: Callable[[str], float]) -> float | None:
+def result_item(name: str, to_name: str, tag: str, value: Any) -> Json:
+    return {"from_name": name, "to_name": to_name, "type": tag, "value": {tag: value}}
+
+
+def spelled(parts: Sequence[Any]) -> str:
+    """4 and 4.0 are one answer."""
+    return ", ".join(str(part).removesuffix(".0") if isinstance(part, float) else str(part) for part in parts)
+
+
+def tag_fields(element: Element) -> dict[str, Any]:
+    """The fields that every control takes from its tag."""
+    required = element.get("required", "").lower() == "true"
+    return {"name": element.attrib["name"], "to_name": element.attrib["toname"], "required": required}
+
+
+def finite(value: Any, convert: Callable[[Any], float] = float) -> float | None:
+    """The number that an attribute or a part gives, if it gives one."""
     try:
-        number = convert(element.attrib[name])
-    except (KeyError, ValueError):
+        number = convert(value)
+    except (TypeError, ValueError, OverflowError):
         return None
-    return number if math.isfinite(number) else None
-
-
-def _days(text: str, date_format: str) -> float:
-    """Days since 1970 of a date in the control's own spelling, in ISO form, or as a bare year."""
-    try:
-        moment = datetime.strptime(text, date_format)
-    except ValueError:
-        moment = datetime(int(text), 1, 1) if len(text) == 4 else datetime.fromisoformat(text)
-    return to_days(moment)
+    return number if math.isfinite(number) and not isinstance(value, bool) else None

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind
-from ato.studio.answers import answered, consensus, was_suggested
 from ato.studio.config import LabelConfig, default_config, read_config
 from ato.studio.texts import read_texts, task_text
 
@@ -36,6 +35,11 @@ def control(tag):
     return found
 
 
+def read(found, item):
+    parts = found.parts(item["value"][found.tag])
+    return found.label(parts) if parts else None
+
+
 def test_the_default_is_a_text_and_five_stars():
     default = LabelConfig.parse(default_config())
     assert (default.require_text().key, default.controls[0].scale.choices) == ("text", (1, 2, 3, 4, 5))
@@ -54,20 +58,20 @@ def test_any_choice_is_read_back_as_written(names, multiple, data):
     one = st.sampled_from(names)
     label = data.draw(st.sets(one, min_size=1).map(lambda some: tuple(sorted(some))) if multiple else one)
     assert found.scale.choices == tuple(names)
-    assert found.read([found.write(label)]) == label
+    assert read(found, found.write(label)) == label
 
 
 @given(st.integers(-200_000, 200_000), st.sampled_from(["", 'only="date"', 'only="date" format="%d/%m/%Y"']))
 def test_any_date_is_read_back_as_written(days, attributes):
     found = control(f'<DateTime name="c" toName="t" {attributes}/>')
-    assert found.read([found.write(float(days))]) == days
+    assert read(found, found.write(float(days))) == days
 
 
-@given(st.sampled_from(TAGS), JSON, st.booleans())
-def test_any_result_reads_as_a_valid_label_or_as_none(tag, junk, wrapped):
+@given(st.sampled_from(TAGS), JSON)
+def test_any_result_reads_as_a_valid_label_or_as_none(tag, junk):
     found = control(tag)
-    label = found.read([{"from_name": "c", "value": {found.tag: junk}}] if wrapped else junk)
-    assert label is None or found.read([found.write(label)]) == pytest.approx(label, abs=1e-3)
+    label = read(found, {"value": {found.tag: junk}})
+    assert label is None or read(found, found.write(label)) == pytest.approx(label, abs=1e-3)
 
 
 @given(
@@ -158,39 +162,6 @@ def test_a_config_that_shows_linked_texts_is_refused():
         read_texts(config("", '<Text name="t" value="$text" valueType="url"/>'), [])
 
 
-@pytest.mark.parametrize(
-    ("tag", "labels", "expected"),
-    [
-        (TAGS[0], [1, 5, 4], 4),
-        (TAGS[1], [1, 2], 1.5),
-        (TAGS[3], ["a", "b", "a"], "a"),
-        (TAGS[3], ["a", "b"], "b"),
-        (TAGS[4], [("a", "b"), ("a",), ("a", "c")], ("a",)),
-    ],
-)
-def test_several_annotations_give_one_label(tag, labels, expected):
-    found = control(tag)
-    annotations = [{"completed_by": n, "result": [found.write(label)]} for n, label in enumerate(labels)]
-    assert consensus(found, annotations) == expected
-    annotations[0]["ground_truth"] = True
-    assert consensus(found, annotations) == labels[0]
-
-
-def test_a_person_counts_once_and_a_skip_not_at_all():
-    found = control(TAGS[0])
-    given_labels = [(7, 1, False), (7, 1, False), (7, 5, False), (8, 1, True)]
-    annotations = [
-        {"id": n, "completed_by": person, "result": [found.write(stars)], "was_cancelled": skipped}
-        for n, (person, stars, skipped) in enumerate(given_labels)
-    ]
-    assert consensus(found, answered({"annotations": annotations[::-1]})) == 5
-
-
-def test_a_rank_carrier_is_no_suggestion():
-    task = {"predictions": [{"id": 1, "result": []}, {"id": 2, "result": [{}]}]}
-    assert [was_suggested(task, {"parent_prediction": parent}) for parent in (None, 1, 2)] == [False, False, True]
-
-
 def test_an_absurd_number_is_no_label():
     (number,) = config('<Number name="n" toName="text"/>').controls
-    assert [number.read([{"from_name": "n", "value": {"number": value}}]) for value in (1e9, 1e200)] == [1e9, None]
+    assert [number.label([value]) for value in (1e9, 1e200)] == [1e9, None]

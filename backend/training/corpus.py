@@ -1,0 +1,95 @@
+"""What is learned from a project's texts alone, and whether those texts are still there."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+
+from ato.backend.options import Options
+from ato.backend.training.label_cache import LATE_COMMIT
+from ato.models.features import CorpusFeatures
+from ato.runtime import progress
+from ato.runtime.json_types import Json
+from ato.studio.api.client import Project, Studio, changed_since, where
+from ato.studio.config import LabelConfig
+from ato.studio.texts import read_texts, task_text
+
+FIELDS = ("data", "created_at")
+MOST_TASKS = 100_000
+GROWTH = 0.25
+
+
+@dataclass(frozen=True)
+class ProjectCorpus:
+    """The features of a project's first tasks.
+
+    Attributes:
+        name: Differs for each fit; a model is of use only with the corpus of its own `corpus_name`.
+        recipe: The settings that it was fitted with.
+        tasks, checksums: The ids that it was fitted on, rising, and a checksum of each one's text.
+        created: When the newest of them was. Any later change to a text has a later time stamp.
+    """
+
+    name: str
+    recipe: str
+    tasks: np.ndarray
+    checksums: np.ndarray
+    created: str
+    features: CorpusFeatures
+
+    @classmethod
+    def fit(cls, config: LabelConfig, tasks: Iterable[Json], options: Options) -> Self | None:
+        """None if there are no tasks."""
+        stamps = []
+
+        def noted() -> Iterator[Json]:
+            for task in islice(tasks, MOST_TASKS):
+                stamps.append(datetime.fromisoformat(task["created_at"]))
+                yield task
+
+        with progress.step("Reading tasks"):
+            texts = read_texts(config, noted())
+        if not texts:
+            return None
+        features = CorpusFeatures.fit(list(texts.values()), options.encoder, options.topics, options.seed)
+        ids, checksums = np.array(list(texts)), np.array([_checksum(text) for text in texts.values()])
+        return cls(secrets.token_hex(8), _recipe(config, options), ids, checksums, max(stamps).isoformat(), features)
+
+
+class CorpusWatch:
+    """Tells when a corpus must be fitted again. Each look reads only the tasks that changed since the one before."""
+
+    def __init__(self, studio: Studio, corpus: ProjectCorpus) -> None:
+        self.corpus = corpus
+        self._studio, self._since = studio, datetime.fromisoformat(corpus.created)
+
+    def is_current(self, project: Project, options: Options) -> bool:
+        """False once the project has grown, or a task was deleted or its text changed: those words must go."""
+        corpus = self.corpus
+        if corpus.recipe != _recipe(project.config, options):
+            return False
+        size, own = len(corpus.tasks), where("id", "less_or_equal", int(corpus.tasks[-1]))
+        if size < MOST_TASKS and project.fields["task_number"] > (1 + GROWTH) * size:
+            return False
+        if self._studio.count_tasks(project.id, [own]) != size:
+            return False
+        since = self._since
+        for task in self._studio.tasks(project.id, ["data", "updated_at"], [own, changed_since(since)]):
+            if corpus.checksums[corpus.tasks.searchsorted(task["id"])] != _checksum(task_text(project.config, task)):
+                return False
+            since = max(since, datetime.fromisoformat(task["updated_at"]) - LATE_COMMIT)
+        self._since = since
+        return True
+
+
+def _recipe(config: LabelConfig, options: Options) -> str:
+    return repr((config.texts, options.encoder, options.topics, options.seed))
+
+
+def _checksum(text: str) -> int:
+    return crc32(text.encode(errors="surrogatepass"))

@@ -1,0 +1,184 @@
+"""The second step: from answers to labels, under the label config as it is now.
+
+What an answer means can depend on the others, so every submission is noted before any is read.
+"""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ato.corpus.errors import AtoError
+from ato.corpus.scale import Kind, Label
+from ato.corpus.tables.names import listed, quoted
+from ato.studio import survey
+from ato.studio.answers.outdated import Outdated, Renames
+from ato.studio.answers.submissions import Answer, Origin, Submission
+from ato.studio.config import LabelConfig
+from ato.studio.controls.control import NONE, Control, spelled
+from ato.studio.controls.registry import BY_TAG
+
+Parts = tuple[Any, ...]
+
+CHANCE_OF_A_RUN = 0.001
+
+
+class Questions:
+    """The controls that some submissions answer. An export file has no config, so its controls are inferred."""
+
+    def __init__(self, config: LabelConfig | None, renames: Renames | None = None) -> None:
+        self._config, self._renames = config, renames or {}
+        self._kinds: dict[str, str] = {}
+        self._answered: Counter[str] = Counter()
+        self._given: dict[str, Counter[Parts]] = defaultdict(Counter)
+        self._ids = array("d")
+        self._first: dict[str, tuple[float, bool]] = {}
+        self._readings: dict[tuple[str, Parts], tuple[Label | None, Parts, list[str]]] = {}
+
+    def note(self, submission: Submission) -> None:
+        if not submission.origin.is_label:
+            return
+        self._ids.append(place := _place(submission))
+        for name, (kind, value) in submission.answers.items():
+            self._kinds.setdefault(name, kind)
+            self._answered[name] += 1
+            if kind in BY_TAG:
+                self._given[name][tuple(value)] += 1
+            if name not in self._first or place < self._first[name][0]:
+                self._first[name] = place, submission.came_with_task
+
+    @cached_property
+    def controls(self) -> dict[str, Control]:
+        """Those whose answers are labels of a whole document: not free text, and not regions."""
+        declared = {control.name: control for control in self._config.controls} if self._config else {}
+        others = {name: BY_TAG[kind] for name, kind in self._kinds.items() if kind in BY_TAG and name not in declared}
+        return declared | {name: kind.infer(name, self._given[name]) for name, kind in others.items()}
+
+    def names(self, named: Sequence[str] = ()) -> list[str]:
+        """All that were answered. The main one is first: the one named, else the most answered of `controls`."""
+        known = list(dict.fromkeys([*(self._config.answer_names if self._config else ()), *self._kinds]))
+        for name in named:
+            if name not in known:
+                raise AtoError(f"There is no control {quoted(name)}. Give --label one of: {listed(known)}.")
+
+        def rank(name: str) -> tuple[bool, bool, int]:
+            return name in survey.QUESTIONS, name not in self.controls, -self._answered[name]
+
+        return list(dict.fromkeys([*named, *sorted((name for name in known if name in self._kinds), key=rank)]))
+
+    @cached_property
+    def outdated(self) -> list[Outdated]:
+        """For each control that has any, the labels that its tag does not allow and nobody has mapped or dismissed."""
+        found = []
+        for control in self._config.controls if self._config else ():
+            counts: Counter[str] = Counter()
+            annotations = 0
+            for parts, count in self._given[control.name].items():
+                unknown = self._read(control, parts)[2]
+                counts.update(dict.fromkeys(unknown, count))
+                annotations += count * bool(unknown)
+            if annotations:
+                total = self._given[control.name].total()
+                found.append(Outdated(control.name, dict(counts.most_common()), annotations, total))
+        return found
+
+    def labels(self, submission: Submission) -> dict[str, Label]:
+        """By control name. One that was left empty has its `empty` label, which is off a numeric scale."""
+        if not submission.origin.is_label:
+            return {}
+        labels = {name: control.empty for name, control in self.controls.items() if self._is_none(name, submission)}
+        for name, (kind, value) in submission.answers.items():
+            control = self.controls.get(name) if kind in BY_TAG else None
+            if control and (label := self._read(control, tuple(value))[0]) is not None:
+                labels[name] = label
+        return labels
+
+    def cells(self, submission: Submission) -> dict[str, Any]:
+        """Each control's answer for a table, in the annotator's own spelling. An outdated label stays as it is."""
+        if submission.origin.is_machine_made:
+            return {}
+        empty = (name for name in self.controls if submission.origin.is_label and self._is_none(name, submission))
+        return {name: self.controls[name].cell_of(()) for name in empty} | {
+            name: self.cell(name, answer) for name, answer in submission.answers.items()
+        }
+
+    def cell(self, name: str, answer: Answer) -> Any:
+        if answer.kind not in BY_TAG:
+            return answer.value
+        control = self.controls.get(name) or BY_TAG[answer.kind].infer(name, [answer.value])
+        return control.cell_of(self._read(control, tuple(answer.value))[1])
+
+    def consensus(self, submissions: Sequence[Submission]) -> dict[str, Label]:
+        """One task's labels: ground truth if marked, else a merge of each person's latest answer.
+
+        Labels that came with the task have a say only if they outnumber those made here.
+        """
+        if len(submissions) == 1:
+            return self.labels(submissions[0])
+        given: dict[str, dict[object, tuple[Submission, Label]]] = defaultdict(dict)
+        for submission in sorted(submissions, key=lambda each: (each.is_ground_truth, _place(each)), reverse=True):
+            voter = ("imported", submission.id) if submission.origin is Origin.IMPORTED else submission.annotator
+            for name, label in self.labels(submission).items():
+                given[name].setdefault(voter, (submission, label))
+        return {name: self._merged(self.controls[name], list(votes.values())) for name, votes in given.items()}
+
+    def _merged(self, control: Control, votes: list[tuple[Submission, Label]]) -> Label:
+        made_here = [vote for vote in votes if not vote[0].came_with_task]
+        marked = [vote for vote in votes if vote[0].is_ground_truth]
+        labels = [label for _, label in marked or (made_here if 2 * len(made_here) >= len(votes) else votes)]
+        if control.scale.is_numeric:
+            numbers = [label for label in labels if label != NONE]
+            return control.merge(numbers) if 2 * len(numbers) >= len(labels) else NONE
+        return control.merge(labels)
+
+    def _is_none(self, name: str, submission: Submission) -> bool:
+        is_survey = not survey.QUESTIONS.keys().isdisjoint(submission.answers)
+        return name not in submission.answers and not is_survey and _place(submission) >= self._asked_since[name]
+
+    @cached_property
+    def _asked_since(self) -> dict[str, float]:
+        """For each control, the annotation from which on a missing answer means "none".
+
+        Nothing records when a control was added to a config. But if its first answer follows a run of empty ones that
+        is too long for chance, it was not on the page before.
+        """
+        on_every_page = {control.name for control in self._config.controls} if self._config else self.controls
+        since = dict.fromkeys(self.controls, math.inf)
+        for name, (first, came_with_task) in self._first.items():
+            if name in on_every_page and not self.controls[name].required and name not in survey.QUESTIONS:
+                run, answered = sum(place < first for place in self._ids), self._answered[name]
+                later = len(self._ids) - run
+                chance = math.exp(_log_ways(later, answered) - _log_ways(later + run, answered))
+                since[name] = first if chance < CHANCE_OF_A_RUN and not came_with_task else -math.inf
+        return since
+
+    def _read(self, control: Control, parts: Parts) -> tuple[Label | None, Parts, list[str]]:
+        """The label; the parts after any renaming; and the names of those that the control does not allow."""
+        if (key := (control.name, parts)) not in self._readings:
+            is_multiple = control.scale.kind is Kind.MULTI
+            pieces = [self._renamed(control, each) for each in ([(p,) for p in parts] if is_multiple else [parts])]
+            unknown = [spelled(each) for each in pieces if each and control.label(each) is None]
+            now = tuple(sorted({part for each in pieces for part in each}, key=str))
+            label = None if unknown else control.label(now) if now else () if is_multiple else None
+            if label is not None and not control.scale.is_numeric:
+                now = tuple(control.parts(control.value(label)))
+            self._readings[key] = label, now, unknown
+        return self._readings[key]
+
+    def _renamed(self, control: Control, parts: Parts) -> Parts:
+        """A label that the control allows is never renamed. One that was renamed twice follows both steps."""
+        renames = dict(self._renames.get(control.name, ())) if control.label(parts) is None else {}
+        while parts and spelled(parts) in renames and control.label(parts) is None:
+            parts = tuple(renames.pop(spelled(parts)))
+        return parts
+
+
+def _place(submission: Submission) -> float:
+    """Ids rise with time."""
+    return submission.id if isinstance(submission.id, int) else 0
+
+
+def _log_ways(among: int, chosen: int) -> float:
+    return math.lgamma(among + 1) - math.lgamma(among - chosen + 1)

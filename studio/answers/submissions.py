@@ -1,0 +1,195 @@
+"""The first step: who made each annotation of a task, how, and what it holds. This needs no label config."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+from ato.runtime.json_types import Json
+from ato.studio.controls.control import DEFAULT_ID
+from ato.studio.controls.registry import BY_TAG
+
+FIELDS = ("annotations", "predictions", "draft_created_at", "updated_by")
+"""What to ask the server for. Without `predictions`, which is slow to list, a changed suggestion is less well known."""
+OUR_VERSIONS = "ato"
+IMPORT_SECONDS = 300
+"""An annotation that came with its task is at most this much younger."""
+
+
+class Origin(StrEnum):
+    """How an annotation came about. UNKNOWN is all that a CSV or JSON-MIN export says."""
+
+    UNASSISTED = "unassisted"
+    ACCEPTED = "accepted"
+    CHANGED = "changed"
+    IMPORTED = "imported"
+    UNKNOWN = "unknown"
+    SKIPPED = "skipped"
+    FROM_PREDICTION = "from_prediction"
+    FROM_CARRIER = "from_carrier"
+
+    @property
+    def is_machine_made(self) -> bool:
+        """By Label Studio's "Create Annotations From Predictions"."""
+        return self in (Origin.FROM_PREDICTION, Origin.FROM_CARRIER)
+
+    @property
+    def is_label(self) -> bool:
+        return self is not Origin.SKIPPED and not self.is_machine_made
+
+    @property
+    def is_unassisted(self) -> bool:
+        """A label for which no suggestion is known to have been on screen."""
+        return self in (Origin.UNASSISTED, Origin.IMPORTED, Origin.UNKNOWN)
+
+
+class Answer(NamedTuple):
+    """One control's answer: its tag and its parts; or "text" and the text; or "regions" and the values of all else."""
+
+    kind: str
+    value: Any
+
+
+class Submission(NamedTuple):
+    """One annotation, read.
+
+    Attributes:
+        annotator: The user's id, or their address if the source has no id.
+        came_with_task: It was imported. One that was made in another Label Studio keeps its origin there.
+        is_ground_truth: Someone marked it so. Label Studio marks what it imports by itself, which does not count.
+        answers: By control name. A control that was left empty is absent.
+        suggested: What the suggestion said, as far as the source has kept it. None if there was none.
+    """
+
+    id: Any
+    annotator: int | str | None
+    origin: Origin
+    lead_time: float | None
+    came_with_task: bool
+    is_ground_truth: bool
+    answers: dict[str, Answer]
+    suggested: dict[str, Answer] | None
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> Self:
+        def restored(answers: Json) -> dict[str, Answer]:
+            return {name: Answer(*answer) for name, answer in answers.items()}
+
+        read = cls(*values)
+        suggested = read.suggested and restored(read.suggested)
+        return read._replace(origin=Origin(read.origin), answers=restored(read.answers), suggested=suggested)
+
+
+def read_submissions(task: Json, shown_version: str | None = None, is_flat: bool = False) -> list[Submission]:
+    """One for each annotation, in the task's order. `shown_version` is the model whose pre-labels the project shows."""
+    return [_submission(task, annotation, shown_version, is_flat) for annotation in task.get("annotations") or ()]
+
+
+def shown_version(project_fields: Json) -> str | None:
+    return project_fields["model_version"] if project_fields["show_collab_predictions"] else None
+
+
+def read_answers(result: Iterable[Json]) -> dict[str, Answer]:
+    """The answers by control name. Relations belong to no control and are listed under their type."""
+    values = defaultdict(list)
+    for item in result:
+        values[item.get("from_name") or item.get("type") or "result"].append(item.get("value", item))
+    answers = {name: _answer(each) for name, each in values.items()}
+    return {name: answer for name, answer in answers.items() if answer.value}
+
+
+def _answer(values: list[Any]) -> Answer:
+    first = values[0]
+    kind = next(iter(first)) if len(values) == 1 and isinstance(first, dict) and len(first) == 1 else ""
+    if kind in BY_TAG:
+        return Answer(kind, BY_TAG[kind].parts(first[kind]))
+    if kind == "text":
+        return Answer(kind, "\n".join(map(str, first[kind] if isinstance(first[kind], list) else [first[kind]])))
+    return Answer("regions", values)
+
+
+def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat: bool) -> Submission:
+    items, who = _items(annotation), annotation.get("completed_by")
+    answers, lead_time = read_answers(items), _lead_time(annotation.get("lead_time"))
+    # The server names whoever saved an annotation, unless it was one of many that an import or an action made.
+    is_bulk = annotation.get("updated_by", lead_time) is None
+    is_late = _seconds(annotation.get("created_at")) - _seconds(task.get("created_at")) > IMPORT_SECONDS
+    has_parent = annotation.get("parent_prediction") is not None
+    suggested, is_kept = _suggestion(task, annotation, answers, shown_version)
+    if annotation.get("was_cancelled"):
+        origin = Origin.SKIPPED
+    elif lead_time is None and (has_parent or (is_bulk and is_late) or (is_flat and not answers)):
+        suggested = answers if _without_defaults(items) else None
+        origin = Origin.FROM_PREDICTION if suggested else Origin.FROM_CARRIER
+    elif is_flat:
+        origin = Origin.UNKNOWN
+    elif suggested is not None:
+        origin = Origin.ACCEPTED if is_kept else Origin.CHANGED
+    else:
+        origin = Origin.IMPORTED if lead_time is None else Origin.UNASSISTED
+    return Submission(
+        id=annotation.get("id"),
+        annotator=who.get("id", who.get("email")) if isinstance(who, dict) else who,
+        origin=origin,
+        lead_time=lead_time,
+        came_with_task=is_bulk and origin.is_label,
+        is_ground_truth=bool(annotation.get("ground_truth")) and not is_bulk,
+        answers=answers,
+        suggested=suggested,
+    )
+
+
+def _suggestion(
+    task: Json, annotation: Json, answers: dict[str, Answer], shown_version: str | None
+) -> tuple[dict[str, Answer] | None, bool]:
+    """What was suggested, if anything, and whether the annotation kept all of it."""
+    taken = [item for item in _without_defaults(_items(annotation)) if str(item.get("origin")).startswith("prediction")]
+    if offered := read_answers(_without_defaults(_items(_on_screen(task, annotation, taken, shown_version)))):
+        return offered, all(answers.get(name) == answer for name, answer in offered.items())
+    untouched = [item for item in taken if item["origin"] == "prediction"]
+    return read_answers(untouched) if taken else None, len(untouched) == len(taken)
+
+
+def _on_screen(task: Json, annotation: Json, taken: list[Json], shown_version: str | None) -> Json:
+    """The prediction that the annotation began from; empty if there was none, or the source lists only its id."""
+    # `annotation.prediction` need not be the one that was shown.
+    known = [one for one in (*(task.get("predictions") or ()), annotation.get("prediction")) if isinstance(one, dict)]
+    if (parent := annotation.get("parent_prediction")) is not None:
+        return next((one for one in known if one.get("id") == parent), {})
+    # A reload goes on from the draft, which forgets its parent. An answer that was cleared forgets its origin too.
+    drafted = annotation.get("draft_created_at")
+    if not drafted and not taken:
+        return {}
+    begun = _seconds(drafted or annotation.get("created_at"))
+    filled = [one for one in known if _without_defaults(_items(one)) and _seconds(one.get("created_at")) <= begun]
+    shown = [
+        one
+        for one in filled
+        if (name := one.get("model_version") or "") == shown_version or name.startswith(OUR_VERSIONS)
+    ]
+    return max(shown or (filled if taken else ()), key=lambda one: one.get("id") or 0, default={})
+
+
+def _items(owner: Json) -> list[Json]:
+    return [item for item in owner.get("result") or () if isinstance(item, dict)]
+
+
+def _without_defaults(items: list[Json]) -> list[Json]:
+    return [item for item in items if not str(item.get("id")).startswith(DEFAULT_ID)]
+
+
+def _lead_time(value: Any) -> float | None:
+    """A spreadsheet may have saved it with a decimal comma; Label Studio writes no thousands separator."""
+    number = math.nan if value in (None, "") else float(str(value).replace(",", "."))
+    return number if math.isfinite(number) else None
+
+
+def _seconds(stamp: Any) -> float:
+    """NaN, which is neither before nor after anything, if there is no time stamp."""
+    try:
+        moment = datetime.fromisoformat(stamp)
+    except (TypeError, ValueError):
+        return math.nan
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

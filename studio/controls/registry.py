@@ -1,0 +1,31 @@
+"""The controls that ato knows."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element
+
+from ato.runtime.json_types import Json
+from ato.studio.controls import choices, dates, numbers
+from ato.studio.controls.control import DEFAULT_ID, Control, result_item
+
+KINDS: tuple[type[Control], ...] = (
+    numbers.Rating,
+    numbers.Number,
+    dates.DateTime,
+    choices.Choices,
+)
+BY_TAG = {kind.tag: kind for kind in KINDS}
+TAG_NAMES = f"{', '.join(kind.__name__ for kind in KINDS[:-1])} or {KINDS[-1].__name__}"
+
+
+def read_control(element: Element) -> Control | None:
+    """The control that a tag defines, with names in lower case; None for a tag that no model here can answer."""
+    return BY_TAG[element.tag].parse(element) if element.tag in BY_TAG else None
+
+
+def read_defaults(elements: Iterable[Element]) -> tuple[Json, ...]:
+    """The result items for these tags' default answers."""
+    return tuple(
+        result_item(element.attrib["name"], element.attrib["toname"], element.tag, value) | {"id": f"{DEFAULT_ID}{n}"}
+        for n, element in enumerate(elements)
+        if element.tag in BY_TAG and (value := BY_TAG[element.tag].default(element))
+    )
