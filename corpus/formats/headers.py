@@ -19,7 +19,7 @@ _TITLE_ROWS = 20
 _QUALTRICS_IDS = re.compile(r"""\{["']ImportId["']""")
 _SURVEYMONKEY_KINDS = ("Response", "Open-Ended Response")
 _FIGURE = re.compile(r"\W{0,2}\d")
-_UNIT = re.compile(r"\(.+\)|\[.+\]")
+_LONGEST_BLANK = len("unknown")  # What people type among figures where they have none.
 _FEWEST_VALUES = 5
 
 
@@ -60,8 +60,7 @@ def _words_the_questions(header: Sequence[Any], row: Sequence[Any], below: Seque
         is_figures = all(map(_FIGURE.match, values))
         if cell in values or (is_figures and _FIGURE.match(cell)):
             return False
-        is_wording = len(cell) > 7 or _UNIT.fullmatch(cell)
-        if folded(cell) == folded(name) or (is_figures and len(values) >= _FEWEST_VALUES and is_wording):
+        if folded(cell) == folded(name) or (is_figures and len(values) >= _FEWEST_VALUES and len(cell) > _LONGEST_BLANK):
             sure += 1
         elif 2 * len(set(values)) <= len(values) and len(cell.split()) > 1 + max(len(one.split()) for one in values):
             likely += 1

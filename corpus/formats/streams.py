@@ -26,7 +26,7 @@ _NAME_THE_ENCODING = (
 )
 _OTHER_ENCODINGS = (
     "Give --encoding the one that the file was saved in, such as cp1252 (Western), cp1250 (Central European), "
-    "cp1251 (Cyrillic), mac-roman, gb18030, shift-jis or utf-16-le."
+    "cp1251 (Cyrillic), mac-roman, gb18030, cp932 or utf-16-le."
 )
 
 codecs.register_error("ato.mark", lambda error: (NEVER_DECODED, cast(UnicodeDecodeError, error).end))
