@@ -60,7 +60,9 @@ def _words_the_questions(header: Sequence[Any], row: Sequence[Any], below: Seque
         is_figures = all(map(_FIGURE.match, values))
         if cell in values or (is_figures and _FIGURE.match(cell)):
             return False
-        if folded(cell) == folded(name) or (is_figures and len(values) >= _FEWEST_VALUES and len(cell) > _LONGEST_BLANK):
+        if folded(cell) == folded(name) or (
+            is_figures and len(values) >= _FEWEST_VALUES and len(cell) > _LONGEST_BLANK
+        ):
             sure += 1
         elif 2 * len(set(values)) <= len(values) and len(cell.split()) > 1 + max(len(one.split()) for one in values):
             likely += 1
