@@ -31,6 +31,7 @@ class Labels:
 
     Attributes:
         as_codes: Numbers that nothing declares to be quantities may be class codes. This is that reading.
+        unassisted: If the file says so, whether each row's label was made with no suggestion on screen.
     """
 
     column: str
@@ -38,6 +39,7 @@ class Labels:
     values: list[Label | None]
     spelling: Spelling
     as_codes: "Labels | None" = None
+    unassisted: list[bool] | None = None
 
     def write(self, label: Label) -> Any:
         """A label in the column's own type, spelling and layout."""

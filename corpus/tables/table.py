@@ -75,6 +75,12 @@ class Table:
             return [lookup(row, field) for row in self.rows]
         return [row.get(field) for row in self.rows]
 
+    def add_column(self, name: str, values: Sequence[Any]) -> None:
+        self.columns.append(name)
+        for row, value in zip(self.rows, values, strict=True):
+            row[name] = value
+        self.__dict__.pop("fields", None)
+
     def where(self, *indices: int) -> str:
         """Rows as a message names them: `reviews.csv, line 7` or `reviews.xlsx, rows 7, 9`."""
         shown = [str(self.numbers[index] if self.numbers else index + 1) for index in indices[:_PLACES_SHOWN]]
