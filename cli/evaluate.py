@@ -48,12 +48,12 @@ def evaluate(
     from ato.analysis import evaluation
     from ato.analysis.completion import read_groups
     from ato.corpus.documents import read_documents
-    from ato.corpus.labels import read_labels
+    from ato.studio.exports.labelled import find_labels
 
     documents = read_documents(file, text)
     found = evaluation.evaluate(
         documents.texts,
-        read_labels(documents.table, label, kind),
+        find_labels(documents.table, label, kind),
         names,
         groups=read_groups(documents.table, group),
         n_folds=folds,

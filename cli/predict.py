@@ -86,12 +86,12 @@ def _from_file(
 ) -> tuple[object, list[str]]:
     from ato.analysis import completion
     from ato.corpus.documents import read_documents
-    from ato.corpus.labels import read_labels
     from ato.corpus.tables.names import added_names
     from ato.corpus.writing import write_table
+    from ato.studio.exports.labelled import find_labels
 
     documents = read_documents(file, text)
-    labels = read_labels(documents.table, label, kind)
+    labels = find_labels(documents.table, label, kind)
     groups = completion.read_groups(documents.table, group)
     predictor = completion.learn_from_file(
         documents,

@@ -80,10 +80,10 @@ def simulate(
     chosen = combine(preset, given)
 
     from ato.corpus.documents import read_documents
-    from ato.corpus.labels import read_labels
+    from ato.studio.exports.labelled import find_labels
 
     documents = read_documents(file, text)
-    labels = read_labels(documents.table, label, kind)
+    labels = find_labels(documents.table, label, kind)
     texts = [text for text, value in zip(documents.texts, labels.values, strict=True) if value is not None]
     known = [value for value in labels.values if value is not None]
     plan = make_plan(chosen, known, labels.scale)

@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from ato.cli.main import app
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.reading import read_table
-from tests.exports import stamp
+from tests.exports import annotation, item, stamp, task, write_export
 from tests.reviews import reviews, write_csv
 from tests.servers import ATO
 
@@ -278,6 +278,26 @@ def test_an_export_from_before_label_studio_1_is_read(exported):
     assert table.rows[0]["created_at"].startswith("2020-09-13T12:26:40")
 
 
+def test_predict_and_evaluate_take_a_full_exports_labels_from_its_annotations(run, tmp_path):
+    rows = reviews(90)
+
+    def answer(name, by):
+        return annotation([item("topic", "choices", [name.replace("music", "N/A")])], by=by)
+
+    # The last of three annotators is wrong, and outvoted. A skip is no label.
+    done = [
+        task(r["text"], answer(r["subject"], 1), answer(r["subject"], 2), answer("x", 3), topic=0) for r in rows[:70]
+    ]
+    skipped = [task(row["text"], annotation([], was_cancelled=True), topic=0) for row in rows[70:]]
+    write_export(tmp_path / "export.json", done + skipped)
+    advice = re.search('one of: "(.*?)"', run("predict export.json --label team -o out.jsonl", ok=False).said)[1]
+    run(f"predict export.json --label {advice} -o out.jsonl --model ridge")
+    table, truth = read_table("out.jsonl"), [row["subject"].replace("music", "N/A") for row in rows]
+    assert (table.values("topic"), table.values("prediction")) == (truth[:70] + [None] * 20, [None] * 70 + truth[70:])
+    scores = json.loads(run("evaluate export.json --label topic --model ridge --folds 2 --json").out)
+    assert (scores["n_labels"], scores["kind"]) == (70, "class")
+
+
 def test_one_answer_that_the_server_cannot_send_costs_no_other(run, studio, new_project):
     config = '<View><Text name="text" value="$text"/><Labels name="l" toName="text"><Label value="X"/></Labels></View>'
 
@@ -286,10 +306,10 @@ def test_one_answer_that_the_server_cannot_send_costs_no_other(run, studio, new_
         return {"result": [{"from_name": "l", "to_name": "text", "type": "labels", "value": value}]}
 
     project = new_project([{"data": {"text": f"ab😀 {n}"}, "annotations": [spans("ab😀")]} for n in range(5)], config)
-    task = list(studio.tasks(project.id, []))[2]["id"]
+    broken = list(studio.tasks(project.id, []))[2]["id"]
     with pytest.raises(AtoError, match="500"):
-        studio.post(f"/api/tasks/{task}/annotations/", spans("ab\ud83d"))
+        studio.post(f"/api/tasks/{broken}/annotations/", spans("ab\ud83d"))
     said = run(f"export --project {project.id} -o out.jsonl").said
-    assert (f"of task {task} is left out" in said, len(read_table("out.jsonl").rows)) == (True, 5)
+    assert (f"of task {broken} is left out" in said, len(read_table("out.jsonl").rows)) == (True, 5)
     studio.delete(re.search(r"DELETE (\S+)", said)[1])
-    assert len(studio.get(f"/api/tasks/{task}/")["annotations"]) == 1
+    assert len(studio.get(f"/api/tasks/{broken}/")["annotations"]) == 1

@@ -1,0 +1,91 @@
+"""The labels of any table, which in Label Studio's full JSON export are in the annotations."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ato.corpus.errors import AtoError
+from ato.corpus.labels import Labels, read_labels
+from ato.corpus.scale import Kind, Label
+from ato.corpus.tables.names import added_names, folded, listed, quoted
+from ato.corpus.tables.table import Table
+from ato.studio.answers.questions import Questions
+from ato.studio.answers.submissions import Submission, read_submissions
+from ato.studio.controls.control import NONE, Control
+from ato.studio.exports.files import is_task, modernised
+
+PREFIX = "annotations."
+"""Before a control's name, it tells the control from a field of the same name."""
+
+_log = logging.getLogger(__name__)
+
+
+def find_labels(
+    table: Table,
+    column: str | Sequence[str],
+    kind: Kind | str | None = None,
+    *,
+    unlabelled: Collection[str] = (),
+    keep: Collection[str] = (),
+) -> Labels:
+    """As `read_labels`, but `column` may name a control of an export. Its labels then become a column of `table`."""
+    names = [column] if isinstance(column, str) else list(column)
+    tasks = [_submissions(table, index) for index in range(len(table.rows))] if any(map(is_task, table.rows)) else []
+    questions = Questions(None)
+    for task in tasks:
+        for submission in task:
+            questions.note(submission)
+    control = _control(table, questions, names[0]) if len(names) == 1 and questions.names() else None
+    if control is None:
+        return read_labels(table, column, kind, unlabelled=unlabelled, keep=keep)
+
+    merged = [questions.consensus(task).get(control.name) if task else None for task in tasks]
+    if control.scale.is_numeric and (empty := [index for index, label in enumerate(merged) if label == NONE]):
+        _log.warning("%s: %s was left empty, which counts as no label.", table.where(*empty), quoted(control.name))
+    name = added_names([control.name], table.columns)[control.name]
+    table.add_column(name, [_cell(control, label) for label in merged])
+    # A choice that the page offered is a class, even one called N/A.
+    offered = {label for label in merged if isinstance(label, str) and not control.scale.is_numeric}
+    labels = read_labels(table, name, kind or control.scale.kind, unlabelled=unlabelled, keep={*keep, *offered})
+    unassisted = [all(one.origin.is_unassisted for one in task if one.origin.is_label) for task in tasks]
+    return replace(labels, unassisted=unassisted)
+
+
+def _submissions(table: Table, index: int) -> list[Submission]:
+    try:
+        return read_submissions(modernised(table.rows[index]))
+    except (AttributeError, TypeError, ValueError) as error:
+        raise AtoError(
+            f"{table.where(index)} has annotations unlike Label Studio's. Export the project again."
+        ) from error
+
+
+def _control(table: Table, questions: Questions, name: str) -> Control | None:
+    """The control that the user means, or None if it is a field."""
+    wanted, answered = name.removeprefix(PREFIX), questions.names()
+    found = wanted if wanted in answered else next((one for one in answered if folded(one) == folded(wanted)), None)
+    # ato's own notes on a task, such as meta.ato.topic, are never meant in place of a control.
+    if fields := [field for field in table.matches(name) if not (found and field.startswith("meta."))]:
+        if found and fields[0] not in table.columns:
+            _log.warning(
+                "The labels are taken from the field %s. For the annotators' answers, give --label %s.",
+                quoted(fields[0]),
+                quoted(PREFIX + found),
+            )
+        return None
+    if found in questions.controls:
+        return questions.controls[found]
+    fault = (
+        f"{quoted(found)} holds free text or regions, not labels"
+        if found
+        else f"there is no control or field {quoted(name)}"
+    )
+    usable = [*questions.controls, *(field for field in table.fields if field.startswith("data."))]
+    raise AtoError(f"In {table.path}, {fault}. Give --label one of: {listed(usable)}.")
+
+
+def _cell(control: Control, label: Label | None) -> Any:
+    if label == NONE:
+        return None if control.scale.is_numeric else NONE
+    return None if label is None else control.cell(label)
