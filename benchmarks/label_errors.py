@@ -11,9 +11,8 @@ import numpy as np
 import typer
 
 from ato.analysis.annotations import Annotation
-from ato.analysis.report.labels import Question
 from ato.analysis.report.quality import model_figures
-from ato.corpus.scale import Kind
+from ato.studio.controls.numbers import Rating
 from benchmarks.corpora import labelled
 
 SEEDS = 5
@@ -26,8 +25,8 @@ def found(texts: list[str], stars: list[float], count: int, seed: int) -> list[b
     labels, planted = {at: stars[at] for at in drawn}, rng.choice(drawn, len(drawn) // 20, replace=False).tolist()
     for at in planted:
         labels[at] = rng.choice([other for other in sorted(set(stars)) if abs(other - stars[at]) >= 2])
-    rows = [Annotation(task_id=at, text=texts[at], answers={"stars": label}) for at, label in labels.items()]
-    figures, _ = model_figures(rows, Question("stars", Kind.RATING))
+    rows = [Annotation(task_id=at, text=texts[at], labels={"stars": float(label)}) for at, label in labels.items()]
+    figures, _ = model_figures(rows, Rating.infer("stars", [[star] for star in set(stars)]))
     return [suspect["task_id"] in planted for suspect in figures["label_errors"]]
 
 

@@ -12,6 +12,7 @@ from ato.cli import (
     evaluate,
     export,
     importing,
+    labels,
     order,
     predict,
     printing,
@@ -34,7 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in (
-    up, importing, reorder, serve, connect, status, export, report, study, order, predict, evaluate, simulate
+    up, importing, reorder, serve, connect, status, labels, export, report, study, order, predict, evaluate, simulate
 ):  # fmt: skip
     app.add_typer(module.app)
 

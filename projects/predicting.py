@@ -15,17 +15,17 @@ from ato.backend.training.corpus import FIELDS
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind
-from ato.corpus.tables.names import added_names, folded, listed, quoted
+from ato.corpus.tables.names import added_names
 from ato.corpus.writing import write_table
 from ato.models.features import CHUNK_DOCUMENTS
 from ato.models.quality import Quality
+from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.connecting import check_nothing_is_hidden
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import advice
 from ato.studio.api.client import Project, Studio
 from ato.studio.controls.control import NONE, Control
-from ato.studio.controls.registry import TAG_NAMES
 from ato.studio.queue import carriers
 from ato.studio.texts import task_text
 
@@ -38,7 +38,7 @@ class ProjectPredictions:
     def __init__(self, studio: Studio, project: Project, control: str | None, options: Options) -> None:
         self._studio, self._project = studio, project
         self._store = Store(studio.url, project.uid)
-        wanted = _controls(project, control)
+        wanted = chosen_controls(project, control)
         fit = Trainer(studio, self._store, lambda: self._tasks).fit(project, options)
         learners = {key: learner for key, learner in (fit.model.learners if fit else {}).items() if key in wanted}
         names = [each.name for each in wanted]
@@ -143,17 +143,6 @@ def version_to_push(studio: Studio, project: Project, replace_others: bool) -> s
     if not replace_others:
         check_nothing_is_hidden(project, version)
     return version
-
-
-def _controls(project: Project, name: str | None) -> list[Control]:
-    controls = project.config.controls
-    if not controls:
-        raise AtoError(f"Project {project.id} has no {TAG_NAMES} to predict. Add one.")
-    wanted = [control for control in controls if name is None or folded(control.name) == folded(name)]
-    if not wanted:
-        names = listed([control.name for control in controls])
-        raise AtoError(f"Project {project.id} has no control {quoted(name)}. Give --label one of: {names}.")
-    return wanted
 
 
 def _showing(task: Json, version: str) -> Any:

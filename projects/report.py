@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ato.analysis.report.figures import ReportInput, figures
-from ato.analysis.report.labels import Question
 from ato.analysis.report.page import render
 from ato.analysis.report.queue import Backlog
 from ato.corpus.errors import AtoError
@@ -58,8 +57,8 @@ def _gather(source: Source, history: History) -> ReportInput:
     rows = list(history)
     if not rows:
         raise AtoError(f"{source.title} has no annotations. Label some tasks, then run this again.")
-    kinds = {name: each.scale.kind for name, each in history.questions.controls.items() if name not in survey.QUESTIONS}
-    questions = {name: Question.of(name, kinds[name], rows) for name in history.controls if name in kinds}
+    controls = history.questions.controls
+    questions = {name: controls[name] for name in history.controls if name in controls and name not in survey.QUESTIONS}
     return ReportInput(
         title=source.title,
         annotations=rows,

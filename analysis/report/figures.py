@@ -8,7 +8,7 @@ from ato.analysis.annotations import Annotation
 from ato.analysis.report import quality, queue, times
 from ato.analysis.report.findings import findings
 from ato.analysis.report.headline import design_of, headline
-from ato.analysis.report.labels import Question
+from ato.analysis.report.labels import Question, gold_label
 from ato.analysis.report.suggestions import suggestions
 from ato.analysis.study.adherence import SURVEY, check_seats
 from ato.analysis.study.thesis_tests import thesis_tests
@@ -57,7 +57,7 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
     modelled, agreeing = quality.model_figures(rows, work.main) if work.main else ({}, {})
     graded = counted
     if (main := work.main) and design == "paired":
-        graded = [replace(row, label=main.label(row), gold=main.read(row.gold)) for row in counted]
+        graded = [replace(row, label=row.labels.get(main.name), gold=gold_label(row, main)) for row in counted]
     sections = {
         "title": work.title,
         "headline": answer,

@@ -11,7 +11,7 @@ import numpy as np
 from ato.analysis.agreement import agreement
 from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.report.label_errors import likely_errors
-from ato.analysis.report.labels import Question
+from ato.analysis.report.labels import Question, gold_label, used_scale
 from ato.analysis.report.learning_curve import learning_curve
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.forecast import Forecast
@@ -34,13 +34,13 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question])
     for question in questions:
         tasks = [
             {
-                row.annotator: label
+                row.annotator: question.for_agreement(label)
                 for row in rows
-                if not row.was_suggested and (label := question.label(row)) is not None
+                if not row.was_suggested and (label := row.labels.get(question.name)) is not None
             }
             for rows in documents
         ]
-        if result := agreement([list(labels.values()) for labels in tasks], question.kind):
+        if result := agreement([list(labels.values()) for labels in tasks], question.agreement_kind):
             found.append({"control": question.name, **asdict(result), "verdict": result.verdict})
     shared = (rows for rows in documents if len({row.annotator for row in rows if not row.skipped}) > 1)
     return {"agreement": found, "assisted_overlap": sum(any(row.was_suggested for row in rows) for rows in shared)}
@@ -51,13 +51,13 @@ def model_figures(annotations: Sequence[Annotation], question: Question) -> tupl
 
     They depend on the labels and their texts alone, so a project and its exports give the same.
     """
-    rows = [row for row in annotations if row.text and question.label(row) is not None]
+    rows = [row for row in annotations if row.text and row.labels.get(question.name) is not None]
     rows = sorted(rows, key=lambda row: (row.created_at or "", row.text, str(row.annotation_id)))[-MOST_LABELS:]
-    labels: list[Any] = [question.label(row) for row in rows]
+    labels: list[Any] = [row.labels.get(question.name) for row in rows]
     if (
         len(rows) < FEWEST_LABELS
         or len(set(labels)) < 2
-        or len((scale := question.scale(labels)).choices) > MOST_CHOICES
+        or len((scale := used_scale(question.scale.kind, labels)).choices) > MOST_CHOICES
     ):
         return {}, {}
     texts, unassisted = [row.text or "" for row in rows], np.array([not row.was_suggested for row in rows])
@@ -110,12 +110,12 @@ def _second_opinion(
 def _settled(annotations: Sequence[Annotation], question: Question) -> set[int]:
     """The rows that need no second look: another judge confirms their label, or it has been replaced."""
     settled = set()
-    for rows in group_by((row for row in annotations if question.label(row) is not None), _document).values():
+    for rows in group_by((row for row in annotations if row.labels.get(question.name) is not None), _document).values():
         latest = {row.annotator: row for row in rows}
-        votes = Counter(question.label(row) for row in latest.values() if not row.was_suggested)
+        votes = Counter(row.labels.get(question.name) for row in latest.values() if not row.was_suggested)
         for row in rows:
-            label = question.label(row)
-            is_confirmed = votes[label] > (not row.was_suggested) or label == question.read(row.gold)
+            label = row.labels.get(question.name)
+            is_confirmed = votes[label] > (not row.was_suggested) or label == gold_label(row, question)
             if is_confirmed or latest[row.annotator] is not row:
                 settled.add(id(row))
     return settled

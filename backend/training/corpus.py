@@ -11,7 +11,7 @@ from zlib import crc32
 import numpy as np
 
 from ato.backend.options import Options
-from ato.backend.training.label_cache import LATE_COMMIT
+from ato.backend.training.label_cache import LATE_COMMIT, read_stamps
 from ato.models.features import CorpusFeatures
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -67,6 +67,7 @@ class CorpusWatch:
     def __init__(self, studio: Studio, corpus: ProjectCorpus) -> None:
         self.corpus = corpus
         self._studio, self._since = studio, datetime.fromisoformat(corpus.created)
+        self._checked: dict[int, datetime] = {}
 
     def is_current(self, project: Project, options: Options) -> bool:
         """False once the project has grown, or a task was deleted or its text changed: those words must go."""
@@ -78,12 +79,13 @@ class CorpusWatch:
             return False
         if self._studio.count_tasks(project.id, [own]) != size:
             return False
-        since = self._since
-        for task in self._studio.tasks(project.id, ["data", "updated_at"], [own, changed_since(since)]):
-            if corpus.checksums[corpus.tasks.searchsorted(task["id"])] != _checksum(task_text(project.config, task)):
-                return False
-            since = max(since, datetime.fromisoformat(task["updated_at"]) - LATE_COMMIT)
-        self._since = since
+        stamps = read_stamps(self._studio, project, [own, changed_since(self._since)])
+        if changed := [stamp for key, stamp in stamps.items() if self._checked.get(key) != stamp]:
+            for task in self._studio.tasks(project.id, ["data"], [own, changed_since(min(changed))]):
+                known = corpus.checksums[corpus.tasks.searchsorted(task["id"])]
+                if known != _checksum(task_text(project.config, task)):
+                    return False
+            self._since, self._checked = max(self._since, max(changed) - LATE_COMMIT), stamps
         return True
 
 

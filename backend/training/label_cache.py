@@ -71,16 +71,12 @@ class LabelCache:
             self._read([])
             return
         newest = max(task.changed for task in self._tasks.values())
-        self._read_changed(self._stamps([changed_since(newest - LATE_COMMIT)]))
+        self._read_changed(read_stamps(self._studio, self._project, [ANNOTATED, changed_since(newest - LATE_COMMIT)]))
         # Deleting a task, or its last annotation, leaves nothing to list: only the count shows it.
         if self._studio.count_tasks(self._project.id, [ANNOTATED]) != len(self._tasks):
-            stamps = self._stamps([])
+            stamps = read_stamps(self._studio, self._project, [ANNOTATED])
             self._tasks = {key: task for key, task in self._tasks.items() if key in stamps}
             self._read_changed(stamps)
-
-    def _stamps(self, filters: list[Json]) -> dict[int, datetime]:
-        tasks = self._studio.tasks(self._project.id, ["updated_at"], [ANNOTATED, *filters])
-        return {task["id"]: datetime.fromisoformat(task["updated_at"]) for task in tasks}
 
     def _read_changed(self, stamps: dict[int, datetime]) -> None:
         known = self._tasks
@@ -126,3 +122,9 @@ class LabelCache:
             batch=task.batch,
             unassisted=all(submission.origin.is_unassisted for submission in task.submissions),
         )
+
+
+def read_stamps(studio: Studio, project: Project, filters: list[Json]) -> dict[int, datetime]:
+    """When each task last changed, which is far quicker to list than its data."""
+    tasks = studio.tasks(project.id, ["updated_at"], filters)
+    return {task["id"]: datetime.fromisoformat(task["updated_at"]) for task in tasks}

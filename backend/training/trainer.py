@@ -21,12 +21,14 @@ from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import Outdated, advice
 from ato.studio.api.client import SEQUENTIAL, Project, Studio
-from ato.studio.controls.control import NONE
+from ato.studio.controls.control import NONE, Control
 
 FOLDS = 5
 WHETHER = Scale(Kind.CLASS, (ANSWERED, NONE))
 LEAST_SHARE_EMPTY = 0.02
 """Fewer empty answers than this would change no suggestion, and are not worth a learner."""
+
+Lessons = list[tuple[Example, Label]]
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +38,9 @@ class Fit:
     corpus: ProjectCorpus
     model: ProjectModel
     examples: dict[int, Example]
+    labelled: int
     outdated: list[Outdated]
     seconds: float
-
-    @property
-    def labelled(self) -> int:
-        return len(self.examples)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -94,41 +93,42 @@ class Trainer:
             self._labels = LabelCache(self._studio, project)
         with progress.step("Reading labels"):
             self._labels.update()
-        started, outdated = time.perf_counter(), self._labels.outdated
-        examples = sorted(self._labels.examples.values(), key=lambda example: example.sequence)
-        facts = [(example.text, example.labels, example.left_empty, example.unassisted) for example in examples]
-        version = f"ato-{len(examples)}-{_digest(corpus.name, project.config, options, facts, outdated)}"
+        started, examples, outdated = time.perf_counter(), self._labels.examples, self._labels.outdated
+        in_order = sorted(examples.values(), key=lambda example: example.sequence)
+        answers = {control: _answers(control, in_order) for control in project.config.controls}
+        whether = {control: _whether_answered(control, in_order) for control in project.config.controls}
+        labelled = len({example.sequence for each in (*answers.values(), *whether.values()) for example, _ in each})
+        facts = [
+            [(example.text, label, example.unassisted) for example, label in each]
+            for each in (*answers.values(), *whether.values())
+        ]
+        version = f"ato-{labelled}-{_digest(corpus.name, project.config, options, facts, outdated)}"
         if version == unless:
             return None
 
-        def learnt(examples: list[Example], labels: list[Label], scale: Scale, model: str) -> Learner:
+        def learnt(lessons: Lessons, scale: Scale, model: str) -> Learner:
             in_import_order = project.fields["sampling"] == SEQUENTIAL
             return learn(
                 corpus.features,
-                self._features_of(corpus, [example.text for example in examples]),
-                labels,
+                self._features_of(corpus, [example.text for example, _ in lessons]),
+                [label for _, label in lessons],
                 scale,
                 model=model,
-                groups=folds([example.batch if in_import_order else -1 for example in examples]),
-                unassisted=np.array([example.unassisted for example in examples]),
+                groups=folds([example.batch if in_import_order else -1 for example, _ in lessons]),
+                unassisted=np.array([example.unassisted for example, _ in lessons]),
                 seed=options.seed,
             )
 
-        learners, whether = {}, {}
+        stopped = {each.control for each in outdated}
         with progress.step("Learning"):
-            for control in project.config.controls:
-                name = control.name
-                answered = [example for example in examples if name in example.labels]
-                if not answered or any(each.control == name for each in outdated):
-                    continue
-                labels = [example.labels[name] for example in answered]
-                learners[control] = learnt(answered, labels, control.scale_for(labels), options.model)
-                asked = [example for example in examples if name in example.labels or name in example.left_empty]
-                if len(answered) <= (1 - LEAST_SHARE_EMPTY) * len(asked):
-                    labels = [ANSWERED if name in example.labels else NONE for example in asked]
-                    whether[control] = learnt(asked, labels, WHETHER, "auto")
-        model = ProjectModel(version, corpus.name, project.config, learners, whether, options.min_confidence)
-        return Fit(corpus, model, self._labels.examples, outdated, time.perf_counter() - started)
+            learners = {
+                control: learnt(lessons, control.scale_for([label for _, label in lessons]), options.model)
+                for control, lessons in answers.items()
+                if lessons and control.name not in stopped
+            }
+            second = {control: learnt(whether[control], WHETHER, "auto") for control in learners if whether[control]}
+        model = ProjectModel(version, corpus.name, project.config, learners, second, options.min_confidence)
+        return Fit(corpus, model, examples, labelled, outdated, time.perf_counter() - started)
 
     def _use(self, corpus: ProjectCorpus | None, stamp: object = None) -> None:
         """`stamp` is that of the file that holds this corpus, or None if no file does."""
@@ -152,6 +152,18 @@ class Trainer:
             self._rows |= {text: row for row, text in enumerate(new, len(self._rows))}
         assert self._features is not None
         return self._features[np.array([self._rows[text] for text in texts])]
+
+
+def _answers(control: Control, examples: list[Example]) -> Lessons:
+    return [(example, example.labels[control.name]) for example in examples if control.name in example.labels]
+
+
+def _whether_answered(control: Control, examples: list[Example]) -> Lessons:
+    """Nothing, unless the control is a rating, number or date that is often left empty."""
+    asked = [each for each in examples if control.name in each.labels or control.name in each.left_empty]
+    if sum(control.name in each.left_empty for each in asked) < LEAST_SHARE_EMPTY * len(asked):
+        return []
+    return [(example, ANSWERED if control.name in example.labels else NONE) for example in asked]
 
 
 def folds(batches: list[int]) -> np.ndarray:

@@ -66,9 +66,7 @@ def project_source(studio: "Studio", project: "Project", labels: Sequence[str] =
     from ato.studio.api.members import read_emails
 
     # Listing predictions is slow, so it is left out where there are none.
-    wanted = [
-        name for name in submissions.FIELDS if name != "predictions" or project.fields["total_predictions_number"]
-    ]
+    wanted = submissions.FIELDS if project.fields["total_predictions_number"] else submissions.WITHOUT_PREDICTIONS
     return Source(
         project.fields["title"],
         studio.tasks(project.id, ["data", "meta", *wanted], [ANNOTATED]),

@@ -46,3 +46,9 @@ def read_renames(studio: "Studio", project: "Project") -> Renames:
     from ato.studio.api.records import read_record
 
     return read_record(studio, project, RECORD)
+
+
+def write_renames(studio: "Studio", project: "Project", renames: Renames) -> None:
+    from ato.studio.api.records import write_record
+
+    write_record(studio, project, RECORD, renames)

@@ -11,8 +11,9 @@ from ato.runtime.json_types import Json
 from ato.studio.controls.control import DEFAULT_ID
 from ato.studio.controls.registry import BY_TAG
 
-FIELDS = ("annotations", "predictions", "draft_created_at", "updated_by")
-"""What to ask the server for. Without `predictions`, which is slow to list, a changed suggestion is less well known."""
+WITHOUT_PREDICTIONS = ("annotations", "draft_created_at", "updated_by")
+FIELDS = (*WITHOUT_PREDICTIONS, "predictions")
+"""What to ask the server for. Predictions are slow to list, and only tell what was suggested."""
 OUR_VERSIONS = "ato"
 IMPORT_SECONDS = 300
 """An annotation that came with its task is at most this much younger."""
