@@ -11,6 +11,7 @@ from ato.corpus.counts import Vocabulary, large_documents
 from ato.corpus.tokens import tokenise
 from ato.models.encoder import Encoder
 from ato.models.formulas import Formula, formula
+from ato.models.inputs import as_texts
 from ato.models.stack.lsa import fit_lsa
 from ato.models.stack.sentiment import fit_sentiment
 from ato.models.stack.terms import fit_terms
@@ -68,6 +69,7 @@ class Reader:
     encoder: Encoder | None
 
     def transform(self, texts: Sequence[str]) -> Features:
+        texts = as_texts(texts)
         if len(texts) <= CHUNK_DOCUMENTS:
             return self._transform(texts)
         parts = []
@@ -123,7 +125,7 @@ class CorpusFeatures(Reader):
             sentence_encoder.check()
         rng = np.random.default_rng(seed)
         with progress.step("Learning the corpus's words"):
-            sample = _sample(texts, rng)
+            sample = _sample(as_texts(texts), rng)
             tokens = tokenise(sample)
             words, formulas = fit_terms(tokens, least=1 if lone_terms and len(sample) < SMALL_CORPUS else 2)
             views: dict[str, View] = {"texts": sample, "tokens": tokens}

@@ -1,48 +1,83 @@
 """Any `--model`, the default stack included, as a scikit-learn estimator on raw texts."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_is_fitted
 
+from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.features import CorpusFeatures
+from ato.models.inputs import as_rows, as_texts, is_missing
 from ato.models.learning import Forecast, learn
+from ato.models.stack.members import Member
+from ato.runtime import limits
+
+COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
 class _TextModel(BaseEstimator):
-    """Fitted, it has `corpus_` and `learner_`; `learner_.quality` holds its figures on held-out labels."""
+    """Texts are a list, a Series or a DataFrame with one column. A row whose label is missing is unlabelled.
+
+    Fitted, it has `corpus_` and `learner_`; `learner_.quality` holds its figures on held-out labels.
+
+    Args:
+        members: The caller's own, which join those of `model`.
+    """
 
     def __init__(
-        self, model: str = "auto", *, encoder: str | None = None, n_topics: int | None = None, random_state: int = 0
+        self,
+        model: str = "auto",
+        *,
+        members: Sequence[Member] = (),
+        encoder: str | None = None,
+        n_topics: int | None = None,
+        random_state: int = 0,
     ) -> None:
         self.model = model
+        self.members = members
         self.encoder = encoder
         self.n_topics = n_topics
         self.random_state = random_state
 
-    def fit(
-        self, X: Iterable[str], y: Any, unlabelled: Iterable[str] = (), groups: Sequence[Hashable] | None = None
-    ) -> Self:
+    def fit(self, X: Iterable[str], y: Any, unlabelled: Iterable[str] = (), groups: Any = None) -> Self:
         """`unlabelled` texts improve the corpus features. Texts of one group are held out together in calibration."""
-        texts, y = _texts(X), column_or_1d(y, warn=True)
-        check_consistent_length(texts, y)
-        labels, scale = self._encode(y)
-        self.corpus_ = CorpusFeatures.fit(texts + _texts(unlabelled), self.encoder, self.n_topics, self.random_state)
-        features = self.corpus_.transform(texts)
+        texts, seed = as_texts(X), self.random_state
+        rows, known = _labelled(y, len(texts))
+        if groups is not None:
+            names = _one_each(groups, "groups", len(texts))
+            groups = [("row", row) if is_missing(names[row]) else names[row] for row in rows]
+        self.corpus_ = CorpusFeatures.fit(texts + as_texts(unlabelled), self.encoder, self.n_topics, seed)
+        features = self.corpus_.transform([texts[row] for row in rows])
+        labels, scale = self._encode(known, y)
         self.learner_ = learn(
-            self.corpus_, features, labels, scale, model=self.model, groups=groups, seed=self.random_state
+            self.corpus_, features, labels, scale, model=self.model, members=self.members, groups=groups, seed=seed
         )
         return self
 
     def forecast(self, X: Iterable[str]) -> Forecast:
-        check_is_fitted(self)
-        return self.learner_.forecast(self.corpus_.transform(_texts(X)))
+        check_is_fitted(self, "learner_")
+        return self.learner_.forecast(self.corpus_.transform(as_texts(X)))
 
-    def _encode(self, y: np.ndarray) -> tuple[list[Label], Scale]:
+    def predict(self, X: Iterable[str]) -> Any:
+        raise NotImplementedError
+
+    def score(self, X: Iterable[str], y: Any, sample_weight: Any = None) -> float:
+        """Accuracy or R², on the rows that have a label. A multi-label answer is right only as a whole."""
+        texts = as_texts(X)
+        rows, known = _labelled(y, len(texts))
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        return float(self._score(known, self.predict([texts[row] for row in rows]), weights))
+
+    def _score(self, known: list[Any], predicted: Any, weights: np.ndarray | None) -> float:
+        raise NotImplementedError
+
+    def _encode(self, known: list[Any], y: Any) -> tuple[list[Label], Scale]:
         raise NotImplementedError
 
     def __sklearn_tags__(self) -> Any:
@@ -52,32 +87,124 @@ class _TextModel(BaseEstimator):
 
 
 class TextRegressor(RegressorMixin, _TextModel):
+    score = _TextModel.score
+
     def predict(self, X: Iterable[str]) -> np.ndarray:
         return np.asarray(self.forecast(X).estimates)
 
-    def _encode(self, y: np.ndarray) -> tuple[list[Label], Scale]:
-        return check_array(y, ensure_2d=False, dtype=float).tolist(), Scale(Kind.NUMBER)
+    def _score(self, known: list[Any], predicted: Any, weights: np.ndarray | None) -> float:
+        return r2_score(_numbers(known), predicted, sample_weight=weights)
+
+    def _encode(self, known: list[Any], y: Any) -> tuple[list[Label], Scale]:
+        return _numbers(known).tolist(), Scale(Kind.NUMBER)
 
 
 class TextClassifier(ClassifierMixin, _TextModel):
-    """Classes that are numbers count as ratings, and so as ordered. Give mere codes as strings."""
+    """One class for each text, or several: as a list of classes, or as a row of zeros and ones.
 
-    def predict(self, X: Iterable[str]) -> np.ndarray:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+    Predictions have the form that the labels had. Classes that are numbers count as ratings, and so as ordered.
+
+    Attributes:
+        classes_: The columns of `predict_proba`. For a matrix of labels, its columns' names or numbers.
+        layout_: "single", "lists" or "matrix".
+    """
+
+    score = _TextModel.score
+
+    def predict(self, X: Iterable[str]) -> Any:
+        forecast = self.forecast(X)
+        if self.layout_ == "single":
+            return self.classes_[np.asarray(forecast.probabilities).argmax(axis=1)]
+        answers: list[Any] = forecast.labels
+        ticks = [[choice in answer for choice in forecast.choices] for answer in answers]
+        if self.layout_ == "lists":
+            return [list(compress(self.classes_.tolist(), row)) for row in ticks]
+        return np.array(ticks, dtype=int).reshape(-1, len(self.classes_))
 
     def predict_proba(self, X: Iterable[str]) -> np.ndarray:
         return np.asarray(self.forecast(X).probabilities)
 
-    def _encode(self, y: np.ndarray) -> tuple[list[Label], Scale]:
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
-        kind, spelling = (Kind.RATING, float) if y.dtype.kind in "iuf" else (Kind.CLASS, str)
-        return y.astype(spelling).tolist(), Scale(kind, tuple(self.classes_.astype(spelling).tolist()))
+    def _score(self, known: list[Any], predicted: Any, weights: np.ndarray | None) -> float:
+        form: Any = {"single": lambda label: label, "lists": _classes_of, "matrix": list}[self.layout_]
+        return np.average([form(a) == form(b) for a, b in zip(known, predicted, strict=True)], weights=weights)
+
+    def _encode(self, known: list[Any], y: Any) -> tuple[list[Label], Scale]:
+        if _is_matrix(known, y):
+            self.layout_, self.classes_ = "matrix", np.array(getattr(y, "columns", range(len(known[0]))))
+            answers = [list(compress(self.classes_.tolist(), row)) for row in known]
+        elif any(isinstance(label, COLLECTIONS) for label in known):
+            answers = list(map(_classes_of, known))  # type: ignore[arg-type]
+            self.layout_, self.classes_ = "lists", _distinct([name for answer in answers for name in answer])
+        else:
+            self.layout_, self.classes_ = "single", _distinct(known)
+            spelling: Any = float if self.classes_.dtype.kind in "iuf" else str
+            kind = Kind.RATING if spelling is float else Kind.CLASS
+            return list(map(spelling, known)), Scale(kind, tuple(map(spelling, self.classes_.tolist())))
+        names = {name: str(name) for name in self.classes_.tolist()}
+        if len(set(names.values())) < max(len(self.classes_), 1):
+            raise AtoError("The labels name no class, or two columns have one name. Give each class its own name.")
+        labels: list[Label] = [tuple(sorted(names[name] for name in answer)) for answer in answers]
+        return labels, Scale(Kind.MULTI, tuple(names.values()))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
 
-def _texts(X: Iterable[str]) -> list[str]:
-    texts = list(X)
-    if isinstance(X, str) or not all(isinstance(text, str) for text in texts):
-        raise ValueError("Give a sequence of texts, one for each document.")
-    return texts
+def _one_each(values: Any, name: str, n_texts: int) -> list[Any]:
+    rows = as_rows(values, name)
+    if len(rows) != n_texts:
+        raise AtoError(f"There are {n_texts:,} texts and {len(rows):,} {name}. Give one for each text, or None.")
+    return rows
+
+
+def _labelled(y: Any, n_texts: int) -> tuple[list[int], list[Any]]:
+    """The rows that have a label, and their labels. An empty list is a label: no class applies."""
+
+    def is_label(label: Any) -> bool:
+        return not (len(label) and all(map(is_missing, label)) if isinstance(label, COLLECTIONS) else is_missing(label))
+
+    labels = _one_each(y, "labels", n_texts)
+    rows = [row for row, label in enumerate(labels) if is_label(label)]
+    if not rows:
+        raise AtoError("Every label is missing. Label some rows first.")
+    return rows, [labels[row] for row in rows]
+
+
+def _is_matrix(known: list[Any], y: Any) -> bool:
+    """Rows of equal length that hold only zeros and ones."""
+    if not all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(known[0]) > 1 for row in known):
+        return False
+    cells = [cell for row in known for cell in row]
+    if not all(is_missing(cell) or cell in (0, 1) for cell in cells):
+        if hasattr(y, "columns") and not any(isinstance(cell, str) for cell in cells):
+            raise AtoError("A table of labels needs 0 or 1 in each cell, and a column for each class.")
+        return False
+    if any(map(is_missing, cells)):
+        raise AtoError("A row of the labels is partly missing. Fill it with zeros, or leave all of it empty.")
+    return True
+
+
+def _classes_of(label: Any) -> set[Any]:
+    return {name for name in label if not is_missing(name)} if isinstance(label, COLLECTIONS) else {label}
+
+
+def _distinct(classes: list[Any]) -> np.ndarray:
+    if all(isinstance(name, str) for name in classes):
+        return np.array(sorted(map(str, set(classes))))
+    if not all(isinstance(name, Number | np.bool_) for name in classes):
+        raise AtoError("Give the classes all as strings or all as numbers.")
+    if (_numbers(classes) * 4 % 1).any():
+        raise AtoError("These labels are quantities, not classes. Use TextRegressor.")
+    return np.unique(classes)
+
+
+def _numbers(labels: list[Any]) -> np.ndarray:
+    try:
+        numbers = np.array([float(label) for label in labels])
+    except (TypeError, ValueError) as error:
+        raise AtoError(f"A label is not a number ({error}). For classes, use TextClassifier.") from error
+    if np.abs(numbers).max() > limits.LABEL:
+        raise AtoError(f"A label is beyond {limits.LABEL:g}. Correct it, or use a larger unit.")
+    return numbers

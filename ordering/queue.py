@@ -1,13 +1,13 @@
 """A whole queue in order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.errors import AtoError
 from ato.models.encoder import Encoder
+from ato.models.inputs import as_texts
 from ato.models.topics.mixtures import mixtures
 from ato.ordering.batches import FULL_BATCH, batch_sizes
 from ato.ordering.groups import redraw_borders, smooth_groups, thesis_groups
@@ -35,7 +35,7 @@ class Order:
 
 
 def order(
-    texts: Sequence[str],
+    texts: Iterable[str],
     *,
     method: str = "default",
     batch_size: int | None = None,
@@ -49,6 +49,7 @@ def order(
     """Draw random batches, and put each in order of topic.
 
     Args:
+        texts: A list, a Series or a DataFrame with one column. `Order.indices` are positions in it.
         method: "default", or "thesis" for the order of the thesis's section 5.1.
         batch_size: By default batches start small and grow; the thesis's are 1,000.
         n_topics: By default chosen from the data; the thesis has 80.
@@ -57,8 +58,7 @@ def order(
         encoder: A sentence encoder's name on Hugging Face, or its folder.
         topics: Topics learned before, to use in place of new ones.
     """
-    if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
-        raise AtoError('The documents must be a list of strings. Give a missing one as "".')
+    texts = as_texts(texts)
     check_options(method=method, n_topics=n_topics, batch_size=batch_size, annotators=annotators, encoder=encoder)
     sentences = None if encoder is None else Encoder(encoder)
     if sentences is not None:
@@ -66,7 +66,7 @@ def order(
     # Topics take their sample from this same shuffle, so `TopicSpace.fit` finds the same ones with the same seed.
     rng = np.random.default_rng(seed)
     drawn = rng.permutation(len(texts))
-    shuffled = pick(list(texts), drawn)
+    shuffled = pick(texts, drawn)
     counted = None
     if topics is None:
         topics, counted = TopicSpace.fit_counting(shuffled[:POOL], method, n_topics, seed)

@@ -11,6 +11,7 @@ from scipy import sparse
 from ato.corpus.counts import Vocabulary, column_idf, large_documents, tf_idf
 from ato.corpus.tokens import Tokens, tokenise
 from ato.models.divergence import jensen_shannon
+from ato.models.inputs import as_texts
 from ato.models.topics.algebra import leading_eigenvectors
 from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import Cooccurrence
@@ -49,7 +50,8 @@ class TopicSpace:
     def fit(cls, texts: Sequence[str], *, method: str = "default", n_topics: int | None = None, seed: int = 0) -> Self:
         """Learn topics. There are fewer than `n_topics` if the words do not support so many, but always one."""
         check_options(method=method, n_topics=n_topics)
-        return cls.fit_counting(pick(list(texts), _sample(len(texts), seed)), method, n_topics, seed)[0]
+        texts = as_texts(texts)
+        return cls.fit_counting(pick(texts, _sample(len(texts), seed)), method, n_topics, seed)[0]
 
     @classmethod
     def from_groups(cls, texts: Sequence[str], topics: np.ndarray, *, method: str = "default") -> Self:
@@ -96,6 +98,7 @@ class TopicSpace:
 
     def mixtures(self, texts: Sequence[str]) -> Iterator[np.ndarray]:
         """The texts' topic mixtures, in blocks of rows."""
+        texts = as_texts(texts)
         with progress.step("Assigning topics", len(texts)) as advance:
             for start in range(0, max(len(texts), 1), POOL):
                 block = mixtures(self.counts(texts[start : start + POOL]), self.distributions)

@@ -1,10 +1,16 @@
+import json
+
+import huggingface_hub
 import numpy as np
+import onnxruntime
 import pytest
+import tokenizers
 from huggingface_hub import hf_hub_download
 
 from ato.corpus.errors import AtoError
 from ato.models import storage
 from ato.models.encoder import EXAMPLE, Encoder
+from ato.models.encoder.settings import EncoderSettings
 from ato.ordering import order
 
 # No two of these share a word.
@@ -63,3 +69,53 @@ def test_a_damaged_cache_is_named(encoder, ato_home):
     cache.write_text("not a database")
     with pytest.raises(AtoError, match=cache.name):
         encoder.encode(TEXTS[:1])
+
+
+def token_vectors(folder, text):
+    tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.padding = None
+    ids = np.array([list(tokenizer.compile().encode(text).ids)], dtype=np.int64)
+    feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+    return onnxruntime.InferenceSession(folder / "model.onnx").run(None, feeds)[0][0]
+
+
+def configure(folder, pooling, config):
+    (folder / "1_Pooling").mkdir(exist_ok=True)
+    (folder / "1_Pooling" / "config.json").write_text(json.dumps(pooling))
+    (folder / "config_sentence_transformers.json").write_text(json.dumps(config))
+
+
+def test_a_model_is_pooled_and_prefixed_as_its_settings_say(folder):
+    prompts = {"prompts": {"query": "question: ", "document": "note: "}}
+    cases = [
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, {}, "", lambda tokens: tokens[0]),
+        ({"pooling_mode_max_tokens": True}, {}, "", lambda tokens: tokens.max(axis=0)),
+        ({"pooling_mode": "lasttoken"}, prompts, "note: ", lambda tokens: tokens[-1]),
+        ({}, prompts | {"default_prompt_name": "query"}, "question: ", lambda tokens: tokens.mean(axis=0)),
+        ({"include_prompt": False}, prompts, "note: ", lambda tokens: tokens[3:].mean(axis=0)),
+    ]
+    # All share one cache, which must not answer for one setting with another's vectors.
+    for pooling, config, prefix, pool in cases:
+        configure(folder, pooling, config)
+        expected = pool(token_vectors(folder, prefix + TEXTS[0]))
+        found = Encoder(str(folder)).encode(TEXTS[:1])[0]
+        assert found == pytest.approx(expected / np.linalg.norm(expected), abs=1e-4)
+    configure(folder, {"pooling_mode": "median"}, {})
+    with pytest.raises(AtoError, match="pools by median"):
+        Encoder(str(folder)).check()
+
+
+def test_a_conversion_takes_the_settings_of_its_source_and_asks_once(monkeypatch, tmp_path):
+    models = {"someone/converted": {"config.json": {"_name_or_path": "intfloat/e5-small-v2"}}}
+    models["intfloat/e5-small-v2"] = {"1_Pooling/config.json": {"pooling_mode_cls_token": True}}
+
+    def download(model, name):
+        (tmp_path / "download").write_text(json.dumps(models[model][name]))
+        return tmp_path / "download"
+
+    monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda *_: tmp_path)
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda model: models[model])
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    for _ in range(2):
+        assert Encoder("someone/converted")._settings == EncoderSettings(("cls",), "query: ")
+        models.clear()

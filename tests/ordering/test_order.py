@@ -159,7 +159,7 @@ def test_a_bad_option_is_named(options, flag):
         order(TEXTS, **options)
 
 
-@pytest.mark.parametrize("texts", ["one string", ["text", None]])
-def test_only_a_list_of_strings_is_taken(texts):
-    with pytest.raises(AtoError, match="list of strings"):
+@pytest.mark.parametrize("texts", ["one string", ["text", ["a list"]]])
+def test_what_is_not_one_text_for_each_document_is_refused(texts):
+    with pytest.raises(AtoError, match="Give"):
         order(texts)

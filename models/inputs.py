@@ -1,0 +1,49 @@
+"""Texts and labels as Python users hold them: lists, arrays, and pandas' Series and DataFrames."""
+
+import sys
+from collections.abc import Iterable, Mapping, Set
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ato.corpus.documents import Documents
+from ato.corpus.errors import AtoError
+
+
+def as_texts(documents: Any) -> list[str]:
+    """One text for each document. A missing one is empty."""
+    documents = documents.texts if isinstance(documents, Documents) else documents
+    shape: Any = getattr(documents, "shape", ())
+    if shape[1:] not in [(), (1,)]:
+        raise AtoError(f'The texts have {shape[1]} columns. Give one, such as table["text"].')
+    texts = as_rows(documents, "texts")
+    if all(type(text) is str for text in texts):
+        return texts
+    has_words = any(isinstance(text, str) for text in texts)
+    for row, text in enumerate(texts):
+        # A spreadsheet turns a text of digits into a number.
+        if not (isinstance(text, str) or is_missing(text) or (has_words and isinstance(text, Number))):
+            raise AtoError(f"Text {row} is of type {type(text).__name__}. Give a string for each document.")
+    return ["" if is_missing(text) else str(text) for text in texts]
+
+
+def as_rows(values: Any, name: str) -> list[Any]:
+    """A value for each document, by position: the cell of a table with one column, or else the row as a list."""
+    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+        raise AtoError(f"Give the {name} as a list, a Series or a DataFrame, with one for each document.")
+    if len(getattr(values, "shape", ())) == 2:
+        table = np.asarray(sparse.csr_array(values).toarray() if sparse.issparse(values) else values, dtype=object)
+        return (table[:, 0] if table.shape[1] == 1 else table).tolist()
+    return list(values)
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, pandas' NA and NaT, or a blank string."""
+    if isinstance(value, str):
+        return not value.strip()
+    pandas = sys.modules.get("pandas")
+    if value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT)):
+        return True
+    return isinstance(value, Number) and value != value
