@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ato.models.registry import MODEL_NAMES
 from ato.runtime import limits
 
 File = Annotated[
@@ -37,7 +38,7 @@ Seed = Annotated[
     int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same input and seed give the same output.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Model = Annotated[str, typer.Option("--model", metavar="NAME", help="auto, anchor, slda or another of docs/models.md.")]
+Model = Annotated[str, typer.Option("--model", metavar="NAME", help=f"{MODEL_NAMES}.")]
 Encoder = Annotated[
     str | None,
     typer.Option("--encoder", metavar="NAME", help="An ONNX sentence encoder: a Hugging Face name or a folder."),

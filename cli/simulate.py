@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ato.cli import options, printing
+from ato.models.registry import MODEL_NAMES
+from ato.models.selection.names import STRATEGY_NAMES
 from ato.runtime import settings
 
 if TYPE_CHECKING:
     from ato.analysis.cost_model import CostModel
-    from ato.analysis.simulation.run import Runner
+    from ato.analysis.simulation.run import RunJobs
 
 app = typer.Typer()
 
@@ -31,30 +33,35 @@ def simulate(
     ] = None,
     strategy: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A strategy of docs/simulation.md to compare with random. May be repeated."),
+        typer.Option(
+            metavar="NAME", help=f"A strategy to compare with random; may be repeated. One of {STRATEGY_NAMES}."
+        ),
     ] = None,
     order: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A queue order to compare with random: thesis or default. May be repeated."),
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A model of docs/models.md; by default auto, or the preset's.")
+        str | None, typer.Option(metavar="NAME", help=f"{MODEL_NAMES}. By default auto, or the preset's.")
     ] = None,
-    runs: Annotated[int | None, _count("--runs", 1, "Paired runs, each with a new split.")] = None,
+    runs: Annotated[
+        int | None, _count("--runs", 1, "How often to repeat it, each time with new test documents.")
+    ] = None,
     start: Annotated[int | None, _count("--start", 2, "Random labels to begin with.")] = None,
     end: Annotated[int | None, _count("--end", 3, "Labels to end with.")] = None,
     step: Annotated[int | None, _count("--step", 1, "Labels added between fits.")] = None,
     candidates: Annotated[int | None, _count("--candidates", 1, "Random documents that a step chooses from.")] = None,
     test_size: Annotated[int | None, _count("--test-size", 2, "Documents held out to score on.")] = None,
     delta: Annotated[
-        float | None, typer.Option(metavar="D", help="Δ of the zero-one score, in the label's units (days for dates).")
+        float | None,
+        typer.Option(metavar="D", help="An estimate off by less than D counts as right (in days for dates)."),
     ] = None,
     score: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="What the verdict goes by: pr2 or zero_one; accuracy or macro_f1."),
     ] = None,
     target: Annotated[
-        float | None, typer.Option(metavar="VALUE", help="The score whose cost the verdict gives.")
+        float | None, typer.Option(metavar="VALUE", help="Say how many labels and hours it takes to reach this score.")
     ] = None,
     cost_from: Annotated[
         Path | None,
@@ -63,6 +70,8 @@ def simulate(
     jobs: Annotated[int | None, _count("--jobs", 1, "Local processes; by default one for each core.")] = None,
     restart: Annotated[bool, typer.Option("--restart", help="Replace the results in DIR; do not resume.")] = False,
     text: options.Text = None,
+    encoding: options.Encoding = None,
+    no_header: options.NoHeader = False,
     kind: options.LabelKind = None,
     topics: options.Topics = None,
     encoder: options.Encoder = None,
@@ -70,7 +79,7 @@ def simulate(
     as_json: options.AsJson = False,
 ) -> None:
     """Replay labelling on a labelled file, to see which way of choosing documents pays."""
-    from ato.analysis.simulation.plan import combine, make_plan
+    from ato.analysis.simulation.plan import combine, plan_comparison
 
     given = {
         "strategies": strategy, "orders": order, "model": model, "runs": runs, "start": start, "end": end,
@@ -82,21 +91,25 @@ def simulate(
     from ato.corpus.documents import read_documents
     from ato.studio.exports.labelled import find_labels
 
-    documents = read_documents(file, text)
+    documents = read_documents(file, text, encoding=encoding, header=not no_header)
     labels = find_labels(documents.table, label, kind)
     texts = [text for text, value in zip(documents.texts, labels.values, strict=True) if value is not None]
     known = [value for value in labels.values if value is not None]
-    plan = make_plan(chosen, known, labels.scale)
-    cost, runner = _cost_model(cost_from), _runner(jobs)
+    comparison = plan_comparison(chosen, known, labels.scale)
+    cost, run_jobs = _cost_model(cost_from), _where_to_run(jobs)
     if len(texts) < len(documents.texts):
         printing.message(f"Only the {len(texts):,} labelled rows of {len(documents.texts):,} are used.")
 
     from ato.analysis.simulation import run
     from ato.analysis.simulation.experiment import Experiment
 
-    experiment = Experiment(texts, known, labels.scale, plan.protocol)
-    verdict = run.simulate(experiment, plan, output, runner, cost=cost, target=target, restart=restart)
-    facts = asdict(verdict) | {"protocol": asdict(plan.protocol), "cost_model": asdict(cost), "folder": str(output)}
+    experiment = Experiment(texts, known, labels.scale, comparison.protocol)
+    verdict = run.simulate(experiment, comparison, output, run_jobs, cost=cost, target=target, restart=restart)
+    facts = asdict(verdict) | {
+        "protocol": asdict(comparison.protocol),
+        "cost_model": asdict(cost),
+        "folder": str(output),
+    }
     printing.result(facts, [*verdict.lines(), f"The results and the curves are in {output}."], as_json)
 
 
@@ -110,7 +123,7 @@ def _cost_model(export: Path | None) -> "CostModel":
     return fit_cost_model(read_annotations(export))
 
 
-def _runner(n_processes: int | None) -> "Runner":
+def _where_to_run(n_processes: int | None) -> "RunJobs":
     if settings.redis_url():
         from ato.backend.jobs.queue import SIMULATIONS, open_queue
         from ato.backend.jobs.simulation import simulate_on_workers

@@ -43,6 +43,7 @@ MODELS = {
     "slda-phrases": Model("slda", phrases=True),
     "gibbs": Model("gibbs"),
 }
+MODEL_NAMES = f"auto (the best), ridge (a baseline), or a model of the papers: {', '.join(list(MODELS)[2:])}"
 
 
 def check_model(name: str, kind: Kind | None = None) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from ato.analysis.annotations import count_words
 from ato.analysis.cost_model import CostModel
 from ato.analysis.simulation.experiment import Experiment, Result
-from ato.analysis.simulation.plan import Job, Plan
+from ato.analysis.simulation.plan import Comparison, Job
 
 HOURS = "modelled_hours"
 SCORES = {"pr2": "pR²", "zero_one": "zero-one score", "accuracy": "accuracy", "macro_f1": "macro F1"}
@@ -25,14 +25,21 @@ class Curves:
     scores: list[str]
 
     @classmethod
-    def gather(cls, experiment: Experiment, plan: Plan, results: dict[Job, Result], cost: CostModel) -> Self:
-        runs = [results[treatment, run] for treatment in plan.treatments for run in range(plan.runs)]
-        sizes = np.array(plan.protocol.sizes)
+    def gather(
+        cls, experiment: Experiment, comparison: Comparison, results: dict[Job, Result], cost: CostModel
+    ) -> Self:
+        runs = [results[treatment, run] for treatment in comparison.treatments for run in range(comparison.runs)]
+        sizes = np.array(comparison.protocol.sizes)
         names = [name for name in runs[0]["steps"][0] if name != "n_labels"]
         values = {name: np.array([[step[name] for step in run["steps"]] for run in runs]) for name in names}
         values[HOURS] = _hours(experiment, runs, cost)[:, sizes - 1].round(6)
-        shape = len(plan.treatments), plan.runs, len(sizes)
-        return cls(plan.treatments, sizes, {name: table.reshape(shape) for name, table in values.items()}, plan.scores)
+        shape = len(comparison.treatments), comparison.runs, len(sizes)
+        return cls(
+            comparison.treatments,
+            sizes,
+            {name: table.reshape(shape) for name, table in values.items()},
+            comparison.scores,
+        )
 
     @property
     def columns(self) -> list[str]:

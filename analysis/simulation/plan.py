@@ -16,12 +16,12 @@ FEWEST_FIRST = 2
 FEWEST_TESTED = 10
 NUMBER_SCORES, CLASS_SCORES = ("pr2", "zero_one"), ("accuracy", "macro_f1")
 
-Options = dict[str, Any]
+Flags = dict[str, Any]
 Job = tuple[str, int]
 """A treatment and the number of a run."""
 
 # A preset's None stands for all that the corpus allows.
-PRESETS: dict[str, Options] = {
+PRESETS: dict[str, Flags] = {
     "thesis": {
         "model": "anchor", "n_topics": 20, "start": 20, "end": 300, "step": 1, "candidates": 500, "test_size": 1000,
         "runs": 100, "strategies": ["top-topic", "topic-composition"],
@@ -55,7 +55,7 @@ class Protocol:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Comparison:
     """Plots show both `scores`, and the verdict goes by the first."""
 
     protocol: Protocol
@@ -68,7 +68,7 @@ class Plan:
         return [(treatment, run) for run in range(self.runs) for treatment in self.treatments]
 
 
-def combine(preset: str | None, given: Options) -> Options:
+def combine(preset: str | None, given: Flags) -> Flags:
     """The preset under the options that were given. Unknown names are refused here, before a file is read."""
     if preset is not None and preset not in PRESETS:
         raise AtoError(f"There is no preset {preset!r}. Give --preset one of: {', '.join(PRESETS)}.")
@@ -91,7 +91,7 @@ def combine(preset: str | None, given: Options) -> Options:
     return options | {"preset": preset}
 
 
-def make_plan(options: Options, labels: Sequence[Label], scale: Scale) -> Plan:
+def plan_comparison(options: Flags, labels: Sequence[Label], scale: Scale) -> Comparison:
     """Fit the options to a corpus with these labels, or refuse."""
     model, kind = options["model"], scale.kind
     check_model(model, kind)
@@ -111,7 +111,7 @@ def make_plan(options: Options, labels: Sequence[Label], scale: Scale) -> Plan:
     if (first := options.get("score", scores[0])) not in scores:
         raise AtoError(f"These labels have no score {first!r}. Give --score {' or '.join(scores)}.")
     ranked = sorted(scores, key=lambda score: score != first)
-    return Plan(protocol, list(dict.fromkeys(treatments)), options.get("runs", 10), ranked)
+    return Comparison(protocol, list(dict.fromkeys(treatments)), options.get("runs", 10), ranked)
 
 
 def _delta(preset: str | None, labels: Sequence[Any], scale: Scale) -> float:
@@ -122,7 +122,7 @@ def _delta(preset: str | None, labels: Sequence[Any], scale: Scale) -> float:
     return usual_delta(labels, scale)
 
 
-def _protocol(options: Options, n_documents: int) -> Protocol:
+def _protocol(options: Flags, n_documents: int) -> Protocol:
     usual_test = n_documents // 10 if options["preset"] == "slda" else min(1000, n_documents // 4)
     test_size = options.get("test_size", max(usual_test, FEWEST_TESTED))
     pool = n_documents - test_size

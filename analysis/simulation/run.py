@@ -9,21 +9,21 @@ from ato.analysis.simulation import plots
 from ato.analysis.simulation.curves import Curves
 from ato.analysis.simulation.experiment import Experiment, Result
 from ato.analysis.simulation.folder import CURVES, RESULTS, VERDICT, Folder
-from ato.analysis.simulation.plan import Job, Plan
+from ato.analysis.simulation.plan import Comparison, Job
 from ato.analysis.simulation.verdict import Verdict
 from ato.corpus.writing import write_table
 from ato.runtime import progress
 
 log = logging.getLogger(__name__)
 
-Runner = Callable[[Experiment, Sequence[Job]], Iterator[tuple[Job, Result]]]
+RunJobs = Callable[[Experiment, Sequence[Job]], Iterator[tuple[Job, Result]]]
 
 
 def simulate(
     experiment: Experiment,
-    plan: Plan,
+    comparison: Comparison,
     path: Path,
-    runner: Runner,
+    run_jobs: RunJobs,
     *,
     cost: CostModel,
     target: float | None,
@@ -31,19 +31,19 @@ def simulate(
 ) -> Verdict:
     """Do the runs that the folder lacks, then write the results, the plots and the verdict."""
     with Folder.open(path, experiment, restart=restart) as folder:
-        results = {job: result for job in plan.jobs if (result := folder.load(job))}
+        results = {job: result for job in comparison.jobs if (result := folder.load(job))}
         if results:
-            log.info("%d of %d runs are in %s already.", len(results), len(plan.jobs), path)
-        if missing := [job for job in plan.jobs if job not in results]:
+            log.info("%d of %d runs are in %s already.", len(results), len(comparison.jobs), path)
+        if missing := [job for job in comparison.jobs if job not in results]:
             with progress.step("Runs", len(missing)) as advance:
-                for job, result in runner(experiment, missing):
+                for job, result in run_jobs(experiment, missing):
                     folder.save(job, result)
                     results[job] = result
                     advance(1)
         with progress.step("Drawing the curves"):
-            curves = Curves.gather(experiment, plan, results, cost)
+            curves = Curves.gather(experiment, comparison, results, cost)
             verdict = Verdict.of(curves, target)
-            folder.write(CURVES, plots.draw(curves, plan.protocol))
+            folder.write(CURVES, plots.draw(curves, comparison.protocol))
         folder.write(VERDICT, "".join(f"{line}\n" for line in verdict.lines()).encode())
         write_table(path / RESULTS, curves.columns, curves.rows())
     return verdict

@@ -15,15 +15,15 @@ DISTANCES = ("l1", "l2", "jsd")
 
 DIVERSE = {"-".join(parts): parts for parts in product(REPRESENTATIONS, COMPARISONS, DISTANCES)}
 DIVERSE |= {name: (name, "centroid", "jsd") for name in REPRESENTATIONS}
+STRATEGY_NAMES = (
+    f"{', '.join(SIMPLE + REPRESENTATIONS)}; the last three may end in -centroid or -sum and then -l1, -l2 or -jsd"
+)
 
 
 def check_strategy(name: str, model: str = "auto", kind: Kind | None = None, flag: str = "--select") -> None:
     """Refuse a name that is unknown or, given the kind of label, a strategy that the model cannot serve."""
     if name not in SIMPLE and name not in DIVERSE:
-        raise AtoError(
-            f"There is no strategy {name!r}. Give {flag} one of: {', '.join(SIMPLE + REPRESENTATIONS)}; "
-            "the last three may end in -centroid or -sum and then -l1, -l2 or -jsd."
-        )
+        raise AtoError(f"There is no strategy {name!r}. Give {flag} one of: {STRATEGY_NAMES}.")
     check_model(model, kind)
     if kind is not None and (reason := misfit(name, model, kind)):
         raise AtoError(f"The strategy {name} {reason}. Give another {flag}.")

@@ -1,12 +1,12 @@
 import pytest
 
-from ato.analysis.simulation.plan import Protocol, combine, make_plan
+from ato.analysis.simulation.plan import Protocol, combine, plan_comparison
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Scale
 
 
 def plan(preset=None, size=5000, kind=Kind.RATING, ends=(1.0, 5.0), **given):
-    return make_plan(combine(preset, given), (ends * size)[:size], Scale(kind))
+    return plan_comparison(combine(preset, given), (ends * size)[:size], Scale(kind))
 
 
 def test_the_thesis_preset_is_the_thesis_s_84300_steps():

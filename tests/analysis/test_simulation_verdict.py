@@ -7,7 +7,7 @@ from scipy import stats
 from ato.analysis.cost_model import CostModel
 from ato.analysis.simulation.curves import HOURS, Curves, places_in_runs
 from ato.analysis.simulation.experiment import Experiment
-from ato.analysis.simulation.plan import Plan, Protocol
+from ato.analysis.simulation.plan import Comparison, Protocol
 from ato.analysis.simulation.verdict import Verdict
 from ato.corpus.scale import Kind, Scale
 
@@ -61,5 +61,5 @@ def test_hours_add_up_the_cost_model_over_a_queue_s_groups():
     steps = [{"n_labels": size, "pr2": 0.0} for size in protocol.sizes]
     results = {("order-thesis", 0): {"steps": steps, "labelled": [0, 1, 2, 3, 4], "groups": [0, 0, 0, 1]}}
     cost = CostModel(first=3600, per_place=-360, per_word=36, r2=0)
-    hours = Curves.gather(experiment, Plan(protocol, ["order-thesis"], 1, ["pr2"]), results, cost).values[HOURS]
+    hours = Curves.gather(experiment, Comparison(protocol, ["order-thesis"], 1, ["pr2"]), results, cost).values[HOURS]
     assert hours.ravel() == pytest.approx([1.02, 1.02 + 1.03 + 0.91, 1.02 + 1.03 + 0.91 + 0.81 + 1.01])
