@@ -93,7 +93,9 @@ class ExportFile:
                 "The export does not say if these hold answers: %s. Name answers with --label.", listed(doubtful)
             )
         elif self.answers and not self.answers.names:
-            log.warning("No column of the export seems to hold answers, so the labels are empty.")
+            log.warning("No column of the export seems to hold answers. If one does, name it with --label.")
+        if key is None:
+            log.warning("%s seems to hold no texts, so there are no topics or lengths.", self.rows.path)
         texts = (TextField(key, "text", is_link=False, turn_key="text"),) if key else ()
         return LabelConfig(texts, controls=(), answer_names=tuple(self.controls or ()), data_keys=())
 
@@ -104,16 +106,25 @@ def is_task(row: Json) -> bool:
 
 
 def modernised(task: Json) -> Json:
-    """Before version 1.0, Label Studio called annotations completions, and gave their times in seconds since 1970."""
-    if "annotations" in task or not isinstance(task.get("completions"), list):
+    """A task as today's Label Studio writes it.
+
+    Before version 1.0, annotations were called completions and had their times in seconds since 1970. A file that has
+    been through a data frame may have 1.0 for the id 1.
+    """
+    annotations = task.get("annotations", task.get("completions"))
+    if not isinstance(annotations, list) or ("annotations" in task and type(task.get("id")) is not float):
         return task
-    annotations = []
-    for old in task["completions"]:
+    renewed = []
+    for old in annotations:
         if isinstance(old, dict):
             times = {key: _iso(old[key]) for key in ("created_at", "updated_at") if key in old}
-            old = old | times | {"was_cancelled": bool(old.get("was_cancelled") or old.get("skipped"))}
-        annotations.append(old)
-    return task | {"annotations": annotations}
+            old = _with_whole_ids(old) | times | {"was_cancelled": bool(old.get("was_cancelled") or old.get("skipped"))}
+        renewed.append(old)
+    return _with_whole_ids(task) | {"annotations": renewed}
+
+
+def _with_whole_ids(item: Json) -> Json:
+    return item | {key: flat.as_id(item[key]) for key in ("id", "completed_by") if type(item.get(key)) is float}
 
 
 def _iso(time: object) -> object:

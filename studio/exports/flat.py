@@ -134,15 +134,15 @@ def as_task(row: Row, answers: Answers) -> Row:
         for value in _structure(row[name]) or [{"text" if name in answers.typed else "choices": [row[name]]}]
     ]
     annotation = {
-        "id": _number_or_text(row.get("annotation_id")),
-        "completed_by": _number_or_text(row.get("annotator")),
+        "id": as_id(row.get("annotation_id")),
+        "completed_by": as_id(row.get("annotator")),
         "created_at": row.get("created_at"),
         "updated_at": row.get("updated_at"),
         "lead_time": row.get("lead_time"),
         "result": result,
     }
     return {
-        "id": _number_or_text(row.get("id")),
+        "id": as_id(row.get("id")),
         "data": {name: cell for name, cell in row.items() if name not in FIELDS and name not in answers.names},
         "annotations": [annotation] if _is_annotated(row) else [],
     }
@@ -167,7 +167,7 @@ def _structure(cell: Any) -> list[Row] | None:
     return values if values and all(isinstance(one, dict) and VALUE_KEYS & one.keys() for one in values) else None
 
 
-def _number_or_text(cell: Any) -> Any:
+def as_id(cell: Any) -> Any:
     """4 and 4.0 are one id; 007 stays as typed."""
     number = re.fullmatch(r"(0|[1-9][0-9]{0,17})(\.0)?", str(cell))
     return int(number[1]) if number else None if _is_empty(cell) else cell

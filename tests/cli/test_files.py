@@ -273,8 +273,11 @@ def test_a_column_that_may_be_an_answer_is_named(exported):
 def test_an_export_from_before_label_studio_1_is_read(exported):
     result = [{"from_name": "team", "to_name": "text", "type": "choices", "value": {"choices": ["a"]}}]
     done = [{"id": n, "created_at": 1_600_000_000 + 9 * n, "lead_time": 7.5, "result": result} for n in range(3)]
-    table, _ = exported(json.dumps([{"id": n, "data": {"text": TEXTS[n]}, "completions": [done[n]]} for n in range(3)]))
+    table, _ = exported(
+        json.dumps([{"id": n / 1, "data": {"text": TEXTS[n]}, "completions": [done[n]]} for n in range(3)])
+    )
     assert (table.values("label"), table.values("lead_time")) == (["a"] * 3, [7.5] * 3)
+    assert repr(table.values("task_id")) == "[0, 1, 2]"
     assert table.rows[0]["created_at"].startswith("2020-09-13T12:26:40")
 
 
