@@ -84,7 +84,7 @@ def evaluate(
                 advance(1)
             forecast = Forecast.gather(parts, folds)
             verdict = {
-                "beats_constant": judge(forecast, truth, scale, copies).earned,
+                "beats_constant": judge(forecast, truth, scale, copies, units).earned,
                 "seconds": np.median(seconds).item(),
             }
             results.append({"model": model, **figures(forecast, truth, scale, delta), **verdict})

@@ -1,9 +1,10 @@
 """What a valid label is."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import pairwise
+from typing import Any
 
 Label = float | str | tuple[str, ...]
 """A number for ratings, numbers and dates; a name for a class; sorted names for a multi-label answer."""
@@ -43,6 +44,14 @@ class Scale:
     @property
     def is_numeric(self) -> bool:
         return self.kind in (Kind.RATING, Kind.NUMBER, Kind.DATE)
+
+
+def wild_places(labels: Sequence[Any], scale: Scale) -> list[int]:
+    """The places of the numbers or dates that lie outside `tame_range`. A valid rating is never wild."""
+    if not scale.is_numeric or not labels:
+        return []
+    low, high = tame_range(labels)
+    return [place for place, label in enumerate(labels) if not low <= label <= high and label not in scale.choices]
 
 
 def tame_range(numbers: Iterable[float]) -> tuple[float, float]:

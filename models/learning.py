@@ -1,11 +1,13 @@
 """From labelled texts to a calibrated model that knows how good it is. Every `--model` goes this one way."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
-from ato.corpus.scale import Label, Scale
+from ato.corpus.scale import Label, Scale, wild_places
+from ato.models.calibration.choices import Classes
 from ato.models.calibration.forecast import Forecast, Suggestion
 from ato.models.calibration.responses import Response, response_for
 from ato.models.features import CorpusFeatures, Features
@@ -62,15 +64,22 @@ def learn(
 
     Args:
         features: Those of the labelled texts, from `corpus.transform`.
+        labels: A wild number among them is neither learnt from nor judged. `quality.wild` lists it.
         members: The caller's own, which join those of `model`.
-        groups: Texts with the same group are held out together, as identical texts always are. Groups are ignored if
-            one has nearly all the texts, since too few would be left to learn from.
+        groups: Texts with the same group are held out together, as copies and near-copies always are. Groups are
+            ignored if one has nearly all the texts, since too few would be left to learn from.
         unassisted: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these
             count towards the quality, and towards the calibration once there are enough of them.
     """
     check_model(model, scale.kind)
     labels = list(labels)
     unassisted = np.ones(len(labels), dtype=bool) if unassisted is None else np.asarray(unassisted, dtype=bool)
+    wild = {place: labels[place] for place in wild_places(labels, scale)}
+    if wild:
+        # The usual label teaches the model next to nothing, and the row keeps its place in `held_out`.
+        usual = sorted(labels)[len(labels) // 2]
+        labels = [usual if place in wild else label for place, label in enumerate(labels)]
+        unassisted = unassisted & ~np.isin(np.arange(len(labels)), list(wild))
     response = response_for(labels, scale)
     copies = duplicate_groups(features)
     units = held_out_units(copies, groups)
@@ -81,6 +90,8 @@ def learn(
     shares = np.array([member.share for member in members])
     cross_fit = CrossFit(members, features, response.targets(labels), units, problem)
     scores = cross_fit.scores
+    if scale.open and isinstance(response, Classes) and set(labels) == set(response.choices):
+        response = response.left_open(scores, labels, units)
 
     def calibrate(start: Response, rows: np.ndarray) -> Response:
         return start.calibrated(scores[:, rows], [labels[row] for row in rows], shares)
@@ -94,9 +105,9 @@ def learn(
         blind = calibrate(response, rows[~fold[rows]])
         parts.append(blind.forecast((blind.weights[:, None] * scores[:, fold]).sum(axis=0)))
     held_out = Forecast.gather(parts, folds)
-    quality = judge(
-        held_out[unassisted], [labels[row] for row in np.flatnonzero(unassisted)], scale, copies[unassisted]
-    )
+    judged = [labels[row] for row in np.flatnonzero(unassisted)]
+    quality = judge(held_out[unassisted], judged, scale, copies[unassisted], units[unassisted])
+    quality = replace(quality, wild=sorted({cast(float, label) for label in wild.values()}))
     named_weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
     return Learner(cross_fit.blend(response.weights), response, quality, held_out, named_weights)
 

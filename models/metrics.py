@@ -1,10 +1,11 @@
 """Scores of predictions against true labels."""
 
-from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from ato.corpus.scale import Label
 
@@ -40,14 +41,23 @@ def accuracy(truth: Labels, guesses: Labels) -> float:
 
 def macro_f1(truth: Labels, guesses: Labels) -> float:
     """The mean F1 of the choices that are in a true label or a guess."""
-    uses: Counter[object] = Counter()
-    hits: Counter[object] = Counter()
-    for (label, guess), count in Counter(zip(truth, guesses, strict=True)).items():
-        true, guessed = _ticked(label), _ticked(guess)
-        for choice in (*true, *guessed):
-            uses[choice] += count
-            hits[choice] += count * (choice in true and choice in guessed)
-    return float(np.mean([hits[choice] / count for choice, count in uses.items()])) if uses else 1.0
+    return mean_f1(*choice_uses(truth, guesses))
+
+
+def choice_uses(truth: Labels, guesses: Labels) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Both of shape (n, choices): how often a row's label and guess use a choice, and twice where both do."""
+    columns: dict[object, int] = {}
+    ticks = [[columns.setdefault(one, len(columns)) for one in _ticked(label)] for label in (*truth, *guesses)]
+    used, starts = np.fromiter(chain.from_iterable(ticks), int), np.cumsum([0, *map(len, ticks)])
+    both = sparse.csr_array((np.ones(len(used)), used, starts), shape=(len(ticks), len(columns)))
+    true, guessed = both[: len(truth)], both[len(truth) :]
+    return true + guessed, 2 * true * guessed
+
+
+def mean_f1(uses: sparse.csr_array, hits: sparse.csr_array) -> float:
+    """`macro_f1` for any rows of `choice_uses`."""
+    used, hit = (np.bincount(part.indices, part.data, uses.shape[1]) for part in (uses, hits))
+    return float(np.mean(hit[used > 0] / used[used > 0])) if used.any() else 1.0
 
 
 def calibration_error(confidence: ArrayLike, right: ArrayLike) -> float:

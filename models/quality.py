@@ -1,7 +1,7 @@
 """How well a model does on labels that it has not seen, and whether that earns it the right to suggest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,17 @@ from ato.models.calibration.choices import codes_of
 from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.multi_label import ticked
 from ato.models.calibration.responses import usual_delta
+from ato.models.calibration.tails import fit_warp, warp
+from ato.models.intervals import Interval, jackknife_reach, share_interval
+from ato.runtime.json_types import Json
 
 LEAST_TEXTS = 10
 # The gate is tried again after every label, so each try must be far stricter than the usual one in twenty.
 CHANCE_OF_A_FLUKE = 0.0005
-HEADLINES = {"pr2": "pR²", "mae": "mean absolute error", "accuracy": "accuracy"}
+FIGURES = ("pr2", "log_pr2", "zero_one", "mae", "coverage", "accuracy", "macro_f1", "calibration_error")
+HEADLINES = {"pr2": "pR²", "log_pr2": "pR² on a log scale", "mae": "mean absolute error", "accuracy": "accuracy"}
+BOUNDS = {"pr2": (-np.inf, 1.0), "log_pr2": (-np.inf, 1.0), "mae": (0.0, np.inf)}
+"""Every other figure lies between 0 and 1."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,12 @@ class Quality:
         earned: Whether the model beats the best constant guess by more than luck could explain.
         loss_name: "squared error" or "log loss".
         loss, constant_loss: The means for the model and for that guess; None without labels.
-        figures: Those of `figures` below.
+        figures: Those of `figures` below. They speak of documents like the labelled ones.
+        intervals: For each figure, the ends of its 95% interval.
+        delta: A number or date that is off by less than this counts as right.
+        wild: The numbers that lie so far from the others that they were left out.
+        unlabelled: None unless the labelled documents were compared with the others. Then it has their number `n`,
+            whether the two sets are `alike` and, only if so, the `intervals` that the figures have on the others.
     """
 
     n_labels: int
@@ -38,61 +49,142 @@ class Quality:
     loss: float | None
     constant_loss: float | None
     figures: dict[str, float]
+    intervals: dict[str, Interval] = field(default_factory=dict)
+    delta: float | None = None
+    wild: list[float] = field(default_factory=list)
+    unlabelled: Json | None = None
 
     def summary(self) -> str:
         if not self.n_labels:
             return "There are no labels to judge the model by."
-        shown = ", ".join(f"{name} {self.figures[key]:z.2f}" for key, name in HEADLINES.items() if key in self.figures)
         verdict = "beats a constant guess" if self.earned else "does not clearly beat a constant guess"
-        return f"On {self.n_labels:,} held-out labels the model {verdict}: {shown}."
+        found = f"On {self.n_labels:,} held-out labels the model {verdict}"
+        shown = {key: name for key, name in HEADLINES.items() if key in self.intervals}
+        if self.unlabelled and not self.unlabelled["alike"]:
+            return (
+                f"{found}. The labelled documents are not like the {self.unlabelled['n']:,} others, "
+                "so there is no score for those."
+            )
+        if not shown:
+            return f"{found}."
+        intervals, scope = self.intervals, "documents like the labelled ones"
+        if self.unlabelled:
+            intervals = self.unlabelled["intervals"]
+            scope = f"the {self.unlabelled['n']:,} unlabelled documents, which resemble the labelled ones"
+        scores = ", ".join(
+            f"{name} {self.figures[key]:z.2f} (95% interval {intervals[key][0]:z.2f} to {intervals[key][1]:z.2f})"
+            for key, name in shown.items()
+        )
+        return f"{found}: {scores}. This is for {scope}."
+
+    def on_unlabelled(self, count: int, alike: bool) -> "Quality":
+        """The figure for so many documents is a sample's too, so its interval is wider."""
+        stretch = np.sqrt(1 + self.n_labels / count)
+        intervals = {
+            name: _bounded(name, self.figures[name] + stretch * (np.array(ends) - self.figures[name]))
+            for name, ends in self.intervals.items()
+        }
+        return replace(self, unlabelled={"n": count, "alike": alike, "intervals": intervals if alike else {}})
 
 
-def judge(forecast: Forecast, labels: Sequence[Label], scale: Scale, copies: np.ndarray) -> Quality:
-    """Judge a held-out forecast. Texts with the same number in `copies` are one piece of evidence."""
+def judge(
+    forecast: Forecast,
+    labels: Sequence[Label],
+    scale: Scale,
+    copies: np.ndarray,
+    units: np.ndarray,
+    delta: float | None = None,
+) -> Quality:
+    """Judge a held-out forecast.
+
+    Args:
+        copies: Texts with the same number are one piece of evidence.
+        units: Those that were held out together. If there are enough of them, they are so for the intervals too.
+    """
     name = "squared error" if scale.is_numeric else "log loss"
     if not labels:
         return Quality(0, False, name, None, None, {})
     losses, constant_losses = _losses(forecast, labels, scale)
-    texts = np.unique(copies, return_inverse=True)[1]
+    texts, units = (np.unique(numbers, return_inverse=True)[1] for numbers in (copies, units))
     gains = np.bincount(texts, constant_losses - losses) / np.bincount(texts)
     loss, constant_loss = float(losses.mean()), float(constant_losses.mean())
     earned = loss < constant_loss and _clearly_positive(gains)
-    return Quality(len(labels), earned, name, loss, constant_loss, figures(forecast, labels, scale))
+    scoring = _Scoring(forecast, labels, scale, delta)
+    intervals = scoring.intervals(units if units.max() + 1 >= LEAST_TEXTS else texts)
+    delta = scoring.delta if scale.kind in (Kind.NUMBER, Kind.DATE) else None
+    return Quality(len(labels), earned, name, loss, constant_loss, scoring.figures(), intervals, delta)
 
 
 def figures(forecast: Forecast, labels: Sequence[Any], scale: Scale, delta: float | None = None) -> dict[str, float]:
     """Score a forecast.
 
-    Ratings, numbers and dates get `pr2`, `zero_one` at `delta`, `mae` and the intervals' `coverage`. Ratings and
-    classes get `accuracy` and `macro_f1`. All get `calibration_error`.
+    Ratings, numbers and dates get `pr2`, `zero_one` at `delta`, `mae` and the intervals' `coverage`; with a long tail,
+    also `log_pr2`. Ratings and classes get `accuracy` and `macro_f1`. All get `calibration_error`.
     """
-    found = {}
-    if forecast.estimates is not None and forecast.intervals is not None:
-        found["pr2"] = metrics.pr2(labels, forecast.estimates)
-        found["zero_one"] = metrics.zero_one(labels, forecast.estimates, delta or usual_delta(labels, scale))
-        found["mae"] = metrics.mae(labels, forecast.estimates)
-        found["coverage"] = float(np.mean((forecast.intervals[:, 0] <= labels) & (forecast.intervals[:, 1] >= labels)))
-    if scale.kind in (Kind.NUMBER, Kind.DATE):
-        right = np.abs(np.array(labels) - np.array(forecast.labels)) < usual_delta(labels, scale)
-    else:
-        right = metrics.matches(labels, forecast.labels)
-        found["accuracy"] = float(right.mean())
-        found["macro_f1"] = metrics.macro_f1(labels, forecast.labels)
-    return found | {"calibration_error": metrics.calibration_error(forecast.confidence, right)}
+    return _Scoring(forecast, labels, scale, delta).figures()
+
+
+class _Scoring:
+    """The figures of a forecast, for all of its rows or some."""
+
+    def __init__(self, forecast: Forecast, labels: Sequence[Any], scale: Scale, delta: float | None) -> None:
+        self.delta = usual_delta(labels, scale) if scale.is_numeric else 0.0
+        self._hits: dict[str, np.ndarray] = {}
+        self._scores: dict[str, tuple[Callable[..., float], Any, Any]] = {}
+        if forecast.estimates is not None and forecast.intervals is not None:
+            values = np.array(labels, dtype=float)
+            self._scores["pr2"] = metrics.pr2, values, forecast.estimates
+            if not scale.choices and (way := fit_warp(values))[1]:
+                self._scores["log_pr2"] = metrics.pr2, warp(values, *way), warp(np.array(forecast.labels), *way)
+            self._scores["mae"] = metrics.mae, values, forecast.estimates
+            self._hits["zero_one"] = np.abs(values - forecast.estimates) < (delta or self.delta)
+            self._hits["coverage"] = (forecast.intervals[:, 0] <= values) & (forecast.intervals[:, 1] >= values)
+        if scale.kind in (Kind.NUMBER, Kind.DATE):
+            right = np.abs(np.array(labels) - np.array(forecast.labels)) < self.delta
+        else:
+            right = self._hits["accuracy"] = metrics.matches(labels, forecast.labels)
+            self._scores["macro_f1"] = metrics.mean_f1, *metrics.choice_uses(labels, forecast.labels)
+        self._scores["calibration_error"] = metrics.calibration_error, forecast.confidence, right
+
+    def figures(self) -> dict[str, float]:
+        found = self._scored(slice(None)) | {name: float(hits.mean()) for name, hits in self._hits.items()}
+        return {name: found[name] for name in FIGURES if name in found}
+
+    def intervals(self, clusters: np.ndarray) -> dict[str, Interval]:
+        if not clusters.any():
+            return {}
+        found = {name: share_interval(hits, clusters) for name, hits in self._hits.items()}
+        reach = jackknife_reach(self._scored, clusters)
+        for name, figure in self._scored(slice(None)).items():
+            found[name] = _bounded(name, figure + reach[name] * np.array([-1, 1]))
+        return found
+
+    def _scored(self, rows: np.ndarray | slice) -> dict[str, float]:
+        return {name: score(one[rows], other[rows]) for name, (score, one, other) in self._scores.items()}
+
+
+def _bounded(name: str, ends: np.ndarray) -> Interval:
+    return ends.clip(*BOUNDS.get(name, (0.0, 1.0))).tolist()
 
 
 def _losses(forecast: Forecast, labels: Sequence[Label], scale: Scale) -> tuple[np.ndarray, np.ndarray]:
     """Each label's loss under the forecast, and under the constant guess that is best in hindsight."""
     if scale.is_numeric:
-        values = np.array(labels, dtype=float)
-        return (values - forecast.estimates) ** 2, (values - values.mean()) ** 2
+        values, guesses = np.array(labels, dtype=float), forecast.estimates
+        if not scale.choices and (way := fit_warp(values))[1]:
+            values, guesses = warp(values, *way), warp(np.array(forecast.labels), *way)
+        return (values - guesses) ** 2, (values - values.mean()) ** 2
     chances = np.clip(np.asarray(forecast.probabilities), 1e-6, 1 - 1e-6)
     if scale.kind is Kind.MULTI:
         truth = ticked(labels, forecast.choices) > 0
         model, constant = (-np.log(np.where(truth, p, 1 - p)).sum(axis=1) for p in (chances, truth.mean(axis=0)))
         return model, constant
     codes = codes_of(labels, forecast.choices)
-    return -np.log(chances[np.arange(len(codes)), codes]), -np.log(np.bincount(codes)[codes] / len(codes))
+    uses, given = np.bincount(codes)[codes], chances[np.arange(len(codes)), codes]
+    if scale.open and (uses == 1).any():
+        # The classes with one label were unseen when it was held out. They share the room that was left for such.
+        given = np.where(uses == 1, np.maximum(given, (1 - chances.sum(axis=1)) / (uses == 1).sum()), given)
+    return -np.log(given), -np.log(uses / len(codes))
 
 
 def _clearly_positive(gains: np.ndarray) -> bool:

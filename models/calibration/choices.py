@@ -14,7 +14,7 @@ from ato.models.calibration.weights import FREE, Prior, least_squares_weights, s
 from ato.models.topics.algebra import single
 
 IMAGINED_LABELS = 2.0
-CLASS_PRIOR = Prior(mean=np.array([1.0, 2.0, 0.0]), spread=np.array([1.0, 3.0, 0.3]), least=np.array([0, 0, FREE]))
+CLASS_PRIOR = Prior(*np.array([(1.0, 1.0, 0.0), (2.0, 3.0, 0.0), (0.0, 0.3, FREE), (0.0, 1.5, FREE)]).T)
 RATING_WEIGHT = 2.0
 CONTRAST_SHARES = (1.0, 0.5)
 MOST_FREE_LEVELS = 11
@@ -27,33 +27,59 @@ class Classes:
     Attributes:
         rates: Each class's share of the labels.
         slopes: The weights of `_terms`.
+        lone: The places among the choices of the classes that only one text has, where more classes may exist. Held
+            out, such a text is of a class not yet seen, so it shows how likely that is (as in Good-Turing estimation).
+        unseen: The share of the labels that are of those classes. The forecast's probabilities leave room for it.
     """
 
     choices: tuple[Any, ...]
     weights: np.ndarray = field(default_factory=lambda: np.zeros((0, 1)))
     rates: np.ndarray = field(default_factory=lambda: np.ones(1))
     slopes: np.ndarray = field(default_factory=lambda: CLASS_PRIOR.mean)
+    lone: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=int))
+    unseen: float = 0.0
 
     def targets(self, labels: Sequence[Label]) -> np.ndarray:
         return single(codes_of(labels, self.choices)[:, None] == np.arange(len(self.choices)))
 
-    def calibrated(self, scores: np.ndarray, labels: Sequence[Label], shares: np.ndarray) -> Self:
+    def left_open(self, scores: np.ndarray, labels: Sequence[Label], units: np.ndarray) -> Self:
+        """Find the lone classes, and lower their texts' held-out `scores` for them, in place.
+
+        A model that had not seen such a text could not have named its class, even by the class's name.
+        """
         codes = codes_of(labels, self.choices)
-        rates = _rates(codes, len(self.choices))
-        errors = (self.targets(labels) - rates).ravel()
+        uses = np.bincount(np.unique([codes, units], axis=1)[0], minlength=len(self.choices))
+        rows = np.flatnonzero(uses[codes] == 1)
+        scores[:, rows, codes[rows]] = scores[:, rows].min(axis=2)
+        return replace(self, lone=np.flatnonzero(uses == 1))
+
+    def calibrated(self, scores: np.ndarray, labels: Sequence[Label], shares: np.ndarray) -> Self:
+        codes, width = codes_of(labels, self.choices), len(self.choices)
+        rates, is_lone = _rates(codes, width), np.isin(codes, self.lone)
+        targets = self.targets(labels)
+        errors = (targets * ~is_lone[:, None] - rates).ravel()
         weights = least_squares_weights(scores.reshape(len(scores), -1), errors, Prior.of(shares, 1.0))
-        blended = replace(self, weights=weights[:, None], rates=rates)
-        design = single(blended._terms(np.tensordot(single(weights), scores, 1)).transpose(0, 2, 1))
-        return replace(blended, slopes=softmax_weights(design, codes, CLASS_PRIOR))
+        blended = replace(self, weights=weights[:, None], rates=rates, unseen=float(is_lone.sum() / (len(codes) + 1)))
+        # A held-out label did not count towards its class's rate either.
+        others = rates - targets / (len(codes) + IMAGINED_LABELS)
+        design = single(blended._terms(np.tensordot(single(weights), scores, 1), others).transpose(0, 2, 1))
+        return replace(blended, slopes=softmax_weights(design, np.where(is_lone, width, codes), CLASS_PRIOR))
 
     def forecast(self, blend: np.ndarray) -> Forecast:
-        return _likeliest(np.tensordot(self.slopes, self._terms(blend), 1), self.choices)
+        return _likeliest(np.tensordot(self.slopes, self._terms(blend, self.rates), 1), self.choices)
 
-    def _terms(self, blend: np.ndarray) -> np.ndarray:
-        """The rough probability's logarithm, the score in units of the class's own spread, and the log rate."""
-        rates, width = self.rates.astype(blend.dtype), len(self.choices)
-        rough = np.log(np.maximum(blend + rates, 0) + min(0.03, 0.5 / width))
-        return np.array([rough, blend / np.sqrt(rates * width), np.broadcast_to(np.log(rates), blend.shape)])
+    def _terms(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        """The rough probability's logarithm, the score in units of the class's own spread, and the log rate.
+
+        The classes not yet seen are one more column, which has the fourth term to itself.
+        """
+        rates, width = rates.astype(blend.dtype), len(self.choices)
+        terms = np.zeros((4, len(blend), width + bool(self.unseen)), dtype=blend.dtype)
+        terms[0, :, :width] = np.log(np.maximum(blend + self.rates.astype(blend.dtype), 0) + min(0.03, 0.5 / width))
+        terms[1, :, :width], terms[2, :, :width] = blend / np.sqrt(rates * width), np.log(rates)
+        if self.unseen:
+            terms[:, :, width] = [[np.log(self.unseen)], [0], [np.log(self.unseen)], [1]]
+        return terms
 
 
 @dataclass(frozen=True)
@@ -112,6 +138,6 @@ def _rates(codes: np.ndarray, width: int) -> np.ndarray:
 
 
 def _likeliest(logits: np.ndarray, choices: tuple[Any, ...]) -> Forecast:
-    chances = softmax(logits, axis=1)
+    chances = softmax(logits, axis=1)[:, : len(choices)]
     labels = [choices[code] for code in chances.argmax(axis=1)]
     return Forecast(labels, chances.max(axis=1), probabilities=chances, choices=choices)

@@ -15,6 +15,7 @@ from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.choices import Classes, Ratings
 from ato.models.calibration.multi_label import MultiLabel
 from ato.models.calibration.numbers import Numbers
+from ato.models.calibration.tails import fit_warp, usual_range, warp
 
 DELTA_SHARE = 0.1
 MOST_CHOICES = 1_000
@@ -30,14 +31,18 @@ def response_for(labels: Sequence[Any], scale: Scale) -> Response:
     if scale.kind is Kind.RATING and scale.choices:
         return Ratings.of(tuple(sorted(_choices(scale, labels))), labels)
     values = np.array(labels or [scale.low or 0.0], dtype=float)
-    centre, spread = float(values.mean()), float(values.std()) if np.ptp(values) else 1.0
-    return Numbers(scale, centre, spread, float(values.min()), float(values.max()), usual_delta(labels, scale))
+    origin, bend = fit_warp(values)
+    warped = warp(values, origin, bend)
+    centre, spread = float(warped.mean()), float(warped.std()) if np.ptp(values) else 1.0
+    low, high = float(values.min()), float(values.max())
+    return Numbers(scale, centre, spread, low, high, usual_delta(labels, scale), origin, bend)
 
 
 def usual_delta(labels: Sequence[Any], scale: Scale) -> float:
     """Δ of the zero-one score: a tenth of the labels' range, but half the step between valid labels at least."""
     step = np.diff(np.array(scale.choices, dtype=float)).min() if len(scale.choices) > 1 else scale.step or 0.0
-    return float(max(DELTA_SHARE * np.ptp(labels or [0.0]), step / 2)) or 0.5
+    values = np.array(labels or [0.0], dtype=float)
+    return float(max(DELTA_SHARE * (np.ptp(values) if scale.choices else usual_range(values)), step / 2)) or 0.5
 
 
 def _choices(scale: Scale, used: Sequence[Any]) -> tuple[Any, ...]:

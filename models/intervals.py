@@ -1,0 +1,30 @@
+"""95% intervals for held-out figures. Texts with the same number in `clusters` are one piece of evidence."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+LEVEL = 0.95
+JACKKNIFE_GROUPS = 20
+
+Interval = list[float]
+
+
+def share_interval(right: np.ndarray, clusters: np.ndarray) -> Interval:
+    """Wilson's interval, at the number of independent labels that would be as noisy as these clusters."""
+    share, sizes = right.mean(), np.bincount(clusters)
+    variance = (np.bincount(clusters, right - share) ** 2).sum() / len(right) ** 2
+    count = min(len(right), share * (1 - share) / variance) if variance > 1e-12 else len(right) ** 2 / (sizes**2).sum()
+    weight = special.ndtri((1 + LEVEL) / 2) ** 2 / count
+    middle = (share + weight / 2) / (1 + weight)
+    reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return [max(0.0, float(middle - reach)), min(1.0, float(middle + reach))]
+
+
+def jackknife_reach(figures_of: Callable[[np.ndarray], dict[str, float]], clusters: np.ndarray) -> dict[str, float]:
+    """Half the width of each figure's interval, from how it moves when a twentieth of the clusters is left out."""
+    parts = np.random.default_rng(0).permutation(clusters.max() + 1)[clusters] % JACKKNIFE_GROUPS
+    repeats = [figures_of(parts != part) for part in np.unique(parts)]
+    factor = special.stdtrit(len(repeats) - 1, (1 + LEVEL) / 2) * np.sqrt(len(repeats) - 1)
+    return {name: float(factor * np.std([repeat[name] for repeat in repeats])) for name in repeats[0]}
