@@ -88,9 +88,13 @@ def simulate(
     }  # fmt: skip
     chosen = combine(preset, given)
 
+    from ato.analysis.simulation.folder import OWN_FILES
     from ato.corpus.documents import read_documents
+    from ato.corpus.writing import check_not_input
     from ato.studio.exports.labelled import find_labels
 
+    for name in OWN_FILES:
+        check_not_input(output / name, file, cost_from)
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
     labels = find_labels(documents.table, label, kind)
     texts = [text for text, value in zip(documents.texts, labels.values, strict=True) if value is not None]
