@@ -76,6 +76,8 @@ def running(port: int | None, backend_port: int | None, options: Options) -> Ite
         ending.callback(server.stop)
         with progress.step("Starting Label Studio"):
             server.wait()
+        if server.tokens_were_off:
+            log.warning("Legacy tokens were off in Label Studio. They are on again, since ato's commands use one.")
         studio = Studio(server.url, server.own_key)
         if port != last.port:
             _move_models(studio, f"http://{HOST}:{last.port}")

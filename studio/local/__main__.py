@@ -15,6 +15,7 @@ from typing import Any
 
 import label_studio
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from django.core.wsgi import get_wsgi_application
 from django.http import HttpResponseNotFound
@@ -23,6 +24,7 @@ from django.urls import get_resolver
 from ato.studio.local import database
 
 OWN_HOST_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+TOKEN_LOGIN = "jwt_auth.middleware.JWTAuthenticationMiddleware"
 
 
 class Listener(ThreadedWSGIServer):
@@ -44,12 +46,13 @@ def stay_local(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def accept_own_key(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """The key of this one run stands for the admin's token, so resetting that does not cut off the backend."""
+    """The key of this one run logs in as the admin, so no change to tokens in Label Studio cuts off the backend."""
 
     def middleware(request: Any) -> Any:
         given = request.META.get("HTTP_AUTHORIZATION", "")
         if hmac.compare_digest(given.encode(), f"Token {launch['own_key']}".encode()):
-            request.META["HTTP_AUTHORIZATION"] = f"Token {database.token_of(launch['email'])}"
+            del request.META["HTTP_AUTHORIZATION"]
+            request.user, request.is_jwt = get_user_model().objects.get(email=launch["email"]), True
         return respond(request)
 
     return middleware
@@ -89,7 +92,8 @@ if __name__ == "__main__":
 
     sys.path.insert(0, str(Path(label_studio.__file__).parent))
     os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
-    settings.MIDDLEWARE[:0] = ["__main__.stay_local", "__main__.accept_own_key"]
+    settings.MIDDLEWARE.insert(0, "__main__.stay_local")
+    settings.MIDDLEWARE.insert(settings.MIDDLEWARE.index(TOKEN_LOGIN), "__main__.accept_own_key")
     settings.INTERNAL_PORT = str(launch["port"])
     listener.set_app(get_wsgi_application())
     database.migrate()

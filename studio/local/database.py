@@ -54,15 +54,10 @@ def ensure_admin(email: str, password: str, reset_password: bool) -> Json:
     organisation.jwt.legacy_api_tokens_enabled = True
     organisation.jwt.save()
     return {
-        "api_key": token_of(email),
+        "api_key": apps.get_model("authtoken.Token").objects.get_or_create(user=user)[0].key,
         "password_fits": user.check_password(password),
         "tokens_were_off": tokens_were_off,
     }
-
-
-def token_of(email: str) -> str:
-    user = apps.get_model("users.User").objects.get(email=email)
-    return apps.get_model("authtoken.Token").objects.get_or_create(user=user)[0].key
 
 
 @transaction.atomic

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import logging
 import os
 import secrets
 import socket
@@ -13,8 +12,6 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from ato.corpus.errors import AtoError, import_extra
-
-log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 SETTINGS = {
@@ -82,7 +79,7 @@ class LocalStudio:
         self.url = f"http://{HOST}:{port}"
         self.log = folder / "server.log"
         self.own_key = secrets.token_hex(20)
-        self.password_fits = True
+        self.password_fits, self.tokens_were_off = True, False
         self._settings = settings or {}
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -128,9 +125,8 @@ class LocalStudio:
             raise AtoError(f"Label Studio cannot listen on port {self.port} ({report['port_fault']}). Run this again.")
         if not report:
             raise AtoError(f"Label Studio did not start. Read {self.log}.")
-        if report["tokens_were_off"]:
-            log.warning("Legacy tokens were switched off in Label Studio. They are on again, since ato logs in by one.")
-        self.login, self.password_fits = replace(self.login, api_key=report["api_key"]), report["password_fits"]
+        self.login = replace(self.login, api_key=report["api_key"])
+        self.password_fits, self.tokens_were_off = report["password_fits"], report["tokens_were_off"]
 
     def check_running(self) -> None:
         if self._process is None or self._process.poll() is not None:

@@ -127,7 +127,7 @@ def test_an_annotator_gets_our_order_and_then_suggestions(
     assert (again["Email"], again["Password"]) == (printed["Email"], printed["Password"])
     source(again, monkeypatch)
     studio = Studio.from_environment()
-    assert "Resumed project 1" in up.output()
+    assert "Resumed project 1" in up.output() and "LABEL_STUDIO_API_KEY" not in up.output()
     assert studio.project_titles() == {1: "Renamed"} and studio.count_tasks(1) == 199
     assert "LABEL_STUDIO_API_KEY" in Studio(studio.url, kept["login"]["api_key"]).probe()
     assert "fault" not in ato("status", "--project", 1).stdout
