@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ato.cli import options, printing
-from ato.cli.export import Controls, ExportFile, check_source
+from ato.cli.export import Controls, ExportFile, NoHeader, check_source
 from ato.corpus.errors import AtoError
 
 app = typer.Typer()
@@ -20,6 +20,7 @@ def report(
     text: options.Text = None,
     label: Controls = None,
     encoding: options.Encoding = None,
+    no_header: NoHeader = False,
     project_url: Annotated[
         str | None, typer.Option(metavar="URL", help="With a JSON export: its project's address, for links to tasks.")
     ] = None,
@@ -28,7 +29,7 @@ def report(
     as_json: options.AsJson = False,
 ) -> None:
     """Write one page on how far the work is, how good the labels are, where the time went and what the order saved."""
-    check_source(file, project, text, encoding)
+    check_source(file, project, text, encoding, no_header)
     from ato.corpus.writing import check_not_input
 
     check_not_input(output, file)

@@ -59,10 +59,7 @@ class ExportFile:
         *,
         text: str | None = None,
         encoding: str | None = None,
-        header: bool = True,
     ) -> "ExportFile":
-        if not header:
-            raise AtoError("An export is read by the names of its columns. Keep its header, and leave out --no-header.")
         rows = _Rows(path, encoding)
         sample = list(islice(rows, SAMPLE))
         if any(map(is_task, sample)):
