@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 
 from ato.models.calibration.forecast import Forecast
-from ato.models.features import CHUNK_DOCUMENTS, CorpusFeatures, Features
-from ato.models.learning import Learner
+from ato.models.features import CHUNK_DOCUMENTS, Features, Reader
+from ato.models.learning import Forecaster
 
 
 class Explainer:
     """Scores every word as if it were a whole text. Its weight in a text is that score times its TF-IDF there."""
 
-    def __init__(self, corpus: CorpusFeatures, learner: Learner) -> None:
+    def __init__(self, corpus: Reader, learner: Forecaster) -> None:
         self._words, self._learner = corpus.words.words, learner
         # A sentence encoder would take minutes over a vocabulary, so every word gets the empty text's vector.
         empty, plain = corpus.transform([""]), replace(corpus, encoder=None)

@@ -27,7 +27,21 @@ LEAST_CALIBRATION_LABELS = 100
 
 
 @dataclass(frozen=True)
-class Learner:
+class Forecaster:
+    """The part of a fitted model that predicts."""
+
+    blend: Blend
+    response: Response
+
+    def forecast(self, features: Features) -> Forecast:
+        return self.response.forecast(self.blend.scores(features))
+
+    def suggest(self, features: Features) -> list[Suggestion]:
+        return self.forecast(features).suggestions()
+
+
+@dataclass(frozen=True)
+class Learner(Forecaster):
     """A fitted model. It predicts whatever its quality: show its suggestions to annotators only if `quality.earned`.
 
     Attributes:
@@ -35,17 +49,9 @@ class Learner:
         weights: Each member's weight in the blend.
     """
 
-    blend: Blend
-    response: Response
     quality: Quality
     held_out: Forecast
     weights: dict[str, float]
-
-    def forecast(self, features: Features) -> Forecast:
-        return self.response.forecast(self.blend.scores(features))
-
-    def suggest(self, features: Features) -> list[Suggestion]:
-        return self.forecast(features).suggestions()
 
 
 def learn(

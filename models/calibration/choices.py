@@ -11,6 +11,7 @@ from ato.corpus.scale import Label
 from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.numbers import COVERAGE
 from ato.models.calibration.weights import FREE, Prior, least_squares_weights, softmax_weights
+from ato.models.formulas import Formula, formula, linear, scaled, total
 from ato.models.topics.algebra import single
 
 IMAGINED_LABELS = 2.0
@@ -66,7 +67,19 @@ class Classes:
         return replace(blended, slopes=softmax_weights(design, np.where(is_lone, width, codes), CLASS_PRIOR))
 
     def forecast(self, blend: np.ndarray) -> Forecast:
-        return _likeliest(np.tensordot(self.slopes, self._terms(blend, self.rates), 1), self.choices)
+        return likeliest(np.tensordot(self.slopes, self._terms(blend, self.rates), 1), self.choices)
+
+    def logits(self) -> Formula:
+        """Those of `forecast`, from the view "scores", for a saved model."""
+        width, slopes = len(self.choices), self.slopes
+        rough = formula("at_least", scaled("scores", 1.0, self.rates), low=0.0)
+        logs = formula("log", scaled(rough, np.ones(width), _floor(width)))
+        own = scaled("scores", slopes[1] / np.sqrt(self.rates * width), slopes[2] * np.log(self.rates))
+        logits = total([scaled(logs, slopes[0], np.zeros(width)), own])
+        if not self.unseen:
+            return logits
+        unseen = slopes @ self._terms(np.zeros((1, width)), self.rates)[:, 0, width]
+        return linear(logits, np.eye(width, width + 1), np.append(np.zeros(width), unseen))
 
     def _terms(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
         """The rough probability's logarithm, the score in units of the class's own spread, and the log rate.
@@ -75,7 +88,7 @@ class Classes:
         """
         rates, width = rates.astype(blend.dtype), len(self.choices)
         terms = np.zeros((4, len(blend), width + bool(self.unseen)), dtype=blend.dtype)
-        terms[0, :, :width] = np.log(np.maximum(blend + self.rates.astype(blend.dtype), 0) + min(0.03, 0.5 / width))
+        terms[0, :, :width] = np.log(np.maximum(blend + self.rates.astype(blend.dtype), 0) + _floor(width))
         terms[1, :, :width], terms[2, :, :width] = blend / np.sqrt(rates * width), np.log(rates)
         if self.unseen:
             terms[:, :, width] = [[np.log(self.unseen)], [0], [np.log(self.unseen)], [1]]
@@ -121,7 +134,7 @@ class Ratings:
         return replace(self, weights=weights.reshape(-1, columns), offsets=slopes @ terms)
 
     def forecast(self, blend: np.ndarray) -> Forecast:
-        forecast = _likeliest(blend @ self.contrasts.T + self.offsets, self.choices)
+        forecast = likeliest(blend @ self.contrasts.T + self.offsets, self.choices)
         chances, values = np.asarray(forecast.probabilities), np.array(self.choices, dtype=float)
         below = chances.cumsum(axis=1)
         ends = [(below > tail).argmax(axis=1) for tail in ((1 - COVERAGE) / 2, (1 + COVERAGE) / 2)]
@@ -133,11 +146,15 @@ def codes_of(labels: Sequence[Label], choices: tuple[Any, ...]) -> np.ndarray:
     return np.array([numbers[label] for label in labels], dtype=int)
 
 
+def _floor(width: int) -> float:
+    return min(0.03, 0.5 / width)
+
+
 def _rates(codes: np.ndarray, width: int) -> np.ndarray:
     return (np.bincount(codes, minlength=width) + IMAGINED_LABELS / width) / (len(codes) + IMAGINED_LABELS)
 
 
-def _likeliest(logits: np.ndarray, choices: tuple[Any, ...]) -> Forecast:
+def likeliest(logits: np.ndarray, choices: tuple[Any, ...]) -> Forecast:
     chances = softmax(logits, axis=1)[:, : len(choices)]
     labels = [choices[code] for code in chances.argmax(axis=1)]
     return Forecast(labels, chances.max(axis=1), probabilities=chances, choices=choices)

@@ -15,7 +15,7 @@ from ato.models.topics.algebra import single
 COVERAGE = 0.9
 KNOTS = np.linspace(0, 1, 7)
 IMAGINED_ERRORS = 10
-MOST_ERRORS = 199
+FEWEST_ERRORS, MOST_ERRORS = 19, 199
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,9 @@ class Numbers:
         nearness = np.array([np.interp(estimates, knots, peak) for peak in np.eye(len(knots))])
         usual = np.abs(errors).mean() + 1e-9 * self.spread
         widths = (nearness @ np.abs(errors) + IMAGINED_ERRORS * usual) / (nearness.sum(axis=1) + IMAGINED_ERRORS)
-        places = np.linspace(0, 1, min(len(errors), MOST_ERRORS) + 2)[1:-1]
+        # Fewer than the errors where that still shows the tails, so that a saved model has no number for each label.
+        count = min(len(errors), max(FEWEST_ERRORS, len(errors) // 2), MOST_ERRORS)
+        places = np.linspace(0, 1, count + 2)[1:-1]
         errors = np.quantile(errors / (widths @ nearness), places, method="weibull")
         return replace(blended, knots=knots, widths=widths, errors=errors)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import linalg, optimize
 
 FREE = -30.0
 MOST_STEPS = 25
@@ -28,6 +27,8 @@ class Prior:
 
     def peak(self, curvature: np.ndarray, pull: np.ndarray) -> np.ndarray:
         """The weights that minimise w·curvature·w / 2 − pull·w less the log prior."""
+        from scipy import linalg, optimize  # slow to import, and a saved model does without
+
         precision = self.spread**-2
         curvature = curvature + np.diag(precision)
         factor = np.linalg.cholesky(curvature)

@@ -130,7 +130,7 @@ class Encoder:
     @cached_property
     def _settings(self) -> EncoderSettings:
         try:
-            files = _read_folder(self._folder) if self._folder.is_dir() else self._settings_on_hub()
+            files = _read_folder(self.folder) if self.folder.is_dir() else self._settings_on_hub()
             return EncoderSettings.read(files, Path(self.name).name)
         except (ValueError, TypeError, AttributeError) as error:
             raise self._unusable(f"ato cannot follow its settings ({error})") from error
@@ -161,11 +161,11 @@ class Encoder:
         return files
 
     @property
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         return Path(self.name).expanduser()
 
     def _find(self, names: Sequence[str]) -> Path:
-        folder = self._folder
+        folder = self.folder
         if folder.is_dir():
             found = next((folder / name for name in names if (folder / name).is_file()), None)
         else:
