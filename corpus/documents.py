@@ -102,7 +102,7 @@ def _named_column(table: Table, name: str) -> str:
     if not table.matches(name):
         raise AtoError(f"{table.path} has no column {quoted(name)}. {_choose(table)}")
     column = table.find(name, "--text")
-    if _is_first_document(column, _sample(table)):
+    if _last(column) not in TEXT_NAMES and _is_first_document(column, _sample(table)):
         _log.warning("%s: the first row is taken as the header. If it is a document, add --no-header.", table.path)
     return column
 
@@ -191,8 +191,10 @@ def _is_first_document(column: str, sample: Table) -> bool:
 def _reads_as_a_document(column: str, sample: Table) -> bool:
     """A survey's question is a fair name for a column. A line like those below, or beside a value, is a document."""
     words = len(_WORD.findall(column))
-    if any(name.replace(".", "").isdecimal() or name in sample.values(name) for name in sample.columns):
-        return words >= 2
+    figures = {name for name in sample.columns if name.replace(".", "").isdecimal()}
+    repeated = {name for name in sample.columns if name in sample.values(name)}
+    if figures or repeated:
+        return words >= (1 if figures & repeated else 2)
     if column.endswith(("?", ":", "？")):
         values = sample.values(column if column in sample.columns else sample.columns[0])
         return 2 * sum(as_text(value).rstrip().endswith(column[-1]) for value in values) > len(values)

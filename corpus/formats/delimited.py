@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats import grid, headers, streams
+from ato.corpus.formats import grid, headers, records, streams
 from ato.corpus.formats.endings import CONLL
 from ato.corpus.tables.names import names_text
 from ato.corpus.tables.table import Row, Table
@@ -23,6 +23,10 @@ _NO_SEPARATOR = streams.NEVER_DECODED
 _BY_CHANCE = 0.3  # One column always fits, so a real separator need only do better than this.
 _HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+_NO_TABLES = {
+    r"\s*<(!doctype html|html|\?xml)": "is a web page or XML, not a table. Download it again, or export it as CSV.",
+    r"version https://git-lfs\.": "is only Git LFS's pointer to the file. Run git lfs pull.",
+}
 _TOKEN_TAG = re.compile(r"O|[BIES]-\S+")
 # Apostrophes already in front count too, so that taking one away on reading always gives the original back.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+](?:\d[\d.,]*(?:[eE][-+]?\d+)?|[.,]\d+)?\Z)[-+=@])")
@@ -32,6 +36,11 @@ _log = logging.getLogger(__name__)
 
 def read(source: streams.Input) -> Table:
     sample = first_lines(source)
+    if records.is_json(sample):
+        return records.read(source)
+    for start, fault in _NO_TABLES.items():
+        if re.match(start, sample[0], re.IGNORECASE):
+            raise AtoError(f"{source.path} {fault}")
     hint = _HINT.fullmatch(sample[0])
     separator = hint[1] if hint else _separator(source, sample)
     with source.text() as file:

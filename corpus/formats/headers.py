@@ -37,7 +37,14 @@ def find_header(lines: Sequence[Line]) -> tuple[range, list[Any]]:
         if index <= start + 1 and not is_filled(cells[0]) and any(cell in _SURVEYMONKEY_KINDS for cell in cells):
             return range(index - 1, index + 1), _with_options(lines[index - 1][1], cells)
     header, *rows = (cells for _, cells in lines[start:])
-    return range(start, start + 1 + (len(rows) > 1 and _words_the_questions(header, rows[0], rows[1:]))), header
+    has_second = len(rows) > 1 and (_is_rule(rows[0]) or _words_the_questions(header, rows[0], rows[1:]))
+    return range(start, start + 1 + has_second), header
+
+
+def _is_rule(row: Sequence[Any]) -> bool:
+    """The dashes that Markdown and database clients draw under a header."""
+    cells = [as_text(cell).strip(" :") for cell in row if is_filled(cell)]
+    return len(cells) > 1 and all(re.fullmatch("-{2,}", cell) for cell in cells)
 
 
 def _with_options(questions: Sequence[Any], options: Sequence[Any]) -> list[Any]:

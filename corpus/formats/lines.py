@@ -1,10 +1,8 @@
 """A .txt file: one document a line, unless its content shows it to be a table."""
 
-import json
 import logging
 import re
 from array import array
-from collections.abc import Sequence
 
 from ato.corpus.formats import delimited, records, streams
 from ato.corpus.tables.table import Table
@@ -16,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 def read(source: streams.Input) -> Table:
     sample = delimited.first_lines(source)
-    if _is_json(sample):
+    if records.is_json(sample):
         return records.read(source)
     has_labels = any(map(_FASTTEXT_LABEL.search, sample))
     if not has_labels and delimited.is_table(source, sample):
@@ -35,13 +33,6 @@ def read(source: streams.Input) -> Table:
     layout = ', with fastText\'s labels in the column "label"' if has_labels else ""
     _log.info("%s is read as one document a line%s.", source.path, layout)
     return table
-
-
-def _is_json(sample: Sequence[str]) -> bool:
-    try:
-        return isinstance(json.loads(next((line for line in sample if line.strip()), "")), dict | list)
-    except (ValueError, RecursionError):
-        return re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', "".join(sample[:3])) is not None
 
 
 def _take_labels_out(table: Table) -> None:

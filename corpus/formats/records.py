@@ -85,7 +85,9 @@ class _Cursor:
                 if not (may_be_cut and self._extend()):
                     self._at += ahead
                     reason = error.msg.removesuffix(" at").removesuffix(" starting")
-                    raise self.fault(f"is not valid JSON ({reason}). Correct it, or export the file again.") from error
+                    raise self.fault(
+                        f"is not valid JSON ({reason}). Correct it, or give the file the ending of its real format."
+                    ) from error
             except AtoError as error:
                 raise self.fault(str(error)) from error
             except RecursionError as error:
@@ -106,6 +108,11 @@ def _items(cursor: _Cursor) -> Iterator[tuple[int, Any]]:
             raise cursor.fault('lacks a "," or the closing "]". Correct it, or export the file again.')
     if cursor.peek():
         raise cursor.fault('goes on after the closing "]". Save one list of objects, or one object per line.')
+
+
+def is_json(lines: Sequence[str]) -> bool:
+    """Whether the first lines of a file with another ending start an object, a list of objects or a list of texts."""
+    return re.match(r'\s*(?:(?:\[\s*)?\{\s*"[^"]*"\s*:|\[\s*"[^"]*"\s*,)', "".join(lines[:5])) is not None
 
 
 def stream(source: streams.Input) -> Iterator[tuple[int, Any]]:

@@ -80,6 +80,7 @@ def test_equal_empty_and_linked_texts_all_stay_and_the_last_two_are_reported(rea
         ({"text": [PROSE[0], [{"turn": 1}]]}, None, "line 2 has a list or an object"),
         ({"good": ["bad", "good"], "Works well": PROSE}, None, "no header"),
         ({"Great product, loved it": PROSE}, None, "no header"),
+        ({"Great": PROSE, "1": [0, 1]}, None, "no header"),
         ({"1": [2, 3], OTHER[0]: PROSE}, None, "no header"),
     ],
 )

@@ -68,6 +68,19 @@ def test_a_txt_file_that_holds_a_table_is_read_as_one(read, content):
     assert table.values(table.columns[-1]) == ["Good, cheap", "Bad"]
 
 
+def test_json_and_markdown_under_another_ending_are_read(read):
+    assert read("in.csv", "\n".join(json.dumps({"text": text}) for text in TEXTS)).values("text") == TEXTS
+    assert read("in.txt", "|id|text|\n|--:|---|\n|1|Good|\n|2|Bad|\n").values("text") == ["Good", "Bad"]
+
+
+@pytest.mark.parametrize(
+    ("start", "name"), [("<!DOCTYPE html>", "web page"), ("version https://git-lfs.github.com/spec/v1", "Git LFS")]
+)
+def test_a_failed_download_is_named(read, start, name):
+    with pytest.raises(AtoError, match=name):
+        read("in.csv", f"{start}\nsome words\nmore words\n")
+
+
 def test_text_may_name_the_first_line_of_a_txt_file_as_its_header(tmp_path):
     (tmp_path / "in.txt").write_text("\n".join(["Antwort", *TEXTS]))
     assert read_documents(tmp_path / "in.txt", "Antwort").texts == TEXTS
