@@ -19,7 +19,9 @@ Budget = Annotated[int | None, typer.Option("--budget", metavar="N", min=1, help
 Gold = Annotated[
     str | None,
     typer.Option(
-        "--gold", metavar="COL", help="A column of known answers, kept from annotators; usual names are found."
+        "--gold",
+        metavar="COL",
+        help="The column of known answers, kept from annotators; by default the one whose values the config allows.",
     ),
 ]
 
@@ -32,6 +34,8 @@ def import_file(
     ] = None,
     project: options.OptionalProject = None,
     text: options.Text = None,
+    encoding: options.Encoding = None,
+    no_header: options.NoHeader = False,
     label_config: LabelConfig = None,
     budget: Budget = None,
     gold: Gold = None,
@@ -45,20 +49,23 @@ def import_file(
 ) -> None:
     """Create or extend a project, with its tasks in topic order.
 
-    Running it again, or after an interruption, adds only what is missing.
+    Each $key of the label config shows the column of that name. Running it again, or after an interruption, adds
+    only what is missing.
     """
     target = project if title is None else title
     if target is None or (title is not None and project is not None):
         raise AtoError("Give either --title for a new project or --project for an existing one.")
-    from ato.corpus.documents import read_documents
-    from ato.projects.importing.run import Plan, import_documents
+    from ato.projects.importing.rows import read_rows
+    from ato.projects.importing.run import ImportOptions, import_table
     from ato.studio.api.client import Studio
     from ato.studio.config import read_config
 
     studio = Studio.from_environment()
-    plan = Plan(budget, gold, method, batch_size, topics, annotators or 1, encoder, seed)
-    done = import_documents(studio, read_documents(file, text), target, read_config(label_config), plan)
-    lines = [f"Project {done.project}: added {done.created:,} tasks; {done.skipped:,} were there already.", done.url]
+    chosen = ImportOptions(budget, gold, method, batch_size, topics, annotators or 1, encoder, seed, text)
+    xml = read_config(label_config)
+    done = import_table(studio, read_rows(file, text, encoding, header=not no_header), target, xml, chosen)
+    added = f"{done.created:,} tasks" + f" with {done.predictions:,} predictions" * bool(done.predictions)
+    lines = [f"Project {done.project}: added {added}; {done.skipped:,} were there already.", done.url]
     if done.left_out:
         lines.insert(1, f"{done.left_out:,} rows are outside the budget.")
     if done.created and not done.in_order:

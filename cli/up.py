@@ -58,16 +58,18 @@ def up(
     if file is not None and demo:
         raise AtoError("Give either FILE or --demo.")
     from ato.backend.options import Options
-    from ato.projects.importing.run import Plan
+    from ato.projects.importing.run import ImportOptions
     from ato.projects.up.opening import Opening, Request, prepare
     from ato.projects.up.stack import running
     from ato.studio.api.members import invitation_link
     from ato.studio.config import read_config
 
     model_options = Options(model, encoder, topics, min_confidence, seed)
-    plan = Plan(budget, gold, n_topics=topics, encoder=encoder, seed=seed)
+    importing = ImportOptions(budget, gold, n_topics=topics, encoder=encoder, seed=seed)
     xml = read_config(label_config)
-    request = prepare(Request(plan, file, demo, title and title.strip(), xml, text, encoding, header=not no_header))
+    request = prepare(
+        Request(importing, file, demo, title and title.strip(), xml, text, encoding, header=not no_header)
+    )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), running(port, backend_port, model_options) as stack:
         opening = Opening(stack.studio, stack.backend_url, request)

@@ -16,7 +16,8 @@ class Fault:
     """What happens to the next `times` requests with this method and `path` in their address, after `after` good ones.
 
     `answer` is a status to send in the server's place, or None to hang up. With `applied`, the server gets the request
-    first. `before` is called ahead of that.
+    first. `before` is called ahead of that. With `late`, the request waits for `Proxy.deliver_late`. Only requests of
+    `least_bytes` or more count.
     """
 
     method: str
@@ -26,6 +27,8 @@ class Fault:
     times: int = 1
     after: int = 0
     before: object = None
+    late: bool = False
+    least_bytes: int = 0
 
 
 class Proxy:
@@ -33,7 +36,7 @@ class Proxy:
 
     def __init__(self, target):
         self.target, self.faults, self.requests = target, [], []
-        self._lock = threading.Lock()
+        self._lock, self._late = threading.Lock(), []
         self._http = httpx.Client(timeout=300, limits=httpx.Limits(max_keepalive_connections=0))
         methods = {
             f"do_{name}": lambda request: self._handle(request) for name in ("GET", "POST", "PATCH", "PUT", "DELETE")
@@ -50,11 +53,16 @@ class Proxy:
     def all_happened(self):
         return not any(fault.times for fault in self.faults)
 
-    def _fault_for(self, request):
+    def deliver_late(self):
+        while self._late:
+            self._http.send(self._late.pop(0))
+
+    def _fault_for(self, request, size):
         with self._lock:
             self.requests.append((request.command, request.path))
             for fault in self.faults:
-                if fault.times and fault.method == request.command and fault.path in request.path:
+                is_aimed = fault.method == request.command and fault.path in request.path and size >= fault.least_bytes
+                if fault.times and is_aimed:
                     if not fault.after:
                         fault.times -= 1
                         return fault
@@ -63,14 +71,16 @@ class Proxy:
 
     def _handle(self, request):
         body = request.rfile.read(int(request.headers.get("Content-Length", 0)))
-        fault = self._fault_for(request)
+        fault = self._fault_for(request, len(body))
         if fault and fault.before:
             fault.before()
         with suppress(httpx.TransportError, ConnectionError):
+            headers = {name: value for name, value in request.headers.items() if name.lower() not in PER_HOP}
+            sent = httpx.Request(request.command, self.target + request.path, content=body, headers=headers)
             if fault is None or fault.applied:
-                headers = {name: value for name, value in request.headers.items() if name.lower() not in PER_HOP}
-                sent = httpx.Request(request.command, self.target + request.path, content=body, headers=headers)
                 answer = self._http.send(sent)
+            elif fault.late:
+                self._late.append(sent)
             if fault is None:
                 self._reply(request, answer.status_code, answer.content)
             elif fault.answer:

@@ -1,49 +1,112 @@
 """Which of a file's tasks a project already holds."""
 
+import json
+import logging
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import product
 from typing import Any
 
 from ato.corpus.tables.names import folded
+from ato.corpus.tables.nested import UNDEFINED, lookup
 from ato.corpus.tables.values import as_text
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig
-from ato.studio.texts import shown_texts
+from ato.studio.meta import TaskMeta
+from ato.studio.texts import shown_value
+
+log = logging.getLogger(__name__)
 
 ID_NAMES = ("id", "docid", "documentid", "uid", "uuid", "guid")
+SET_ASIDE = "_original"
+"""Ends the name of a column whose own key went to another."""
 _CODE = re.compile(r"[\w-]+")
 _folded = lru_cache(maxsize=1024)(folded)
 
+Identity = tuple[bytes | None, ...]
+"""A digest of each shown field and then of the id; None for one that the task does not have."""
 
-def already_there(config: LabelConfig, tasks: list[Json], existing: Iterable[Json]) -> list[bool]:
-    """A document is its id and its text; other columns may have been edited since.
 
-    Copies are counted, so a text that the file holds three times and the project twice is added once. Where either
-    side has no id, the text alone decides.
+def already_there(
+    config: LabelConfig, tasks: list[Json], existing: Iterable[Json], earlier: Collection[int] = ()
+) -> list[bool]:
+    """A row is its id and all that the page shows of it; other columns may have been edited since.
+
+    Copies are counted, so a row that the file holds three times and the project twice is added once. A part that
+    either side lacks, such as the id, is not compared. The `earlier` rows count as there, held or not.
     """
+    held_tasks, earlier = list(existing), set(earlier)
+    if not held_tasks:
+        return [index in earlier for index in range(len(tasks))]
     id_name = _id_name(tasks)
-    held = Counter(_identity(config, task, id_name) for task in existing)
-    there = [False] * len(tasks)
-    if not held:
-        return there
-    identities = [_identity(config, task, id_name) for task in tasks]
-    for index, identity in enumerate(identities):
-        there[index] = _take(held, identity)
-    by_text = Counter(text for _, text in held.elements())
-    for index, (code, text) in enumerate(identities):
-        if not there[index] and by_text[text]:
-            there[index] = (not code or _take(held, ("", text))) and _take(by_text, text)
-    return there
+    rows = {i: _identity(config, tasks[i], id_name) for i in sorted(range(len(tasks)), key=lambda i: i not in earlier)}
+    held = {i: _identity(config, task, id_name) for i, task in enumerate(held_tasks)}
+    # Copies may differ in a column that is not shown, and then it matters which of them the project has.
+    copies = {identity for identity, count in Counter(rows.values()).items() if count > 1}
+    whole_rows = {i: _digest(_columns(tasks[i])) for i, identity in rows.items() if identity in copies}
+    whole_held = {i: _digest(_columns(held_tasks[i])) for i, identity in held.items() if identity in copies}
+    for row, task in _pairs(whole_rows, whole_held):
+        del rows[row], held[task]
+    _strike_pairs(rows, held)
+    if rows and (overwritten := _before_overwriting(config, held_tasks, held)):
+        left = len(rows)
+        _strike_pairs(rows, overwritten)
+        if left > len(rows):
+            log.warning(
+                "%s rows are in the project already, but show another column as their text. ato changes no task: "
+                "to have them as the file has them, import it under a new --title.",
+                f"{left - len(rows):,}",
+            )
+    return [index in earlier or index not in rows for index in range(len(tasks))]
 
 
-def _take(counts: Counter[Any], key: Any) -> bool:
-    if counts[key] < 1:
-        return False
-    counts[key] -= 1
-    return True
+def unpacked(value: Any) -> Any:
+    """The list or object that a cell spells in JSON, or else the value itself."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value, parse_constant=lambda _: None)
+    return value
+
+
+def _strike_pairs(rows: dict[int, Identity], held: dict[int, Identity]) -> None:
+    """Take out each row that has a task, and that task. Those with the most parts in common are paired first."""
+    kinds = product(_by_parts(rows).items(), _by_parts(held).items())
+    for (ours, some_rows), (theirs, some_held) in sorted(kinds, key=lambda kind: -len(kind[0][0] & kind[1][0])):
+        common = sorted(ours & theirs)
+        row_keys = {i: tuple(rows[i][part] for part in common) for i in some_rows if i in rows}
+        held_keys = {i: tuple(held[i][part] for part in common) for i in some_held if i in held}
+        for row, task in _pairs(row_keys, held_keys) if common else ():
+            del rows[row], held[task]
+
+
+def _by_parts(identities: dict[int, Identity]) -> dict[frozenset[int], list[int]]:
+    groups = defaultdict(list)
+    for index, identity in identities.items():
+        groups[frozenset(part for part, digest in enumerate(identity) if digest)].append(index)
+    return groups
+
+
+def _pairs(rows: Mapping[int, Hashable], held: Mapping[int, Hashable]) -> list[tuple[int, int]]:
+    waiting = defaultdict(list)
+    for task, key in held.items():
+        waiting[key].append(task)
+    return [(row, waiting[key].pop()) for row, key in rows.items() if waiting.get(key)]
+
+
+def _before_overwriting(config: LabelConfig, tasks: list[Json], held: dict[int, Identity]) -> dict[int, Identity]:
+    """Version 0.1 wrote the column that it took for the text over the config's first text, and so does --text."""
+    key = next((field.key for field in config.texts if field.tag in ("text", "hypertext")), config.texts[0].key)
+    part = config.data_keys.index(key)
+    found = {}
+    for index, identity in held.items():
+        original = lookup(tasks[index]["data"], key + SET_ASIDE)
+        if original is not None or identity[:-1].count(identity[part]) > 1:
+            found[index] = (*identity[:part], None if original is None else _digest(original), *identity[part + 1 :])
+    return found
 
 
 def _id_name(tasks: list[Json]) -> str | None:
@@ -59,8 +122,28 @@ def _id_name(tasks: list[Json]) -> str | None:
     return None
 
 
-def _identity(config: LabelConfig, task: Json, id_name: str | None) -> tuple[str, bytes]:
-    code = next((as_text(value) for name, value in task["data"].items() if _folded(name) == id_name), "")
-    # Saving a file again changes line ends and stray spaces.
-    text = " ".join(" ".join(shown_texts(config, task)).split())
-    return code.strip(), blake2b(text.encode(errors="replace"), digest_size=16).digest()
+def _identity(config: LabelConfig, task: Json, id_name: str | None) -> Identity:
+    data = task["data"]
+    shown = {}
+    for field in config.fields:
+        is_there = lookup(data, field.root) is not None or (UNDEFINED in data and field.key == config.texts[0].key)
+        value = shown_value(data, field.key)
+        shown[field.key] = _digest(unpacked(value) if field.is_nested else value) if is_there else None
+    code = next((as_text(value).strip() for name, value in data.items() if _folded(name) == id_name), "")
+    return (*shown.values(), _digest(code) if code else None)
+
+
+def _columns(task: Json) -> Json:
+    return {_folded(name): value for name, value in (task["data"] | TaskMeta.of(task).hidden).items()}
+
+
+def _digest(value: Any) -> bytes:
+    return blake2b(_spelled(value).encode(errors="replace"), digest_size=12).digest()
+
+
+def _spelled(value: Any) -> str:
+    """Saving a file again changes line ends and stray spaces, and PostgreSQL changes the order of keys."""
+    if isinstance(value, dict):
+        value = [f"{name}\0{_spelled(value[name])}\0" for name in sorted(value)]
+    text = " ".join(map(_spelled, value)) if isinstance(value, list) else as_text(value)
+    return " ".join(text.split())

@@ -1,114 +1,233 @@
 """A file's rows as tasks for one label config."""
 
 import logging
-from copy import deepcopy
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from ato.corpus.documents import Documents
+from ato.corpus.documents import documents_of
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import folded, listed, quoted
 from ato.corpus.tables.nested import UNDEFINED, lookup
-from ato.corpus.tables.values import as_text
+from ato.corpus.tables.reading import read_table
+from ato.corpus.tables.table import Table
+from ato.corpus.tables.values import as_text, is_sendable, mended
+from ato.projects.importing.answers import find_answers
+from ato.projects.importing.matching import SET_ASIDE, unpacked
+from ato.projects.importing.predictions import read_predictions
 from ato.runtime.json_types import Json
-from ato.studio.config import LabelConfig
+from ato.studio.config import DataField, LabelConfig
+from ato.studio.meta import TaskMeta
+from ato.studio.texts import shown_texts
 
 log = logging.getLogger(__name__)
 
 
-GOLD_NAMES = ("gold", "goldlabel", "groundtruth", "truelabel", "label", "labels", "rating", "stars", "target", "answer")
+def read_rows(file: Path, text: str | None, encoding: str | None, header: bool) -> Table:
+    """The table to import. In a file with one document a line, `text` may name the first line as a header."""
+    table = read_table(file, encoding=encoding, header=header)
+    return documents_of(table, text).table if text and header and table.names_from == "nowhere" else table
 
 
 class Layout:
     """Where each column goes. Making one checks that the file suits the config.
 
-    Answers go to `meta`, which no page shows; every other column stays in `data`.
+    Each field of the config gets the column of its name. Answers go to `meta`, which no page shows; every other
+    column stays in `data`.
+
+    Args:
+        text: The column for a text of the config that has none of its own name. By default it is the wordiest.
+        gold: A column of answers, whatever its values.
     """
 
-    def __init__(self, documents: Documents, config: LabelConfig, gold: str | None = None) -> None:
-        field = config.require_text()
-        if field.tag == "paragraphs":
-            raise AtoError("A Paragraphs tag needs turns, not a text. Import in Label Studio, then run `ato reorder`.")
-        self._documents, self._key = documents, field.key
-        self._source = _in_data(documents, documents.text_column)
-        names = dict.fromkeys(name for index in range(len(documents.texts)) for name in documents.data(index))
-        others = [name for name in names if name != self._source]
-        self._shown = {k: _column_for(k, documents) for k in {f.root for f in config.fields} if k != field.key}
-        self._hidden = _answer_columns(documents, config, others, gold)
-        self._displaced = _spare_name(field.key, others) if field.key in others else None
+    def __init__(self, table: Table, config: LabelConfig, text: str | None = None, gold: str | None = None) -> None:
+        config.require_text()
+        config.require_readable_keys()
+        self._config, self._file = config, table
+        self._fields = {field.root: field for field in sorted(config.fields, key=lambda field: field.is_nested)}
+        roots = {field.key: field.root for field in config.fields}
+        self._text_roots = list(dict.fromkeys(roots[field.key] for field in config.texts))
+        self._holds_tasks = _holds_tasks(table, self._text_roots, text)
+        if self._holds_tasks:
+            data = [row["data"] for row in table.rows]
+            table = replace(table, columns=list({name: None for row in data for name in row}), rows=data)
+            text, gold = (name and name.removeprefix("data.") for name in (text, gold))
+        self._table = table
+        self._columns = {root: found[0] for root in self._fields if len(found := table.matches(root)) == 1}
+        self._values = self._read_text(text)
+        self._values |= {root: self._read(field) for root, field in self._fields.items() if root not in self._values}
+        self._require_some_text()
+        self._unshown = [name for name in self._table.fields if not self._is_shown(name)]
+        self._gold = None if gold is None else self._table.find(gold, "--gold")
+        if self._gold is not None and self._is_shown(self._gold):
+            raise AtoError(f"{quoted(self._gold)} is shown to annotators. Give --gold a column that is not.")
 
-    def tasks(self) -> list[Json]:
-        table = self._documents.table
-        if self._hidden:
-            log.info("Kept from annotators as gold labels, in each task's meta: %s.", listed(self._hidden))
-        if self._displaced:
-            log.info(
-                "The text goes under %s, so that column is kept as %s.", quoted(self._key), quoted(self._displaced)
+    def tasks(self, held: Sequence[TaskMeta] = ()) -> list[Json]:
+        """One for each row. What the project's `held` tasks keep from annotators is kept from them here too."""
+        hidden, gold = self._answer_columns(held)
+        for root, column in self._columns.items():
+            if column != root and root in self._table.columns:
+                log.info(
+                    "$%s shows %s, so the column of that name is kept as %s.", root, quoted(column), root + SET_ASIDE
+                )
+        tasks = [self._task(index, hidden, gold) for index in range(len(self._table.rows))]
+        if self._holds_tasks:
+            if any(row.get("annotations") for row in self._file.rows):
+                log.warning("%s holds annotations, which are not imported.", self._file.path)
+            for index, predictions in read_predictions(self._file, self._config).items():
+                tasks[index]["predictions"] = predictions
+        return tasks
+
+    def _read_text(self, name: str | None) -> dict[str, list[Any]]:
+        """Find the column of the one text that may lack its own, and read it as every command reads a text."""
+        table, lacking = self._table, [root for root in self._text_roots if root not in self._columns]
+        root = (lacking or self._text_roots)[0]
+        found = table.matches(name) if name is not None else []
+        if len(found) == 1 and found[0] in map(self._columns.get, self._text_roots):
+            root = next(root for root in self._text_roots if self._columns.get(root) == found[0])
+        elif name is not None and not lacking and len(self._text_roots) > 1:
+            raise AtoError(f"Each text of the label config has a column of its name in {table.path}. Leave out --text.")
+        elif len(lacking) > 1:
+            raise self._no_column(*lacking)
+        if self._fields[root].is_nested:
+            self._columns |= {} if name is None else {root: table.find(name, "--text")}
+            return {}
+        if name is None and lacking and self._columns:
+            free = [column for column in table.columns if column not in self._columns.values()]
+            rows = [{column: row[column] for column in free if column in row} for row in table.rows]
+            try:
+                documents = documents_of(replace(table, columns=free, rows=rows))
+            except AtoError:
+                raise self._no_column(root) from None
+            log.info("$%s shows the column %s.", root, quoted(documents.text_column))
+        else:
+            documents = documents_of(table, self._columns.get(root) if name is None else name)
+        self._columns[root] = documents.text_column
+        return {root: documents.shown}
+
+    def _read(self, field: DataField) -> list[Any]:
+        if field.root not in self._columns:
+            raise self._no_column(field.root)
+        values = self._table.values(self._columns[field.root])
+        if not field.is_nested:
+            return [self._flat(field, value, index) for index, value in enumerate(values)]
+        return [self._nested(field, value, index) for index, value in enumerate(values)]
+
+    def _flat(self, field: DataField, value: Any, index: int) -> Any:
+        if isinstance(value, dict) and field.tag in ("text", "hypertext", "header", "markdown"):
+            raise self._misfit(field, index, "text. Give the config the key of a text inside it")
+        return value if isinstance(value, list | dict) else as_text(value)
+
+    def _nested(self, field: DataField, value: Any, index: int) -> Any:
+        value = [] if value in (None, "") else unpacked(value)
+        if isinstance(value, list) or (isinstance(value, dict) and field.tag == "table"):
+            return value if is_sendable(value) else mended(value)
+        example = {"paragraphs": '[{"author": "A", "text": "Hello"}]', "table": '{"name": "value"}'}.get(field.tag)
+        shape = f"JSON like {example}" if example else "a list in JSON"
+        raise self._misfit(field, index, f"{shape}. Write it so, or show the column with a Text tag")
+
+    def _misfit(self, field: DataField, index: int, needed: str) -> AtoError:
+        place = f"{self._table.where(index)}, column {quoted(self._columns[field.root])}"
+        return AtoError(f"{place}: the label config's {field.tag.title()} tag for ${field.root} needs {needed}.")
+
+    def _no_column(self, *roots: str) -> AtoError:
+        keys = " and ".join(f"${root}" for root in roots)
+        is_one_text = len(roots) == 1 and roots[0] in self._text_roots
+        return AtoError(
+            f"The label config shows {keys}, but {self._table.path} has only {listed(self._table.fields)}. "
+            f"Give a column the name of each key{', name it with --text' * is_one_text}, or change the config."
+        )
+
+    def _require_some_text(self) -> None:
+        if not any(self._text(index).strip() for index in range(len(self._table.rows))):
+            first = self._config.texts[0]
+            inside = f", under {quoted(first.turn_key)} in each turn (textKey)" * (first.tag == "paragraphs")
+            raise AtoError(
+                f"No row of {self._table.path} has a text where the label config looks: ${first.key}{inside}. "
+                "Correct the config's key."
             )
-        if any(row.get("annotations") for row in table.rows if isinstance(row.get("data"), dict)):
-            log.warning("%s holds annotations, which are not imported: only the tasks' data is.", table.path)
-        return [self._task(index) for index in range(len(table.rows))]
 
-    def _task(self, index: int) -> Json:
-        row, data = self._documents.table.rows[index], self._documents.data(index)
-        meta = dict(row["meta"]) if data is not row and isinstance(row.get("meta"), dict) else {}
-        if answers := {name: data[name] for name in self._hidden if name in data}:
-            meta |= {"gold": answers.get(self._hidden[0]), "hidden": answers}
-        data = {name: value for name, value in data.items() if name not in (self._source, UNDEFINED, *answers)}
-        if self._displaced and self._key in data:
-            data[self._displaced] = data.pop(self._key)
-        for key, values in self._shown.items():
-            if not isinstance(lookup(data, key), str | list | dict):
-                _put(data, key, values[index] if isinstance(values[index], list | dict) else as_text(values[index]))
-        _put(data, self._key, self._documents.shown[index])
-        return {"data": data, "meta": meta}
+    def _is_shown(self, name: str) -> bool:
+        """A whole object or list is taken as shown where any tag shows it, or a part of the list."""
+        return any(
+            f"{name}.".startswith(f"{shown}.") or shown.startswith(f"{name}.") for shown in self._columns.values()
+        )
+
+    def _answer_columns(self, held: Sequence[TaskMeta]) -> tuple[list[str], str | None]:
+        found = find_answers(self._table, self._unshown, self._config)
+        names = {name for meta in held for name in meta.hidden}
+        before = {name: column for name in names for column in self._unshown if folded(column) == folded(name)}
+        known = [meta for meta in held if meta.hidden and meta.gold not in (None, "")]
+        was_gold = sorted(
+            name for name in before if known and all(meta.hidden.get(name) == meta.gold for meta in known)
+        )
+        gold = self._gold or (before[was_gold[0]] if was_gold else found.gold)
+        hidden = list(dict.fromkeys([*filter(None, [gold]), *found.hidden, *sorted(before.values())]))
+        if hidden:
+            log.info("Kept from annotators as answers, in each task's meta: %s.", listed(hidden))
+        if gold is None and found.rivals:
+            log.info("%s could each be the gold labels, so none is. --gold names one.", listed(found.rivals))
+        elif gold is not None and self._gold is None:
+            log.info("The gold labels are taken from %s; --gold names another column.", quoted(gold))
+        return hidden, gold
+
+    def _text(self, index: int) -> str:
+        return "\n".join(shown_texts(self._config, {"data": self._data(index)}))
+
+    def _data(self, index: int) -> Json:
+        data = dict(self._table.rows[index])
+        data.pop(UNDEFINED, None)
+        moving = [
+            root
+            for root, values in self._values.items()
+            if self._columns[root] != root or lookup(data, root) is not values[index]
+        ]
+        for root in moving:
+            if (column := self._columns[root]) == root or (column in data and column not in self._values):
+                _remove(data, column)
+        for root in moving:
+            _put(data, root, self._values[root][index])
+        return data
+
+    def _task(self, index: int, hidden: list[str], gold: str | None) -> Json:
+        row, data = self._table.rows[index], self._data(index)
+        task = {"data": data, "meta": self._file.rows[index].get("meta") if self._holds_tasks else {}}
+        answers = {name: value for name in hidden if (value := lookup(row, name)) is not None or name in row}
+        for name in answers:
+            # A column of answers may have had the name that the text now has.
+            _remove(data, name + SET_ASIDE if name in self._values else name)
+        theirs = TaskMeta.of(task)
+        ours = TaskMeta(answers.get(gold) if gold in answers else theirs.gold, theirs.hidden | answers)
+        return task | {"meta": ours.over(task["meta"])}
 
 
-def imported_batch(task: Json) -> int:
-    """The batch in which `ato import` placed a task, or -1."""
-    try:
-        return int(task["meta"]["ato"]["batch"])
-    except (KeyError, TypeError, ValueError):
-        return -1
+def _holds_tasks(table: Table, text_roots: list[str], text: str | None) -> bool:
+    """Whether the rows are tasks, as opposed to rows that have their text beside a column called `data`."""
+    beside = set(map(folded, table.columns)) & {folded(name.partition(".")[0]) for name in text_roots}
+    is_beside = bool(beside) if text is None else folded(text) in map(folded, table.columns)
+    return not is_beside and all(isinstance(row.get("data"), dict) for row in table.rows)
 
 
-def _in_data(documents: Documents, column: str) -> str:
-    """A column's name inside the data, where the rows are tasks already."""
-    return column if documents.data(0) is documents.table.rows[0] else column.removeprefix("data.")
-
-
-def _column_for(key: str, documents: Documents) -> list[Any]:
-    try:
-        return documents.table.values(documents.table.find(key))
-    except AtoError:
-        raise AtoError(
-            f"The label config shows ${key}, but {documents.table.path} has only {listed(documents.table.fields)}. "
-            "Add that column, or change the config."
-        ) from None
-
-
-def _answer_columns(documents: Documents, config: LabelConfig, columns: list[str], gold: str | None) -> list[str]:
-    """The named gold column first, then those named as a control is, or as answers usually are."""
-    shown = {folded(key) for key in config.data_keys}
-    names = [*map(folded, config.answer_names), *GOLD_NAMES]
-    found = [column for name in names for column in columns if folded(column) == name and name not in shown]
-    if gold is not None:
-        column = _in_data(documents, documents.table.find(gold, "--gold"))
-        if column not in columns or folded(column) in shown:
-            raise AtoError(f"{quoted(column)} is shown to annotators or nested. Give --gold a plain, unseen column.")
-        found.insert(0, column)
-    return list(dict.fromkeys(found))
-
-
-def _spare_name(name: str, taken: list[str]) -> str:
-    while name in taken:
-        name += "_original"
-    return name
+def _remove(data: Json, key: str) -> None:
+    """Nested objects are the file's own, so they are copied before they are changed."""
+    if key in data:
+        del data[key]
+    elif name := next((name for name in data if key.startswith(f"{name}.") and isinstance(data[name], dict)), None):
+        data[name] = dict(data[name])
+        _remove(data[name], key.removeprefix(f"{name}."))
 
 
 def _put(data: Json, key: str, value: Any) -> None:
-    """Label Studio reads a dotted key as a path."""
-    *path, last = key.split(".")
-    for step in path:
-        data[step] = deepcopy(data[step]) if isinstance(data.get(step), dict) else {}
-        data = data[step]
-    data[last] = value
+    """Label Studio reads a dotted key as a path. Whatever is in the way is set aside."""
+    name, dot, rest = key.partition(".")
+    if name in data and not (dot and isinstance(data[name], dict)):
+        spare = name
+        while spare in data:
+            spare += SET_ASIDE
+        data[spare] = data.pop(name)
+    if dot:
+        data[name] = dict(data.get(name, {}))
+        _put(data[name], rest, value)
+    else:
+        data[name] = value

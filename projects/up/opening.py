@@ -6,13 +6,12 @@ from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
-from ato.corpus.documents import Documents, read_documents
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import quoted
 from ato.corpus.tables.table import Table
 from ato.projects import connecting
-from ato.projects.importing.rows import Layout
-from ato.projects.importing.run import Plan, import_documents
+from ato.projects.importing.rows import Layout, read_rows
+from ato.projects.importing.run import ImportOptions, import_table
 from ato.projects.up import sample, sources
 from ato.projects.up.finding import find_source
 from ato.projects.up.sources import Source
@@ -27,7 +26,7 @@ OTHERS_SHOWN = 5
 class Request:
     """What was asked for. With neither `file` nor `demo`, it is the project `title`, or else the last one."""
 
-    plan: Plan
+    importing: ImportOptions
     file: Path | None = None
     demo: bool = False
     title: str | None = None
@@ -35,7 +34,7 @@ class Request:
     text: str | None = None
     encoding: str | None = None
     header: bool = True
-    documents: Documents | None = None
+    table: Table | None = None
 
     @property
     def path(self) -> str | None:
@@ -48,7 +47,7 @@ def prepare(request: Request) -> Request:
         raise AtoError(f"Label Studio takes titles of 3 to {TITLE_LENGTH} characters. Give another --title.")
     known = sources.load()
     last = next((source for source in known if request.title in (None, source.title)), None)
-    if last and request.plan.budget and request.file is None and not request.demo:
+    if last and request.importing.budget and request.file is None and not request.demo:
         request = replace(request, file=Path(last.path) if last.path else None, demo=last.path is None)
     if request.file is None:
         return request
@@ -56,10 +55,10 @@ def prepare(request: Request) -> Request:
     if earlier and not request.file.exists():
         return request
     text = request.text or (earlier.text if earlier else None)
-    documents = read_documents(request.file, text, encoding=request.encoding, header=request.header)
+    table = read_rows(request.file, text, request.encoding, request.header)
     if earlier is None:
-        Layout(documents, LabelConfig.parse(request.label_config or default_config()), request.plan.gold)
-    return replace(request, text=text, documents=documents)
+        Layout(table, LabelConfig.parse(request.label_config or default_config()), text, request.importing.gold)
+    return replace(request, text=text, table=table)
 
 
 class Opening:
@@ -81,8 +80,8 @@ class Opening:
 
     def open(self) -> int:
         request = self._request
-        if request.documents is not None:
-            project = self._open_file(request.documents)
+        if request.table is not None:
+            project = self._open_file(request.table)
         elif not request.demo and (last := self._without_file()):
             project = self._resume(last)
         else:
@@ -113,24 +112,24 @@ class Opening:
         own = [each for each in self._projects.values() if not each.fields["title"].startswith(sample.NAME)]
         return next(reversed(own or list(self._projects.values())), None)
 
-    def _open_file(self, documents: Documents) -> Project:
+    def _open_file(self, table: Table) -> Project:
         request = self._request
-        source, rows = self._source_of(documents.table)
-        columns = (request.text or source.text, request.plan.gold or source.gold)
+        source, rows = self._source_of(table)
+        columns = (request.text or source.text, request.importing.gold or source.gold)
         if source.size and columns != (source.text, source.gold):
             self.said.append("--text and --gold change no task that is there. A new --title starts a second project.")
         source.path, source.size = request.path, len(rows)
         source.text, source.gold = columns
-        source.budget = request.plan.budget or source.budget
+        source.budget = request.importing.budget or source.budget
         self._remember(source)
         earlier, gone = source.match(rows)
         project, is_first, added = self._projects.get(source.project), not source.imported, 0
         if len(earlier) < min(source.budget or len(rows), len(rows)):
             target = project.id if project else source.title
             xml = None if project else request.label_config or (sample.CONFIG if request.demo else None)
-            plan = replace(request.plan, budget=source.budget, gold=source.gold)
+            importing = replace(request.importing, budget=source.budget, gold=source.gold, text=source.text)
             try:
-                done = import_documents(self._studio, documents, target, xml, plan, earlier)
+                done = import_table(self._studio, table, target, xml, importing, earlier)
             except AtoError as error:
                 if project is None:
                     raise
@@ -167,7 +166,7 @@ class Opening:
 
     def _new_source(self, column: str, rows: list[str]) -> Source:
         request = self._request
-        path, title, seed = request.path, request.title, request.plan.seed
+        path, title, seed = request.path, request.title, request.importing.seed
         name = request.file.resolve().name[-TITLE_LENGTH:].strip().ljust(3, "_") if request.file else sample.TITLE
         new = Source(path, title or name, column)
         if any(source.path == path and title in (None, source.title) for source in self._deleted):

@@ -5,18 +5,21 @@ import logging
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, Self
 
 from ato.corpus.errors import AtoError
 from ato.runtime.json_types import Json
-from ato.studio.api.connection import Connection, StudioError
+from ato.studio.api.connection import Connection, StudioError, UncertainWrite
 from ato.studio.config import LabelConfig
 
 UID = re.compile(r"[0-9]{1,12}\.[0-9]{1,12}")
 SEQUENTIAL = "Sequential sampling"
+ATTEMPTS = 3
+TWINS_WITHIN = timedelta(minutes=10)
 NESTED_FIELDS = {"annotations", "predictions", "drafts"}
 # The server applies `include` to the annotations inside a task as well.
 ANNOTATION_FIELDS = (
@@ -56,6 +59,12 @@ class Project:
     @cached_property
     def config(self) -> LabelConfig:
         return LabelConfig.parse(self.fields["label_config"] or "<View/>")
+
+
+def _is_stray_twin(project: Project, first: Project) -> bool:
+    """What is left when a request to make `first` was sent again, and the lost one arrived after all."""
+    made, first_made = (datetime.fromisoformat(each.fields["created_at"]) for each in (project, first))
+    return not project.fields["task_number"] and project.config == first.config and made - first_made < TWINS_WITHIN
 
 
 def where(field: str, operator: str, value: Any, kind: str = "Number") -> Json:
@@ -111,10 +120,34 @@ class Studio(Connection):
             page, more = page + 1, bool(answer["next"])
 
     def project_titled(self, title: str) -> Project | None:
-        found = sorted(project_id for project_id, other in self.project_titles().items() if other == title)
-        if len(found) > 1:
+        found = self._ids_titled(title)
+        if not found:
+            return None
+        first = self.project(found[0])
+        if not all(_is_stray_twin(self.project(other), first) for other in found[1:]):
             raise AtoError(f"Projects {', '.join(map(str, found))} share the title {title!r}. Choose with --project.")
-        return self.project(found[0]) if found else None
+        return first
+
+    def ensure_project(self, title: str, **settings: Any) -> tuple[Project, bool]:
+        """Make a project whose title was free a moment ago. False if another request got there first."""
+        for attempts_left in reversed(range(ATTEMPTS)):
+            made = None
+            with suppress(*[UncertainWrite] if attempts_left else []):
+                made = Project(self.post("/api/projects/", {"title": title, **settings}))
+            found = self._ids_titled(title)
+            if made and made.id == min(found, default=made.id):
+                return made, True
+            if made:
+                self.delete_project(made.id)
+            if found:
+                break
+        return self.project(found[0]), False
+
+    def _ids_titled(self, title: str) -> list[int]:
+        return sorted(project_id for project_id, other in self.project_titles().items() if other == title)
+
+    def delete_project(self, project_id: int) -> None:
+        self.delete(f"/api/projects/{project_id}/")
 
     def update_project(self, project_id: int, **settings: Any) -> Project:
         return Project(self.patch(f"/api/projects/{project_id}/", settings))

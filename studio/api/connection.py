@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 import tenacity
@@ -35,6 +35,13 @@ class TooLarge(StudioError):
 
 class _Passing(StudioError):
     """A failure after which the same request is safe to repeat."""
+
+
+class Upload(NamedTuple):
+    """A body that is sent as a file, not as JSON."""
+
+    name: str
+    content: bytes
 
 
 class Connection:
@@ -101,10 +108,10 @@ class Connection:
         timeout: float = TIMEOUT_SECONDS,
     ) -> Any:
         interrupted = UncertainWrite if method == "POST" else _Passing
-        content = None if body is None else json.dumps(body, allow_nan=False)
+        kind, content = _encoded(body)
         limits = httpx.Timeout(timeout, connect=CONNECT_SECONDS)
         for _ in range(2):
-            headers = {"Content-Type": "application/json", "Authorization": self._authorisation()}
+            headers = {"Content-Type": kind, "Authorization": self._authorisation()}
             try:
                 response = self._http.request(
                     method, path, content=content, params=params or None, headers=headers, timeout=limits
@@ -176,6 +183,13 @@ class Connection:
             "Copy a new personal access token from its Account & Settings page.",
             401,
         )
+
+
+def _encoded(body: Any) -> tuple[str, bytes | str | None]:
+    if isinstance(body, Upload):
+        form = httpx.Request("POST", "/", files={"file": body})
+        return form.headers["Content-Type"], form.read()
+    return "application/json", None if body is None else json.dumps(body, allow_nan=False)
 
 
 def _detail(answer: Any) -> str:

@@ -1,6 +1,6 @@
 """Views, the tabs of a project's Data Manager. Label Tasks As Displayed serves a view's tasks in its sort order."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from ato.runtime.json_types import Json
@@ -23,6 +23,18 @@ def ensure_default_view(studio: Studio, project: Project) -> None:
     """Make the first view, before a browser makes one that shows every column. Call it once there are tasks."""
     if not read_views(studio, project):
         save_view(studio, project, "Default")
+
+
+def hide_unshown_columns(studio: Studio, project: Project, columns: Collection[str] = ()) -> None:
+    """In every view, and nothing else of it changes. `columns` may be too new for the server to list them yet."""
+    ensure_default_view(studio, project)
+    for view in read_views(studio, project):
+        data = view["data"] or {}
+        hidden = _hidden_columns(studio, project, data.get("hiddenColumns"), columns)
+        if hidden != data.get("hiddenColumns"):
+            studio.patch(
+                f"/api/dm/views/{view['id']}/", {"project": project.id, "data": data | {"hiddenColumns": hidden}}
+            )
 
 
 def save_view(
@@ -82,15 +94,12 @@ def _create(studio: Studio, project: Project, body: Json) -> Json:
     return studio.post("/api/dm/views/", body)
 
 
-def _hidden_columns(studio: Studio, project: Project, hidden: Json | None) -> Json:
+def _hidden_columns(studio: Studio, project: Project, hidden: Json | None, more: Collection[str] = ()) -> Json:
     """What the view hides already, or else what the server hides by default, and the data that is not shown."""
     columns = studio.get("/api/dm/columns/", project=project.id)["columns"]
-    unshown = [
-        f"tasks:data.{column['id']}"
-        for column in columns
-        if column.get("parent") == "data" and column["id"] not in project.config.data_keys
-    ]
-    hidden = hidden or {
+    in_data = [*(column["id"] for column in columns if column.get("parent") == "data"), *sorted(more)]
+    unshown = [f"tasks:data.{name}" for name in in_data if name not in project.config.data_keys]
+    by_default = {
         page: [
             f"tasks:{column['id']}"
             for column in columns
@@ -98,4 +107,4 @@ def _hidden_columns(studio: Studio, project: Project, hidden: Json | None) -> Js
         ]
         for page in ("explore", "labeling")
     }
-    return {page: list(dict.fromkeys([*names, *unshown])) for page, names in hidden.items()}
+    return {page: list(dict.fromkeys([*names, *unshown])) for page, names in (by_default | (hidden or {})).items()}

@@ -6,9 +6,9 @@ from itertools import groupby
 
 import pytest
 
-from ato.corpus.documents import read_documents
 from ato.corpus.errors import AtoError
-from ato.projects.importing.run import Plan, import_documents
+from ato.corpus.tables.reading import read_table
+from ato.projects.importing.run import ImportOptions, import_table
 from ato.studio.api.client import Studio
 from ato.studio.local.server import free_port
 from tests.faults import Fault
@@ -23,9 +23,9 @@ def title():
 
 @pytest.fixture
 def load(studio, tmp_path, title):
-    def run(rows, config=None, text=None, target=title, **plan):
-        documents = read_documents(write_csv(tmp_path / "in.csv", rows), text)
-        return import_documents(Studio.from_environment(), documents, target, config, Plan(**plan))
+    def run(rows, config=None, text=None, target=title, **options):
+        table = read_table(write_csv(tmp_path / "in.csv", rows))
+        return import_table(Studio.from_environment(), table, target, config, ImportOptions(text=text, **options))
 
     return run
 
@@ -119,7 +119,12 @@ def test_odd_texts_are_all_placed_and_leave_the_export_working(ato, studio, tmp_
         ("text\nsome words\n", [], {"LABEL_STUDIO_API_KEY": "wrong"}, "Account & Settings"),
         ("text\nsome words\n", [], {"LABEL_STUDIO_URL": "localhost:8080"}, "http://"),
         ("text\nsome words\n", ["--label-config", '<View><Image name="i" value="$url"/></View>'], {}, "<Text"),
-        ("text\nsome words\n", ["--label-config", '<View><Text name="t" value="$text $by"/></View>'], {}, "$by"),
+        (
+            "text\nsome words\n",
+            ["--label-config", '<View><Text name="t" value="Text: $text, by $by"/></View>'],
+            {},
+            "$by",
+        ),
         ("text\nsome words\n", ["--method", "best"], {}, "--method"),
     ],
 )
@@ -154,14 +159,16 @@ def test_tasks_imported_into_a_reordered_project_join_its_order(ato, studio, loa
 
 
 def test_refusals_errors_and_lost_answers_double_nothing(studio, load, proxy, monkeypatch):
-    monkeypatch.setattr("ato.projects.importing.run.REQUEST_TASKS", 50)
+    monkeypatch.setattr("ato.projects.importing.upload.REQUEST_TASKS", 50)
+    monkeypatch.setattr("ato.projects.importing.upload.TICKET_TASKS", 50)
     proxy.faults += [
         Fault("GET", "/api/tasks", 500, times=2),
         Fault("POST", "/import", 429),
-        Fault("POST", "/import", 500),
-        Fault("POST", "/import", None, applied=True),
         Fault("POST", "/import", 504, applied=True),
-        Fault("POST", "/import", 500, applied=True),
+        Fault("POST", "/import", 500, least_bytes=1000),
+        Fault("POST", "/import", None, applied=True, least_bytes=1000),
+        Fault("POST", "/import", 504, applied=True, least_bytes=1000),
+        Fault("POST", "/import", 500, applied=True, least_bytes=1000),
     ]
     rows = reviews(250)
     done = load(rows)
@@ -175,17 +182,12 @@ def test_an_upload_that_lands_after_its_sender_was_killed_is_not_doubled(
     studio, load, proxy, background, tmp_path, title
 ):
     rows = reviews(100)
-    process = None
-
-    def kill_and_linger():
-        process.kill()
-        time.sleep(2)
-
-    proxy.faults.append(Fault("POST", "/import", applied=True, before=kill_and_linger))
+    proxy.faults.append(Fault("POST", "/import", late=True, least_bytes=1000, before=lambda: process.kill()))
     process = background("import", write_csv(tmp_path / "first.csv", rows), "--title", title)
     process.process.wait()
     done = load(rows)
-    assert done.created == 0
+    proxy.deliver_late()
+    assert proxy.all_happened()
     assert ids(studio, done.project) == [row["id"] for row in rows]
 
 
@@ -193,7 +195,7 @@ def test_imports_killed_at_random_points_are_completed(studio, load, proxy, back
     rows, rng = reviews(600), random.Random(0)
     file = write_csv(tmp_path / "first.csv", rows)
     for budget in (150, 300, 450, 600):
-        seen = len(proxy.requests) + rng.randint(1, 7)
+        seen = len(proxy.requests) + rng.randint(1, 24)
         process = background("import", file, "--title", title, "--budget", budget)
         until(
             lambda process=process, seen=seen: len(proxy.requests) >= seen or process.process.poll() is not None,

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from ato.corpus.documents import read_documents
 from ato.corpus.errors import AtoError
-from ato.projects.importing.run import Plan, import_documents
+from ato.corpus.tables.reading import read_table
+from ato.projects.importing.run import ImportOptions, import_table
 from ato.projects.up import sample
 from ato.projects.up.opening import Opening, Request, prepare
 from ato.studio.api.client import Studio
@@ -44,7 +44,7 @@ def up(server):
     """One start, with no backend. It gives the project's id; `up.said` is what it printed."""
 
     def start(file=None, config=None, budget=None, **options):
-        request = prepare(Request(Plan(budget), file, label_config=config, **options))
+        request = prepare(Request(ImportOptions(budget), file, label_config=config, **options))
         opening = Opening(server, f"http://127.0.0.1:{free_port()}", request)
         project = opening.open()
         start.said = " ".join(opening.said)
@@ -141,12 +141,12 @@ def test_a_project_keeps_its_config_and_its_text_column(up, server, tmp_path):
 
 
 def test_an_import_that_was_cut_off_is_finished(up, server, file, monkeypatch):
-    def cut_off(studio, documents, title, xml, plan, earlier):
-        import_documents(studio, documents, title, xml, Plan(budget=10))
+    def cut_off(studio, table, title, xml, importing, earlier):
+        import_table(studio, table, title, xml, ImportOptions(budget=10))
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("ato.projects.up.opening.import_documents", cut_off)
+        patch.setattr("ato.projects.up.opening.import_table", cut_off)
         up(file)
     project = up()
     assert f"run: ato up {file}" in up.said
@@ -155,7 +155,7 @@ def test_an_import_that_was_cut_off_is_finished(up, server, file, monkeypatch):
 
 def test_projects_from_before_there_was_a_record_are_found(up, server, file, tmp_path, ato_home):
     def imported(path, title, budget=None):
-        return import_documents(server, read_documents(path), title, None, Plan(budget)).project
+        return import_table(server, read_table(path), title, None, ImportOptions(budget)).project
 
     sampled = imported(file, "reviews.csv", budget=12)
     deleted = delete_first(server, sampled)

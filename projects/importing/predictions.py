@@ -1,0 +1,61 @@
+"""The predictions in a file of tasks."""
+
+import logging
+import math
+import re
+from collections import defaultdict
+from typing import Any
+
+from ato.corpus.tables.table import Table
+from ato.runtime.json_types import Json
+from ato.studio.config import LabelConfig
+from ato.studio.queue.ranks import Rank
+
+log = logging.getLogger(__name__)
+
+_OUR_VERSION = re.compile(r"ato($|[-+: ])")
+
+
+def read_predictions(table: Table, config: LabelConfig) -> dict[int, list[Json]]:
+    """By row, ready to send. The server would store what no page can show, so that is left out here, and told."""
+    found: dict[int, list[Json]] = defaultdict(list)
+    left_out: dict[str, dict[int, None]] = defaultdict(dict)
+    for index, row in enumerate(table.rows):
+        given = row.get("predictions") or []
+        for prediction in given if isinstance(given, list) else [given]:
+            if fault := _fault(prediction, config):
+                left_out[fault][index] = None
+            else:
+                version = str(prediction.get("model_version") or f"from {table.path.name}")
+                found[index].append({"result": prediction["result"], "model_version": version} | _score(prediction))
+    for fault, rows in left_out.items():
+        log.warning("%s: predictions are left out that %s.", table.where(*rows), fault)
+    return dict(found)
+
+
+def _fault(prediction: Any, config: LabelConfig) -> str | None:
+    if not isinstance(prediction, dict) or not isinstance(prediction.get("result"), list):
+        return 'have no list under "result" (an export may hold only their ids)'
+    if _OUR_VERSION.match(str(prediction.get("model_version"))) or Rank.of(_score(prediction).get("score")):
+        return "ato made for another project, since it orders and suggests afresh"
+    for item in prediction["result"]:
+        if not isinstance(item, dict):
+            return 'have something other than objects under "result"'
+        # A relation has no control of its own.
+        if "from_name" in item and not _is_control(name := str(item["from_name"]), config):
+            return f"answer {name!r}, a control that the label config lacks. Give --label-config one that has it"
+    return None
+
+
+def _is_control(name: str, config: LabelConfig) -> bool:
+    """A Repeater puts a number in place of the `{{idx}}` in a name."""
+    patterns = (r"\d+".join(map(re.escape, re.split(r"\{\{\w*\}\}", known))) for known in config.answer_names)
+    return name in config.answer_names or any(re.fullmatch(pattern, name) for pattern in patterns)
+
+
+def _score(prediction: Json) -> Json:
+    try:
+        score = float(prediction["score"])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return {}
+    return {"score": score} if math.isfinite(score) else {}

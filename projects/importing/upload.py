@@ -1,0 +1,137 @@
+"""Sending tasks so that each arrives once, whatever becomes of a request and whoever else is importing.
+
+An importer gets a ticket, revokes every other, and only then reads the project. So all that it does not find there
+can be added by itself alone, or by someone who has revoked its ticket first. No task is ever deleted.
+"""
+
+import json
+import logging
+import socket
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import blake2b
+from itertools import groupby
+
+from ato.corpus.errors import AtoError
+from ato.corpus.tables.names import quoted
+from ato.runtime import progress, settings
+from ato.runtime.json_types import Json
+from ato.studio.api.client import Project, Studio
+from ato.studio.api.connection import TooLarge, UncertainWrite
+from ato.studio.api.importing import Ticket, import_tasks, issue_ticket, read_tickets, revoke_ticket
+from ato.studio.meta import TaskMeta
+from ato.studio.texts import task_text
+
+log = logging.getLogger(__name__)
+
+REQUEST_TASKS = 5000
+REQUEST_BYTES = 10_000_000
+SMALL_REQUEST_BYTES = 100_000
+# Revoking a ticket rewrites its tasks, and SQLite is locked meanwhile: under a second for this many.
+TICKET_TASKS = 50_000
+PATIENCE_SECONDS = 30.0
+
+
+class Uploader:
+    """Keeps what it has learnt of the server from one turn to the next. Use it under the project's import lock."""
+
+    def __init__(self, studio: Studio, project: Project) -> None:
+        self._studio, self._project = studio, project
+        self._home = blake2b(ascii((socket.gethostname(), settings.home())).encode(), digest_size=4).hexdigest()
+        self._most_bytes, self._patience = REQUEST_BYTES, PATIENCE_SECONDS
+        self._ticket: Ticket
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Read the project and send to it inside this. After an `UncertainWrite`, do both again in a new turn."""
+        self._take_turn()
+        try:
+            yield
+        except BaseException:
+            # The next import revokes a ticket that is left.
+            if self._studio.probe() is None:
+                revoke_ticket(self._studio, self._project, self._ticket)
+            raise
+        revoke_ticket(self._studio, self._project, self._ticket)
+
+    def send(self, tasks: Sequence[Json]) -> Iterator[int]:
+        """Gives the number of tasks in each request that is stored."""
+        sent = renewed = 0
+        while sent < len(tasks):
+            if sent - renewed >= TICKET_TASKS:
+                self._renew_ticket()
+                renewed = sent
+            request, size = _first_request(tasks[sent : sent + REQUEST_TASKS + 1], self._most_bytes)
+            try:
+                import_tasks(self._studio, self._project, request, self._ticket)
+            except TooLarge as error:
+                if len(request) == 1:
+                    start = quoted(task_text(self._project.config, request[0]))
+                    raise AtoError(f"The row {start} cannot be sent. {error} Then run this again.") from None
+                self._most_bytes = size // 2
+            except UncertainWrite:
+                # A proxy may cut off what is too large or too slow for it, and would do so every time.
+                self._most_bytes = min(self._most_bytes, max(size // 2, SMALL_REQUEST_BYTES))
+                raise
+            else:
+                sent += len(request)
+                yield len(request)
+
+    def _take_turn(self) -> None:
+        while True:
+            abandoned = self._wait_for_others()
+            self._ticket = issue_ticket(self._studio, self._project, self._home)
+            others = self._other_tickets()
+            # Of two that start together, the later one steps back.
+            if not any(other.home != self._home and other < self._ticket for other in others - abandoned):
+                break
+            revoke_ticket(self._studio, self._project, self._ticket)
+        while others:
+            for other in others:
+                revoke_ticket(self._studio, self._project, other)
+            others = self._other_tickets()
+
+    def _other_tickets(self) -> set[Ticket]:
+        return read_tickets(self._studio, self._project) - {self._ticket}
+
+    def _wait_for_others(self) -> set[Ticket]:
+        """Gives the tickets of importers that seem to have died. This home's have, or they would hold the lock."""
+        if not (tickets := self._tickets_of_other_homes()):
+            return tickets
+        log.info("Another machine is importing into this project. Waiting for it, then adding what is missing.")
+        with progress.step("Waiting for the other import"):
+            seen, since = None, time.monotonic()
+            while tickets := self._tickets_of_other_homes():
+                if (state := (tickets, self._studio.count_tasks(self._project.id))) != seen:
+                    seen, since = state, time.monotonic()
+                elif time.monotonic() - since > self._patience:
+                    # It may only be slow, and two slow ones must not go on cutting each other off.
+                    self._patience *= 4
+                    break
+                time.sleep(1)
+        return tickets
+
+    def _tickets_of_other_homes(self) -> set[Ticket]:
+        return {ticket for ticket in read_tickets(self._studio, self._project) if ticket.home != self._home}
+
+    def _renew_ticket(self) -> None:
+        old, self._ticket = self._ticket, issue_ticket(self._studio, self._project, self._home)
+        if old not in self._other_tickets():
+            raise UncertainWrite("Another import of this project took over. Run this again when it has ended.")
+        revoke_ticket(self._studio, self._project, old)
+
+
+def _first_request(tasks: Sequence[Json], most_bytes: int) -> tuple[list[Json], int]:
+    """Whole batches where they fit, so that what an interrupted import leaves is still a random sample."""
+    request: list[Json] = []
+    size = 0
+    for _, batch in groupby(tasks, lambda task: TaskMeta.of(task).batch):
+        whole = len(request), size
+        for task in batch:
+            more = len(json.dumps(task))
+            if request and (len(request) == REQUEST_TASKS or size + more > most_bytes):
+                return (request[: whole[0]], whole[1]) if whole[0] else (request, size)
+            request.append(task)
+            size += more
+    return request, size
