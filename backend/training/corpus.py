@@ -19,7 +19,7 @@ from ato.studio.api.client import Project, Studio, changed_since, where
 from ato.studio.config import LabelConfig
 from ato.studio.texts import read_texts, task_text
 
-FIELDS = ("data", "created_at")
+FIELDS = ("data", "created_at", "updated_at")
 MOST_TASKS = 100_000
 GROWTH = 0.25
 
@@ -31,7 +31,7 @@ class ProjectCorpus:
     Attributes:
         name: Differs for each fit; a model is of use only with the corpus of its own `corpus_name`.
         recipe: The settings that it was fitted with.
-        tasks, checksums: The ids that it was fitted on, rising, and a checksum of each one's text.
+        tasks, checksums, stamps: The ids that it was fitted on, rising; and each one's text and `updated_at`.
         created: When the newest of them was. Any later change to a text has a later time stamp.
     """
 
@@ -39,17 +39,19 @@ class ProjectCorpus:
     recipe: str
     tasks: np.ndarray
     checksums: np.ndarray
+    stamps: np.ndarray
     created: str
     features: CorpusFeatures
 
     @classmethod
     def fit(cls, config: LabelConfig, tasks: Iterable[Json], options: Options) -> Self | None:
         """None if there are no tasks."""
-        stamps = []
+        created, stamps = [], []
 
         def noted() -> Iterator[Json]:
             for task in islice(tasks, MOST_TASKS):
-                stamps.append(datetime.fromisoformat(task["created_at"]))
+                created.append(datetime.fromisoformat(task["created_at"]))
+                stamps.append(datetime.fromisoformat(task["updated_at"]).timestamp())
                 yield task
 
         with progress.step("Reading tasks"):
@@ -58,7 +60,8 @@ class ProjectCorpus:
             return None
         features = CorpusFeatures.fit(list(texts.values()), options.encoder, options.topics, options.seed)
         ids, checksums = np.array(list(texts)), np.array([_checksum(text) for text in texts.values()])
-        return cls(secrets.token_hex(8), _recipe(config, options), ids, checksums, max(stamps).isoformat(), features)
+        name, recipe = secrets.token_hex(8), _recipe(config, options)
+        return cls(name, recipe, ids, checksums, np.array(stamps), max(created).isoformat(), features)
 
 
 class CorpusWatch:
@@ -67,7 +70,7 @@ class CorpusWatch:
     def __init__(self, studio: Studio, corpus: ProjectCorpus) -> None:
         self.corpus = corpus
         self._studio, self._since = studio, datetime.fromisoformat(corpus.created)
-        self._checked: dict[int, datetime] = {}
+        self._checked = dict(zip(corpus.tasks.tolist(), corpus.stamps.tolist(), strict=True))
 
     def is_current(self, project: Project, options: Options) -> bool:
         """False once the project has grown, or a task was deleted or its text changed: those words must go."""
@@ -80,12 +83,13 @@ class CorpusWatch:
         if self._studio.count_tasks(project.id, [own]) != size:
             return False
         stamps = read_stamps(self._studio, project, [own, changed_since(self._since)])
-        if changed := [stamp for key, stamp in stamps.items() if self._checked.get(key) != stamp]:
+        if changed := [stamp for key, stamp in stamps.items() if self._checked.get(key) != stamp.timestamp()]:
             for task in self._studio.tasks(project.id, ["data"], [own, changed_since(min(changed))]):
                 known = corpus.checksums[corpus.tasks.searchsorted(task["id"])]
                 if known != _checksum(task_text(project.config, task)):
                     return False
-            self._since, self._checked = max(self._since, max(changed) - LATE_COMMIT), stamps
+        self._checked |= {key: stamp.timestamp() for key, stamp in stamps.items()}
+        self._since = max([self._since, *(stamp - LATE_COMMIT for stamp in stamps.values())])
         return True
 
 

@@ -61,7 +61,7 @@ def test_an_optional_control_left_empty_means_none(ato, studio, serve, new_proje
     predicted, done = rows(ato, "predict", project, tmp_path)
     assert "Predicted 40 rows" in done.stdout
     for name in ("tags", "place", "grade"):
-        given = [bool(row[f"{name}_label"] or row[f"{name}_prediction"]) for row in predicted]
+        given = [bool(row.get(f"{name}_label") or row.get(f"{name}_prediction")) for row in predicted]
         assert given == [name in meant(row["text"]) for row in predicted]
 
 
@@ -121,7 +121,7 @@ def test_imported_and_machine_made_annotations_overrule_nobody(ato, studio, new_
     studio.patch(f"/api/annotations/{second['annotations'][0]['id']}/", {"ground_truth": True})
 
     predicted, _ = rows(ato, "predict", project, tmp_path)
-    assert [row["label"] for row in predicted] == [5, 1, None, None, None, None]
+    assert [row.get("label") for row in predicted] == [5, 1, None, None, None, None]
     assert [[each.origin for each in read_submissions(task)] for task in studio.tasks(project.id, FIELDS)][:4] == [
         ["imported", "unassisted"], ["imported", "unassisted"], ["from_prediction"], ["from_carrier"],
     ]  # fmt: skip
