@@ -1,6 +1,7 @@
 """The first step: who made each annotation of a task, how, and what it holds. This needs no label config."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -14,7 +15,8 @@ from ato.studio.controls.registry import BY_TAG
 WITHOUT_PREDICTIONS = ("annotations", "draft_created_at", "updated_by")
 FIELDS = (*WITHOUT_PREDICTIONS, "predictions")
 """What to ask the server for. Predictions are slow to list, and only tell what was suggested."""
-OUR_VERSIONS = "ato"
+OURS = re.compile(r"ato($|[-+])")
+"""The model versions of suggestions, pushed pre-labels and copies, which are stored only to be shown."""
 IMPORT_SECONDS = 300
 """An annotation that came with its task is at most this much younger."""
 
@@ -147,30 +149,33 @@ def _suggestion(
 ) -> tuple[dict[str, Answer] | None, bool]:
     """What was suggested, if anything, and whether the annotation kept all of it."""
     taken = [item for item in _without_defaults(_items(annotation)) if str(item.get("origin")).startswith("prediction")]
-    if offered := read_answers(_without_defaults(_items(_on_screen(task, annotation, taken, shown_version)))):
+    shown = _on_screen(task, annotation, bool(taken), shown_version)
+    if offered := read_answers(_without_defaults(_items(shown or {}))):
         return offered, all(answers.get(name) == answer for name, answer in offered.items())
-    untouched = [item for item in taken if item["origin"] == "prediction"]
-    return read_answers(untouched) if taken else None, len(untouched) == len(taken)
+    if taken:
+        untouched = [item for item in taken if item["origin"] == "prediction"]
+        return read_answers(untouched), len(untouched) == len(taken)
+    # An export lists a parent by its id alone. Were it a carrier, the annotation would have a copy of one.
+    is_lost = shown is None and annotation.get("parent_prediction") is not None and annotation.get("prediction") == {}
+    return {} if is_lost else None, False
 
 
-def _on_screen(task: Json, annotation: Json, taken: list[Json], shown_version: str | None) -> Json:
-    """The prediction that the annotation began from; empty if there was none, or the source lists only its id."""
-    # `annotation.prediction` need not be the one that was shown.
-    known = [one for one in (*(task.get("predictions") or ()), annotation.get("prediction")) if isinstance(one, dict)]
+def _on_screen(task: Json, annotation: Json, has_taken: bool, shown_version: str | None) -> Json | None:
+    """The prediction that the annotation began from, if there was one and the source has it."""
+    # The server copies the first prediction of the project's model version into an annotation, shown or not.
+    copied = annotation.get("prediction") or {}
+    known = [one for one in (*(task.get("predictions") or ()), copied) if isinstance(one, dict)]
     if (parent := annotation.get("parent_prediction")) is not None:
-        return next((one for one in known if one.get("id") == parent), {})
+        return next((one for one in known if one.get("id") == parent), None)
     # A reload goes on from the draft, which forgets its parent. An answer that was cleared forgets its origin too.
     drafted = annotation.get("draft_created_at")
-    if not drafted and not taken:
-        return {}
+    if not drafted and not has_taken:
+        return None
     begun = _seconds(drafted or annotation.get("created_at"))
     filled = [one for one in known if _without_defaults(_items(one)) and _seconds(one.get("created_at")) <= begun]
-    shown = [
-        one
-        for one in filled
-        if (name := one.get("model_version") or "") == shown_version or name.startswith(OUR_VERSIONS)
-    ]
-    return max(shown or (filled if taken else ()), key=lambda one: one.get("id") or 0, default={})
+    versions = {shown_version, copied.get("model_version")} - {None}
+    shown = [one for one in filled if one.get("model_version") in versions or OURS.match(str(one.get("model_version")))]
+    return max(shown or (filled if has_taken else ()), key=lambda one: one.get("id") or 0, default=None)
 
 
 def _items(owner: Json) -> list[Json]:

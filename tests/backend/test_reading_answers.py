@@ -7,6 +7,7 @@ from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
 from ato.projects.connecting import connect
 from ato.studio.answers.submissions import FIELDS, read_submissions
+from tests.browser import log_in, served_task
 from tests.exports import item
 from tests.loop import Caller, labelled_tasks, true_rating
 from tests.reviews import SUBJECTS, rating, reviews, stars_of, subject_of
@@ -154,3 +155,22 @@ def test_the_words_of_deleted_and_redacted_tasks_leave_the_stored_model(studio, 
         "/api/dm/actions", {"selectedItems": {"all": True, "excluded": []}}, id="delete_tasks", project=project.id
     )
     assert stored_words(trainer) == set()
+
+
+def test_the_export_knows_a_suggestion_that_was_cleared_before_a_reload(ato, studio, new_project, team, page, tmp_path):
+    theirs = [{"result": [item("colour", "choices", ["red"])], "model_version": "theirs"}]
+    tasks = [{"data": {"text": text}, "predictions": theirs} for text in TEXTS[:2]]
+    project = new_project(tasks, config(choices("colour", ["red", "blue"])))
+    studio.update_project(project.id, model_version="theirs")
+    log_in(page, studio.url, team[0].email, team[0].password)
+    page.goto(studio.page_url(project.id))
+    served_task(page, page.get_by_role("button", name="Label All Tasks").click)
+    for name in ("red", "blue"):
+        with page.expect_response(lambda response: "/drafts" in response.url):
+            page.locator(f"input[name={name}]").click()
+    served_task(page, page.reload)
+    until(page.locator("input[name=blue]").is_checked)
+    served_task(page, page.get_by_role("button", name="Submit").first.click)
+
+    (row,), _ = rows(ato, "export", project, tmp_path)
+    assert (row["suggestion"], row["suggested_label"], row["label"]) == ("changed", "red", "blue")

@@ -142,6 +142,17 @@ def test_after_a_reload_the_suggestion_is_the_one_that_was_showing(version, made
     assert origin(made, predictions=[prediction]) == expected
 
 
+def test_an_export_that_lists_predictions_by_id_still_tells_of_a_cleared_suggestion():
+    theirs = {"id": 1, "result": stars(4), "model_version": "theirs", "created_at": stamp(1)}
+    cleared = annotation(stars(2, origin="manual"), at=9, draft_created_at=stamp(5))
+    cases = [
+        ("changed", {"prediction": theirs}),
+        ("changed", {"prediction": {}, "parent_prediction": 2}),
+        ("unassisted", {"prediction": theirs | {"result": []}, "parent_prediction": 2}),
+    ]
+    assert [origin(cleared | more, predictions=[1, 2]) for _, more in cases] == [expected for expected, _ in cases]
+
+
 def test_what_label_studio_made_is_no_label():
     assert consensus(MULTIPLE, annotation(ticks("a"), lead_time=None, parent_prediction=1)) is None
     questions, (_, empty) = noted(
