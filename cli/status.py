@@ -55,6 +55,8 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
         yield "Quality, on the tasks that got no suggestion:"
     for control, quality in fit["quality"].items():
         yield f"  {control}: {Quality(**quality).summary()} Suggestions are {'on' if quality['earned'] else 'off'}."
+        if whether := fit.get("whether", {}).get(control):
+            yield f"  {control} (whether it is answered): {Quality(**whether).summary()}"
 
 
 def _moment(seconds: float) -> str:

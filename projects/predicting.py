@@ -52,7 +52,12 @@ class ProjectPredictions:
 
     @property
     def quality(self) -> dict[str, Quality]:
-        return self._model.quality
+        found = {}
+        for control, learner in self._model.learners.items():
+            found[control.name] = learner.quality
+            if whether := self._model.whether.get(control):
+                found[f"{control.name} (whether it is answered)"] = whether.quality
+        return found
 
     def write(self, output: Path, detail: Detail) -> Counter[str]:
         """A row for each task, with its data, and its label or a prediction. Counts the rows that had no label."""

@@ -6,7 +6,6 @@ from ato.backend.training.corpus import ProjectCorpus
 from ato.backend.training.holdout import held_out
 from ato.models.features import Features
 from ato.models.learning import Learner
-from ato.models.quality import Quality
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
@@ -29,15 +28,6 @@ class ProjectModel:
     learners: dict[Control, Learner]
     whether: dict[Control, Learner]
     min_confidence: float
-
-    @property
-    def quality(self) -> dict[str, Quality]:
-        found = {}
-        for control, learner in self.learners.items():
-            found[control.name] = learner.quality
-            if control in self.whether:
-                found[f"{control.name} (whether it is answered)"] = self.whether[control].quality
-        return found
 
     def earned(self, config: LabelConfig) -> dict[Control, Learner]:
         """The learners that may suggest under the config as it is now, which can be newer than this model."""

@@ -48,7 +48,8 @@ class Fit:
             "version": self.model.version,
             "labelled": self.labelled,
             "seconds": self.seconds,
-            "quality": {name: asdict(quality) for name, quality in self.model.quality.items()},
+            "quality": {control.name: asdict(learner.quality) for control, learner in self.model.learners.items()},
+            "whether": {control.name: asdict(learner.quality) for control, learner in self.model.whether.items()},
             "outdated": [asdict(each) for each in self.outdated],
         }
 
