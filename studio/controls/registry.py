@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from ato.runtime.json_types import Json
-from ato.studio.controls import choices, dates, numbers
+from ato.studio.controls import choices, dates, numbers, taxonomy
 from ato.studio.controls.control import DEFAULT_ID, Control, result_item
 
 KINDS: tuple[type[Control], ...] = (
@@ -12,6 +12,7 @@ KINDS: tuple[type[Control], ...] = (
     numbers.Number,
     dates.DateTime,
     choices.Choices,
+    taxonomy.Taxonomy,
 )
 BY_TAG = {kind.tag: kind for kind in KINDS}
 TAG_NAMES = f"{', '.join(kind.__name__ for kind in KINDS[:-1])} or {KINDS[-1].__name__}"

@@ -82,7 +82,7 @@ def test_suggestions_are_kept_or_changed_and_rank_carriers_are_none(rows_of):
 def test_any_control_gets_a_column(tmp_path):
     span = {"from_name": "names", "type": "labels", "value": {"start": 0, "end": 2, "labels": ["PER"]}}
     first = [span, item("why", "text", ["one", "two"]), item("tags", "choices", ["b", "a"])]
-    second = [span, item("tags", "choices", ["a"]), item("tree", "choices", [["x", "y"]])]
+    second = [span, item("tags", "choices", ["a"]), item("tree", "taxonomy", [["x", "y"]])]
     who = {"id": 3, "email": "al@example.org"}
     path = write_export(tmp_path / "e.json", [task("Al", annotation(first, by=who), annotation(second, at=9, by=3))])
     export(file_source(path), tmp_path / "out.jsonl")
