@@ -79,6 +79,11 @@ class Annotation:
         return self.suggestion in ("kept", "changed")
 
     @property
+    def is_imported(self) -> bool:
+        """The label came with its task, so its annotator, time stamp and place say nothing of any work."""
+        return self.origin == "imported"
+
+    @property
     def who(self) -> str:
         if self.annotator_name or isinstance(self.annotator, str):
             return str(self.annotator_name or self.annotator)

@@ -26,7 +26,7 @@ def found(texts: list[str], stars: list[float], count: int, seed: int) -> list[b
     for at in planted:
         labels[at] = rng.choice([other for other in sorted(set(stars)) if abs(other - stars[at]) >= 2])
     rows = [Annotation(task_id=at, text=texts[at], labels={"stars": float(label)}) for at, label in labels.items()]
-    figures, _ = model_figures(rows, Rating.infer("stars", [[star] for star in set(stars)]))
+    figures, _ = model_figures(rows, Rating.infer("stars", [[star] for star in stars]))
     return [suspect["task_id"] in planted for suspect in figures["label_errors"]]
 
 

@@ -1,6 +1,5 @@
 """`ato report`: gather a project's or an export's work, and write the page."""
 
-import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,12 +9,17 @@ from typing import TYPE_CHECKING
 from ato.analysis.report.figures import ReportInput, figures
 from ato.analysis.report.page import render
 from ato.analysis.report.queue import Backlog
+from ato.analysis.report.wording import counted
 from ato.corpus.errors import AtoError
+from ato.corpus.tables.names import quoted
 from ato.projects.annotations.history import History
 from ato.projects.annotations.sources import Source, project_source
 from ato.runtime.atomic import replacing
 from ato.runtime.json_types import Json
 from ato.studio import survey
+from ato.studio.answers.outdated import advice
+from ato.studio.answers.submissions import Origin
+from ato.studio.api.pages import annotation_page, project_page
 
 if TYPE_CHECKING:
     from ato.studio.api.client import Project, Studio
@@ -23,7 +27,7 @@ if TYPE_CHECKING:
 
 def file_report(source: Source, project_url: str | None, n_topics: int | None, seed: int) -> Json:
     """An export that holds no unlabelled task may have been made without them, so it tells nothing of what is left."""
-    address = re.match(r"https?://[^\s?#@]+/projects/\d+", project_url or "")
+    address = project_page(project_url or "")
     if project_url and not address:
         raise AtoError("--project-url is not a project's address. Give it like https://example.org/projects/3.")
     with closing(History(source, n_topics, seed)) as history:
@@ -31,7 +35,7 @@ def file_report(source: Source, project_url: str | None, n_topics: int | None, s
         work = _gather(source, history)
     if history.has_untouched_tasks:
         work = replace(work, backlog=Backlog(len(history.is_done), left, left), seat_sizes=history.seat_sizes)
-    return _linked(figures(work, seed), f"{address[0]}/data" if address and not source.is_flat else None)
+    return _linked(figures(work, seed), None if source.is_flat else address)
 
 
 def project_report(
@@ -54,11 +58,23 @@ def write_report(report: Json, output: Path) -> None:
 
 
 def _gather(source: Source, history: History) -> ReportInput:
-    rows = list(history)
+    annotations = list(history)
+    rows = [row for row in annotations if row.origin is None or not Origin(row.origin).is_machine_made]
     if not rows:
-        raise AtoError(f"{source.title} has no annotations. Label some tasks, then run this again.")
+        raise AtoError(f"{source.title} has no annotations by people. Label some tasks, then run this again.")
     controls = history.questions.controls
     questions = {name: controls[name] for name in history.controls if name in controls and name not in survey.QUESTIONS}
+    left_out = [f"{each} {advice(source.project_id)}" for each in history.questions.outdated]
+    for name in questions if source.project_id is None else ():
+        if count := sum(
+            row.answers.get(name) is not None and name not in row.labels and not row.skipped for row in rows
+        ):
+            left_out.append(f"Too large, or not of the control's kind: {counted(count, 'answer')} to {quoted(name)}.")
+    if count := len(annotations) - len(rows):
+        left_out.append(
+            f"Made by Create Annotations From Predictions, not by people: {counted(count, 'annotation')}. "
+            "Label Studio counts their tasks as done, and so does the progress here."
+        )
     return ReportInput(
         title=source.title,
         annotations=rows,
@@ -66,6 +82,7 @@ def _gather(source: Source, history: History) -> ReportInput:
         main=questions.get(next(iter(history.controls), "")),
         topic_names=history.topics.names,
         survey={name: (question, survey.LIKERT) for name, question in survey.QUESTIONS.items()},
+        left_out=left_out,
         is_flat=source.is_flat,
     )
 
@@ -73,6 +90,5 @@ def _gather(source: Source, history: History) -> ReportInput:
 def _linked(report: Json, page_url: str | None) -> Json:
     for error in report.get("label_errors", ()):
         if page_url and isinstance(error["task_id"], int):
-            annotation = f"&annotation={error['annotation_id']}" if isinstance(error["annotation_id"], int) else ""
-            error["url"] = f"{page_url}?task={error['task_id']}{annotation}"
+            error["url"] = annotation_page(page_url, error["task_id"], error["annotation_id"])
     return report

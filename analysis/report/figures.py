@@ -8,7 +8,7 @@ from ato.analysis.annotations import Annotation
 from ato.analysis.report import quality, queue, times
 from ato.analysis.report.findings import findings
 from ato.analysis.report.headline import design_of, headline
-from ato.analysis.report.labels import Question, gold_label
+from ato.analysis.report.quality import Question
 from ato.analysis.report.suggestions import suggestions
 from ato.analysis.study.adherence import SURVEY, check_seats
 from ato.analysis.study.thesis_tests import thesis_tests
@@ -32,6 +32,7 @@ class ReportInput:
         main: The control that gives the label, if a model can answer it.
         survey: For each control of a study's survey, its question and its choices.
         seat_sizes: The documents of each seat of a study, if they are known.
+        left_out: A sentence for each kind of annotation or answer that is in no figure.
         is_flat: The source is a CSV or JSON-MIN export.
     """
 
@@ -43,35 +44,36 @@ class ReportInput:
     backlog: queue.Backlog | None = None
     survey: Mapping[str, tuple[str, Sequence[str]]] = field(default_factory=dict)
     seat_sizes: Mapping[int, int] = field(default_factory=dict)
+    left_out: Sequence[str] = ()
     is_flat: bool = False
 
 
 def figures(work: ReportInput, seed: int = 0) -> Json:
     """`seed` draws the random order that is shown for comparison. No estimate depends on it."""
     rows = [row for row in work.annotations if row.treatment != SURVEY]
-    design = design_of(rows)
-    seats, counted = ([], rows) if design == "observed" else check_seats(rows, work.seat_sizes)
-    answer = headline(counted, design, work.is_flat)
     if work.is_flat:  # Runs of topics found afterwards are not the groups in which an ordered queue was served.
-        rows = counted = [replace(row, run_position=None, topic_switch=None) for row in rows]
+        rows = [replace(row, run_position=None, topic_switch=None) for row in rows]
+    design, made_here = design_of(rows), [row for row in rows if not row.is_imported]
+    seats, counted = ([], made_here) if design == "observed" else check_seats(rows, work.seat_sizes)
     modelled, agreeing = quality.model_figures(rows, work.main) if work.main else ({}, {})
     graded = counted
     if (main := work.main) and design == "paired":
-        graded = [replace(row, label=row.labels.get(main.name), gold=gold_label(row, main)) for row in counted]
+        graded = [replace(row, label=row.labels.get(main.name), gold=quality.gold_label(row, main)) for row in counted]
     sections = {
         "title": work.title,
-        "headline": answer,
+        "headline": headline(counted, design, work.is_flat),
         "totals": times.totals(rows),
         **times.breakdowns(rows, counted, design),
-        "queue": queue.queue(rows, work.backlog, seed),
+        "queue": queue.queue(made_here, work.backlog, seed),
         "topics": {str(topic): words for topic, words in work.topic_names.items()},
-        "progress": queue.progress(rows, work.backlog),
+        "progress": queue.progress(made_here, work.backlog),
         **modelled,
-        "suggestions": suggestions(rows, agreeing),
+        "suggestions": suggestions(made_here, agreeing),
         **quality.agreements(rows, work.questions),
         "seats": [asdict(seat) for seat in seats],
         "survey": _survey(work),
         "thesis": thesis_tests(graded),
+        "left_out": list(work.left_out),
         "unknown": work.is_flat and FLAT_EXPORT_LACKS,
     }
     report = {name: section for name, section in sections.items() if section} | {"is_flat": work.is_flat}

@@ -71,9 +71,10 @@ def _agreement(report: Json) -> Iterator[Finding]:
 def _suggestions(report: Json) -> Iterator[Finding]:
     if shown := report.get("suggestions"):
         kept = f"Annotators kept {shown['kept'] / shown['shown']:.0%} of {counted(shown['shown'], 'suggestion')}."
-        if shown["sway"] and shown["sway"]["low"] > 0 and shown["evidence"] == "randomised":
-            detail = f"People answer differently when a suggestion is on screen. {kept}"
-            yield Finding("suggestions", Weight.PROBLEM, "Suggestions pull labels towards the model.", detail, "bad")
+        if shown["sway"] and shown["sway"]["is_clear"] and shown["evidence"] == "randomised":
+            yield Finding(
+                "suggestions", Weight.PROBLEM, "Suggestions change the answers that people give.", kept, "bad"
+            )
         else:
             yield Finding("suggestions", Weight.RESULT, kept)
 
@@ -107,10 +108,14 @@ def _order(report: Json) -> Iterator[Finding]:
 
 def _time(report: Json) -> Iterator[Finding]:
     totals = report["totals"]
-    work = f"{counted(totals['annotators'], 'annotator')} made {counted(totals['labels'], 'label')}"
+    work = (
+        f"{counted(totals['annotators'], 'annotator')} made {counted(totals['labels'] - totals['imported'], 'label')}"
+    )
     hours = f" in {duration(3600 * totals['hours'])}" if totals["hours"] else ""
     pace = f"The median label took {duration(totals['median_seconds'])}." if totals["timed"] else ""
-    yield Finding("time", Weight.STATE, f"{work}{hours}.", pace)
+    imported = f", besides the {totals['imported']:,} imported" if totals["imported"] else ""
+    answer = f"{work}{hours}{imported}." if totals["annotators"] else "All the labels so far were imported."
+    yield Finding("time", Weight.STATE, answer, pace)
     if totals["overlong_hours"] > MUCH * totals["hours"]:
         yield Finding("time", Weight.PROBLEM, "The recorded times are too long to be true.", overlong(totals), "bad")
 
@@ -124,8 +129,8 @@ def overlong(totals: Json) -> str:
 
 
 def _model(report: Json) -> Iterator[Finding]:
-    if errors := report.get("label_errors"):
-        answer = f"{counted(len(errors), 'label')} {'is' if len(errors) == 1 else 'are'} worth a second look."
+    if count := report.get("label_errors_found"):
+        answer = f"{counted(count, 'label')} {'is' if count == 1 else 'are'} worth a second look."
         detail = "A model finds them very unlikely, though it may be the one that is wrong."
         yield Finding("errors", Weight.RESULT, answer, detail)
     if curve := report.get("learning"):
@@ -140,5 +145,10 @@ def _model(report: Json) -> Iterator[Finding]:
         yield Finding("learning", Weight.RESULT, answer, detail)
 
 
-TELLERS = (_order, _agreement, _suggestions, _progress, _time, _model)
+def _left_out(report: Json) -> Iterator[Finding]:
+    if sentences := report.get("left_out"):
+        yield Finding("left_out", Weight.PROBLEM, "Some answers cannot be used as labels.", " ".join(sentences), "bad")
+
+
+TELLERS = (_order, _left_out, _agreement, _suggestions, _progress, _time, _model)
 """Findings of the same weight stay in this order."""

@@ -46,6 +46,8 @@ def headline(rows: Sequence[Annotation], design: str, is_flat: bool = False) -> 
         return figures | _not_ordered(rows, steps, is_flat)
     saving = staying and whole_queue(staying, steps.switch_rate, steps.random_switch_rate)
     figures |= _measured(saving, design)
+    if design == "observed" and not staying and (changes := round(steps.switch_rate * len(steps.rows))) < FEWEST_EACH:
+        figures["detail"] += f" So far there {'is 1 change' if changes == 1 else f'are {changes} changes'} of topic."
     if staying and "percent" in figures:
         rates = {"switch_rate": steps.switch_rate, "random_switch_rate": steps.random_switch_rate}
         hours = sum(row.work_seconds for row in steps.rows) / 3600

@@ -10,8 +10,8 @@ from ato.analysis.report.charts import chart
 from ato.analysis.report.findings import overlong
 from ato.analysis.report.headline import THESIS_PERCENT
 
-SECTIONS = ("answer", "seats", "survey", "time", "queue", "progress", "learning", "suggestions", "agreement", "errors")
-"""Each has a template, which shows nothing if it has no figures. Those with a finding come first, in its order."""
+SECTIONS = ("seats", "survey", "queue", "progress")
+"""Each section has a template. Those with a finding come first, in its order; these follow, if they have figures."""
 
 
 def render(report: dict[str, Any]) -> str:
@@ -28,6 +28,7 @@ def render(report: dict[str, Any]) -> str:
         "counted": wording.counted,
         "duration": wording.duration,
         "overlong": overlong,
+        "part_of": wording.part_of,
         "p_value": wording.p_value,
         "seat_progress": wording.seat_progress,
         "seat_warnings": wording.seat_warnings,

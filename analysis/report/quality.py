@@ -1,17 +1,15 @@
 """What the labels are worth: how far annotators agree, what a model learns from them, and which look wrong."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
-from itertools import islice
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, Protocol
 
 import numpy as np
 
 from ato.analysis.agreement import agreement
 from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.report.label_errors import likely_errors
-from ato.analysis.report.labels import Question, gold_label, used_scale
 from ato.analysis.report.learning_curve import learning_curve
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.forecast import Forecast
@@ -27,22 +25,33 @@ MOST_SUSPECTS = 50
 EXCERPT = 280
 
 
+class Question(Protocol):
+    """What the report needs of a control. `studio.controls.control.Control` describes each member."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def agreement_kind(self) -> Kind: ...
+    def for_agreement(self, label: Label) -> Label: ...
+    def scale_for(self, labels: Sequence[Label]) -> Scale: ...
+    def from_cell(self, cell: Any) -> Label | None: ...
+    def spell(self, label: Label) -> str: ...
+
+
+def gold_label(row: Annotation, question: Question) -> Label | None:
+    return None if row.gold is None else question.from_cell(row.gold)
+
+
 def agreements(annotations: Sequence[Annotation], questions: Sequence[Question]) -> Json:
     """Only unassisted labels count. Where someone labelled a task twice, their last such label does."""
     documents = [rows for rows in group_by(annotations, _document).values() if len(rows) > 1]
     found = []
     for question in questions:
-        tasks = [
-            {
-                row.annotator: question.for_agreement(label)
-                for row in rows
-                if not row.was_suggested and (label := row.labels.get(question.name)) is not None
-            }
-            for rows in documents
-        ]
-        if result := agreement([list(labels.values()) for labels in tasks], question.agreement_kind):
+        judged = ([row for row in rows if question.name in row.labels and not row.was_suggested] for rows in documents)
+        tasks = [[question.for_agreement(row.labels[question.name]) for row in _latest(rows)] for rows in judged]
+        if result := agreement(tasks, question.agreement_kind):
             found.append({"control": question.name, **asdict(result), "verdict": result.verdict})
-    shared = (rows for rows in documents if len({row.annotator for row in rows if not row.skipped}) > 1)
+    shared = (rows for rows in documents if len(_latest([row for row in rows if row.labels])) > 1)
     return {"agreement": found, "assisted_overlap": sum(any(row.was_suggested for row in rows) for rows in shared)}
 
 
@@ -51,14 +60,14 @@ def model_figures(annotations: Sequence[Annotation], question: Question) -> tupl
 
     They depend on the labels and their texts alone, so a project and its exports give the same.
     """
-    rows = [row for row in annotations if row.text and row.labels.get(question.name) is not None]
+    documents = group_by((row for row in annotations if row.text and question.name in row.labels), _document).values()
+    standing = [_latest([row for row in own if row.ground_truth] or own) for own in documents]
+    rows = [row for own in standing for row in own]
     rows = sorted(rows, key=lambda row: (row.created_at or "", row.text, str(row.annotation_id)))[-MOST_LABELS:]
-    labels: list[Any] = [row.labels.get(question.name) for row in rows]
-    if (
-        len(rows) < FEWEST_LABELS
-        or len(set(labels)) < 2
-        or len((scale := used_scale(question.scale.kind, labels)).choices) > MOST_CHOICES
-    ):
+    labels = [row.labels[question.name] for row in rows]
+    if len(rows) < FEWEST_LABELS or len(set(labels)) < 2:
+        return {}, {}
+    if len((scale := _as_used(question.scale_for(labels), labels)).choices) > MOST_CHOICES:
         return {}, {}
     texts, unassisted = [row.text or "" for row in rows], np.array([not row.was_suggested for row in rows])
     corpus = CorpusFeatures.fit(list(dict.fromkeys(texts)))
@@ -66,17 +75,17 @@ def model_figures(annotations: Sequence[Annotation], question: Question) -> tupl
     with progress.step("Checking the labels"):
         learner = learn(corpus, features, labels, scale, unassisted=unassisted)
         second_opinion = _second_opinion(learner, corpus, features, labels, scale, unassisted)
+    doubted: list[int] = []
     suspects = []
     if second_opinion is not None:
-        settled = _settled(annotations, question)
-        doubted = (at for at in likely_errors(second_opinion, labels, scale.kind) if id(rows[at]) not in settled)
-        suspects = [
-            _suspect(rows[at], labels[at], second_opinion.labels[at], question) for at in islice(doubted, MOST_SUSPECTS)
-        ]
+        confirmed = {id(row) for own in standing for row in own if _is_confirmed(row, own, question)}
+        doubted = [at for at in likely_errors(second_opinion, labels, scale.kind) if id(rows[at]) not in confirmed]
+        suspects = [_suspect(rows[at], second_opinion.labels[at], question) for at in doubted[:MOST_SUSPECTS]]
     curve = learning_curve(corpus, features, labels, scale, unassisted)
     figures = {
         "learning": curve and {"control": question.name, "beats_constant_guess": learner.quality.earned, **curve},
         "label_errors": suspects,
+        "label_errors_found": len(doubted),
     }
     by_task = defaultdict(list)
     for row, agrees in zip(rows, _agrees(learner.held_out, labels, scale.kind), strict=True):
@@ -107,18 +116,23 @@ def _second_opinion(
     return Forecast.gather([learner.held_out, learner.forecast(features[others])], [unassisted, ~unassisted])
 
 
-def _settled(annotations: Sequence[Annotation], question: Question) -> set[int]:
-    """The rows that need no second look: another judge confirms their label, or it has been replaced."""
-    settled = set()
-    for rows in group_by((row for row in annotations if row.labels.get(question.name) is not None), _document).values():
-        latest = {row.annotator: row for row in rows}
-        votes = Counter(row.labels.get(question.name) for row in latest.values() if not row.was_suggested)
-        for row in rows:
-            label = row.labels.get(question.name)
-            is_confirmed = votes[label] > (not row.was_suggested) or label == gold_label(row, question)
-            if is_confirmed or latest[row.annotator] is not row:
-                settled.add(id(row))
-    return settled
+def _as_used(scale: Scale, labels: Sequence[Any]) -> Scale:
+    """The part of the scale that the labels use, which is all that an export file knows of it."""
+    if not scale.choices:
+        return replace(scale, low=min(labels), high=max(labels))
+    used = {name for label in labels for name in label} if scale.kind is Kind.MULTI else set(labels)
+    return Scale(scale.kind, tuple(sorted(used)))
+
+
+def _latest(rows: Sequence[Annotation]) -> list[Annotation]:
+    """Each person's last of a document's rows. Whoever imported several labels did not make them."""
+    return list({(row.annotator, row.is_imported and id(row)): row for row in rows}.values())
+
+
+def _is_confirmed(row: Annotation, document: Sequence[Annotation], question: Question) -> bool:
+    """Ground truth, the gold label and a second person's own judgement all outvote the model."""
+    seconds = (other.labels[question.name] for other in document if other is not row and not other.was_suggested)
+    return bool(row.ground_truth) or row.labels[question.name] in (gold_label(row, question), *seconds)
 
 
 def _document(row: Annotation) -> object:
@@ -134,13 +148,13 @@ def _agrees(forecast: Forecast, labels: Sequence[Label], kind: Kind) -> list[boo
     return (misses <= np.median(misses)).tolist()
 
 
-def _suspect(row: Annotation, label: Label, expected: Label, question: Question) -> Json:
+def _suspect(row: Annotation, expected: Label, question: Question) -> Json:
     text = " ".join((row.text or "")[: 4 * EXCERPT].split())
     return {
         "task_id": row.task_id,
         "annotation_id": row.annotation_id,
-        "annotator": row.who,
-        "label": question.spell(label),
+        "annotator": "The import" if row.is_imported else row.who,
+        "label": question.spell(row.labels[question.name]),
         "suggestion": row.suggestion,
         "expected": question.spell(expected),
         "text": text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…",

@@ -51,4 +51,5 @@ def _sway(exposed: Sequence[float], others: Sequence[float]) -> Json | None:
         "n_without": len(others),
         "low": middle - margin,
         "high": middle + margin,
+        "is_clear": abs(middle) > margin,
     }

@@ -21,12 +21,13 @@ LENGTH_BINS = 10
 
 def totals(annotations: Sequence[Annotation]) -> Json:
     """The rows come sorted by annotator, then time."""
-    stamps = [row.created_at[:10] for row in annotations if row.created_at]
+    stamps = [row.created_at[:10] for row in annotations if row.created_at and not row.is_imported]
     whole = _line(annotations)
     return {
         "annotations": len(annotations),
         "labels": whole["labels"],
-        "annotators": len({row.annotator for row in annotations}),
+        "annotators": len({row.annotator for row in annotations if not row.is_imported}),
+        "imported": sum(row.is_imported for row in annotations),
         "first_day": min(stamps, default=None),
         "last_day": max(stamps, default=None),
         "timed": whole["n"],
@@ -57,10 +58,8 @@ def breakdowns(annotations: Sequence[Annotation], counted: Sequence[Annotation],
             [{"topic": rows[0].topic, "name": _topic_name(rows[0]), **_line(rows)} for rows in topics.values()]
         ),
     }
-    people = group_by(annotations, lambda row: (row.annotator,)).values()
-    by_annotator = [
-        {"name": next((row for row in own if row.annotator_name), own[0]).who, **_line(own)} for own in people
-    ]
+    people = group_by(annotations, lambda row: () if row.is_imported else (row.annotator,)).values()
+    by_annotator = [{"name": _person(own), **_line(own)} for own in people]
     return {name: table for name, table in tables.items() if len(table) > 1} | {
         "by_annotator": _longest_first(by_annotator)
     }
@@ -78,6 +77,10 @@ def _by_treatment(annotations: Sequence[Annotation], counted: Sequence[Annotatio
     if not sides.keys() >= {0, 1}:
         return []
     return [{"name": SIDES[design][at], **_line(sides[at])} for at in sorted(sides)]
+
+
+def _person(rows: Sequence[Annotation]) -> str:
+    return "Imported labels" if rows[0].is_imported else next((row for row in rows if row.annotator_name), rows[0]).who
 
 
 def _topic_name(row: Annotation) -> str:

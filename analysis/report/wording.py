@@ -17,8 +17,18 @@ def change(percent_saved: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    size, unit = (seconds, "s") if seconds < 180 else (seconds / 60, "min") if seconds < 3600 else (seconds / 3600, "h")
-    return f"{size:,.{1 if size < 100 and unit != 'min' else 0}f}\N{NO-BREAK SPACE}{unit}"
+    unit, size = _unit(seconds)
+    return f"{seconds / size:,.{1 if seconds < 100 * size and unit != 'min' else 0}f}\N{NO-BREAK SPACE}{unit}"
+
+
+def part_of(seconds: float, total: float) -> str:
+    """A duration in the unit of the total, so that a column can be added up."""
+    unit, size = _unit(total)
+    return f"{seconds / size:,.{2 if total < 10 * size else 1}f}\N{NO-BREAK SPACE}{unit}"
+
+
+def _unit(seconds: float) -> tuple[str, int]:
+    return ("s", 1) if seconds < 180 else ("min", 60) if seconds < 3600 else ("h", 3600)
 
 
 def counted(count: int, noun: str) -> str:

@@ -50,3 +50,8 @@ def test_near_misses_count_for_ratings_and_not_for_classes():
 @pytest.mark.parametrize("tasks", [[["a"], ["b"]] * 9, [["a", "a"]] * 9, [["a", "b"]] * 4])
 def test_without_overlap_or_variety_there_is_no_alpha(tasks):
     assert agreement(tasks, Kind.CLASS) is None
+
+
+def test_a_few_tasks_in_accord_are_not_called_reliable_and_many_are():
+    few, many = (agreement([["a", "a"], ["b", "b"]] * count, Kind.CLASS) for count in (3, 30))
+    assert (few.alpha, few.verdict, many.verdict) == (1, "uncertain", "reliable")
