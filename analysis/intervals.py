@@ -1,22 +1,22 @@
-"""Means with their 95% intervals."""
+"""A mean with its 95% interval."""
 
 import math
 
 import numpy as np
 from scipy import special
 
-Z = 1.96
+from ato.models.intervals import LEVEL
+
+Z = float(special.ndtri((1 + LEVEL) / 2))
 
 
-def mean_interval(values: np.ndarray, least: float = -math.inf, most: float = math.inf) -> dict[str, float]:
-    """Student's interval, cut to what is possible."""
+def mean_interval(
+    values: np.ndarray, clusters: np.ndarray | None = None, least: float = -math.inf, most: float = math.inf
+) -> dict[str, float]:
+    """Student's interval, cut to what is possible. Values with the same number in `clusters` may be alike."""
     mean = float(values.mean())
-    margin = float(special.stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)))
+    sums = values - mean if clusters is None else np.bincount(clusters, values - mean)
+    freedom = max(len(sums) - 1, 1)
+    error = math.sqrt(sums @ sums * len(sums) / freedom) / len(values)
+    margin = float(special.stdtrit(freedom, (1 + LEVEL) / 2) * error)
     return {"mean": mean, "low": max(mean - margin, least), "high": min(mean + margin, most)}
-
-
-def share_interval(values: np.ndarray) -> dict[str, float]:
-    """Wilson's interval for values from 0 to 1. It has a width even if they are all 1."""
-    mean, pull = float(values.mean()), Z**2 / len(values)
-    middle, margin = mean + pull / 2, math.sqrt(pull * (mean * (1 - mean) + pull / 4))
-    return {"mean": mean, "low": max(middle - margin, 0) / (1 + pull), "high": min((middle + margin) / (1 + pull), 1)}

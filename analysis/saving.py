@@ -13,8 +13,8 @@ from scipy import special
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.sequence import robust_spread
+from ato.models.intervals import LEVEL
 
-LEVEL = 0.95
 HUBER = 1.345
 FEWEST_EACH = 12
 STRETCH = 20

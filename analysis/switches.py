@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from ato.analysis.annotations import Annotation, group_by
+from ato.analysis.intervals import Z
 from ato.analysis.saving import Saving, Trait, estimate_saving, stretch
 from ato.ordering import TopicSpace
 from ato.ordering.batches import batch_sizes
@@ -108,7 +109,7 @@ def _ordered_switch_rate(topics: Sequence[int]) -> float:
 
 def _pooled(savings: Sequence[Saving]) -> Saving:
     percents, lows, highs = np.array([(one.percent, one.low, one.high) for one in savings]).T
-    between = (1 + 1 / len(savings)) * 1.96**2 * percents.var(ddof=1)
+    between = (1 + 1 / len(savings)) * Z**2 * percents.var(ddof=1)
     below, above = (float(np.sqrt(np.mean((bounds - percents) ** 2) + between)) for bounds in (lows, highs))
     percent = float(percents.mean())
     return replace(savings[0], percent=percent, low=percent - below, high=percent + above)

@@ -25,6 +25,7 @@ from ato.studio import survey
 from ato.studio.answers.submissions import read_submissions
 from ato.studio.api import views
 from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
+from ato.studio.api.importing import import_for_ids
 from ato.studio.meta import TaskMeta
 from ato.studio.texts import read_texts
 
@@ -76,24 +77,25 @@ def plan_study(
 
 def create_study(studio: Studio, study: Study) -> tuple[Project, list[str]]:
     """The new project, and a link for each seat. If this fails, the project is removed before anyone has a link."""
-    if found := studio.project_titled(study.title):
+    found = studio.project_titled(study.title)
+    project, is_new = (found, False) if found else studio.ensure_project(study.title, **study.settings)
+    if not is_new:
         raise AtoError(
-            f"Project {found.id} has the title {quoted(study.title)} already. If it is this study, "
-            f"`ato study check --project {found.id}` shows its links. To start another study, give --title a new name."
+            f"Project {project.id} has the title {quoted(study.title)} already. If it is this study, "
+            f"`ato study check --project {project.id}` shows its links. To start another, give --title a new name."
         )
-    project = Project(studio.post("/api/projects/", {"title": study.title, **study.settings}))
     try:
         links = []
         with progress.step("Making the seats", len(study.seats)) as advance:
             for number, tasks in enumerate(study.seats, 1):
-                ids = studio.post(f"/api/projects/{project.id}/import", tasks, return_task_ids=True)["task_ids"]
+                ids = import_for_ids(studio, project, tasks)
                 own = where("id", "in", {"min": min(ids), "max": max(ids)})
                 view = views.save_view(studio, project, SEAT.format(number), [own], sort="id")
                 links.append(views.view_url(studio, project, view))
                 advance(1)
     except BaseException:
         with suppress(AtoError):
-            studio.delete(f"/api/projects/{project.id}/")
+            studio.delete_project(project.id)
         raise
     return project, links
 

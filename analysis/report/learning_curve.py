@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ato.analysis.intervals import mean_interval, share_interval
+from ato.analysis.intervals import mean_interval
 from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
+from ato.models.intervals import share_interval
 from ato.models.learning import learn
 from ato.models.stack.folds import duplicate_groups, group_folds
 from ato.runtime import progress
@@ -34,7 +35,8 @@ def learning_curve(
     corpus: CorpusFeatures, features: Features, labels: Sequence[Any], scale: Scale, unassisted: np.ndarray
 ) -> dict[str, Any] | None:
     """Train on random subsets of doubling size, each scored on the same held-out labels among the unassisted."""
-    folds = [fold for fold in group_folds(duplicate_groups(features), FOLDS, 0) if (fold & unassisted).any()]
+    duplicates = duplicate_groups(features)
+    folds = [fold for fold in group_folds(duplicates, FOLDS, 0) if (fold & unassisted).any()]
     folds = folds[: 1 + int(np.searchsorted(np.cumsum([(fold & unassisted).sum() for fold in folds]), ENOUGH_TESTED))]
     largest = min((int((~fold).sum()) for fold in folds), default=0)
     sizes = [largest >> halvings for halvings in range(MOST_HALVINGS, -1, -1) if largest >> halvings >= FEWEST_TRAINED]
@@ -53,19 +55,22 @@ def learning_curve(
             parts.append([_scores(one, truth, scale) for one in (_constant(known, len(test), scale), *forecasts)])
             advance(1)
     table = np.concatenate(parts, axis=1)
+    texts = np.unique(np.concatenate([duplicates[fold & unassisted] for fold in folds]), return_inverse=True)[1]
     in_years = scale.kind is Kind.DATE and table[0].mean() > 2 * YEAR
     constant, *scores = table / YEAR if in_years else table
     # One doubling is much at the mercy of the draw, so the last two are read together.
-    gains = [mean_interval((scores[-1] - earlier) * (-1 if scale.is_numeric else 1)) for earlier in scores[-2:-4:-1]]
+    gains = [
+        mean_interval((scores[-1] - earlier) * (-1 if scale.is_numeric else 1), texts) for earlier in scores[-2:-4:-1]
+    ]
     gain, small = gains[0], SMALL_GAIN * scores[-1].mean()
     is_rising = gain["mean"] > small / 2 and any(one["low"] > 0 for one in gains)
     is_level = len(gains) == 2 and gain["high"] <= small and gains[1]["high"] <= 2 * small
     return {
         "measure": "average error in years" if in_years else MEASURES[scale.kind],
         "is_share": not scale.is_numeric,
-        "points": [{"labels": size, **_score(own, scale)} for size, own in zip(sizes, scores, strict=True)],
+        "points": [{"labels": size, **_score(own, texts, scale)} for size, own in zip(sizes, scores, strict=True)],
         "constant_guess": float(constant.mean()),
-        "constant": _score(constant, scale),
+        "constant": _score(constant, texts, scale),
         "tested": len(constant),
         "last_gain": gain,
         "verdict": "still_helping" if is_rising else "levelled_off" if is_level else "unclear",
@@ -85,5 +90,8 @@ def _scores(forecast: Forecast, truth: Sequence[Any], scale: Scale) -> np.ndarra
     return np.array([abs(guess - label) if scale.is_numeric else guess == label for guess, label in pairs], dtype=float)
 
 
-def _score(values: np.ndarray, scale: Scale) -> dict[str, float]:
-    return mean_interval(values, 0) if scale.is_numeric else share_interval(values)
+def _score(values: np.ndarray, texts: np.ndarray, scale: Scale) -> dict[str, float]:
+    if scale.is_numeric:
+        return mean_interval(values, texts, least=0)
+    low, high = share_interval(values, texts)
+    return {"mean": float(values.mean()), "low": low, "high": high}

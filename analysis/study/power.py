@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from ato.analysis.saving import LEVEL
 from ato.analysis.sequence import robust_spread
 from ato.analysis.study.design import Groups, Paired
+from ato.models.intervals import LEVEL
 
 SAVING = 0.13
 WANTED_POWER = 0.8

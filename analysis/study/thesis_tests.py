@@ -66,7 +66,7 @@ def _accuracy(rows: Sequence[Annotation]) -> Json | None:
         return None
     varies = np.ptp(means[:, 0] - means[:, 1]) > 1e-12
     p = float(stats.ttest_rel(*means.T).pvalue) if varies else None
-    intervals = {name: mean_interval(own, 0, 1) for name, own in zip(TREATMENTS, means.T, strict=True)}
+    intervals = {name: mean_interval(own, least=0, most=1) for name, own in zip(TREATMENTS, means.T, strict=True)}
     return {name: interval["mean"] for name, interval in intervals.items()} | {"intervals": intervals, "p": p}
 
 

@@ -52,6 +52,11 @@ def import_tasks(studio: Studio, project: Project, tasks: Sequence[Json], ticket
     _import(studio, project, [task | {"file_upload_id": ticket.upload} for task in tasks])
 
 
+def import_for_ids(studio: Studio, project: Project, tasks: Sequence[Json]) -> list[int]:
+    """Needs no ticket, since it is for a new project that is deleted if anything fails."""
+    return _import(studio, project, list(tasks), return_task_ids=True)["task_ids"]
+
+
 def _import(studio: Studio, project: Project, body: Any, **params: Any) -> Json:
     answer = studio.post(f"/api/projects/{project.id}/import", body, **params)
     # Editions other than Community import in the background.
