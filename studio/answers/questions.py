@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label
 from ato.corpus.tables.names import listed, quoted
@@ -31,23 +33,23 @@ class Questions:
     def __init__(self, config: LabelConfig | None, renames: Renames | None = None) -> None:
         self._config, self._renames = config, renames or {}
         self._kinds: dict[str, str] = {}
-        self._answered: Counter[str] = Counter()
+        self._answered: dict[str, array[float]] = defaultdict(lambda: array("d"))
         self._given: dict[str, Counter[Parts]] = defaultdict(Counter)
-        self._ids = array("d")
-        self._first: dict[str, tuple[float, bool]] = {}
+        self._places = array("d")
+        self._imported: set[str] = set()
         self._readings: dict[tuple[str, Parts], tuple[Label | None, Parts, list[str]]] = {}
 
     def note(self, submission: Submission) -> None:
         if not submission.origin.is_label:
             return
-        self._ids.append(place := _place(submission))
+        self._places.append(place := _place(submission))
         for name, (kind, value) in submission.answers.items():
             self._kinds.setdefault(name, kind)
-            self._answered[name] += 1
+            self._answered[name].append(place)
             if kind in BY_TAG:
                 self._given[name][tuple(value)] += 1
-            if name not in self._first or place < self._first[name][0]:
-                self._first[name] = place, submission.came_with_task
+        if submission.came_with_task:
+            self._imported.update(submission.answers)
 
     @cached_property
     def controls(self) -> dict[str, Control]:
@@ -64,7 +66,7 @@ class Questions:
                 raise AtoError(f"There is no control {quoted(name)}. Give --label one of: {listed(known)}.")
 
         def rank(name: str) -> tuple[bool, bool, int]:
-            return name in survey.QUESTIONS, name not in self.controls, -self._answered[name]
+            return name in survey.QUESTIONS, name not in self.controls, -len(self._answered[name])
 
         return list(dict.fromkeys([*named, *sorted((name for name in known if name in self._kinds), key=rank)]))
 
@@ -139,19 +141,13 @@ class Questions:
 
     @cached_property
     def _asked_since(self) -> dict[str, float]:
-        """For each control, the annotation from which on a missing answer means "none".
-
-        Nothing records when a control was added to a config. But if its first answer follows a run of empty ones that
-        is too long for chance, it was not on the page before.
-        """
+        """For each control, the annotation from which on a missing answer means "none"."""
         on_every_page = {control.name for control in self._config.controls} if self._config else self.controls
         since = dict.fromkeys(self.controls, math.inf)
-        for name, (first, came_with_task) in self._first.items():
+        for name, places in self._answered.items():
             if name in on_every_page and not self.controls[name].required and name not in survey.QUESTIONS:
-                run, answered = sum(place < first for place in self._ids), self._answered[name]
-                later = len(self._ids) - run
-                chance = math.exp(_log_ways(later, answered) - _log_ways(later + run, answered))
-                since[name] = first if chance < CHANCE_OF_A_RUN and not came_with_task else -math.inf
+                could_be_new = len(self._answered) > 1 and name not in self._imported
+                since[name] = min(places) if could_be_new and _began_late(self._places, places) else -math.inf
         return since
 
     def _read(self, control: Control, parts: Parts) -> tuple[Label | None, Parts, list[str]]:
@@ -180,5 +176,13 @@ def _place(submission: Submission) -> float:
     return submission.id if isinstance(submission.id, int) else 0
 
 
-def _log_ways(among: int, chosen: int) -> float:
-    return math.lgamma(among + 1) - math.lgamma(among - chosen + 1)
+def _began_late(everyone: Sequence[float], answered: Sequence[float]) -> bool:
+    """Whether a control was added to the config midway, which nothing records.
+
+    It was if the run of annotations before its first answer is too long for chance, and also far longer than any later
+    run without one: in topic order, a rare answer comes in bursts.
+    """
+    rows = np.searchsorted(np.sort(everyone), np.sort(answered))
+    total, run, longest_later = len(everyone), rows[0], np.diff(rows, append=len(everyone)).max() - 1
+    chance = np.prod(1 - run / (total - np.arange(len(rows))))
+    return bool(chance < CHANCE_OF_A_RUN and run > 2 * longest_later)

@@ -118,12 +118,12 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
     answers, lead_time = read_answers(items), _lead_time(annotation.get("lead_time"))
     # The server names whoever saved an annotation, unless it was one of many that an import or an action made.
     is_bulk = annotation.get("updated_by", lead_time) is None
-    is_late = _seconds(annotation.get("created_at")) - _seconds(task.get("created_at")) > IMPORT_SECONDS
+    is_late = is_bulk and _seconds(annotation.get("created_at")) - _seconds(task.get("created_at")) > IMPORT_SECONDS
     has_parent = annotation.get("parent_prediction") is not None
     suggested, is_kept = _suggestion(task, annotation, answers, shown_version)
     if annotation.get("was_cancelled"):
         origin = Origin.SKIPPED
-    elif lead_time is None and (has_parent or (is_bulk and is_late) or (is_flat and not answers)):
+    elif lead_time is None and (has_parent or is_late or (is_flat and not answers)):
         suggested = answers if _without_defaults(items) else None
         origin = Origin.FROM_PREDICTION if suggested else Origin.FROM_CARRIER
     elif is_flat:
@@ -150,7 +150,7 @@ def _suggestion(
     """What was suggested, if anything, and whether the annotation kept all of it."""
     taken = [item for item in _without_defaults(_items(annotation)) if str(item.get("origin")).startswith("prediction")]
     shown = _on_screen(task, annotation, bool(taken), shown_version)
-    if offered := read_answers(_without_defaults(_items(shown or {}))):
+    if shown and (offered := read_answers(_without_defaults(_items(shown)))):
         return offered, all(answers.get(name) == answer for name, answer in offered.items())
     if taken:
         untouched = [item for item in taken if item["origin"] == "prediction"]

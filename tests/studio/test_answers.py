@@ -103,9 +103,13 @@ def test_a_control_that_was_on_the_page_and_left_empty_means_none(tag, answer, e
 
 
 def test_labels_from_before_a_control_was_added_do_not_mean_none():
-    found = labels(MULTIPLE, [[]] * 40 + [ticks("a"), []] * 10)
-    assert found == [None] * 40 + [("a",), ()] * 10
-    assert None not in labels(MULTIPLE, ([[]] * 40 + [ticks("a")]) * 3)
+    def with_other(results):
+        return labels(MULTIPLE, [[item("other", "rating", 3), *result] for result in results])
+
+    added = [[]] * 40 + [ticks("a"), []] * 10
+    assert with_other(added) == [None] * 40 + [("a",), ()] * 10
+    in_topic_order = ([[]] * 60 + [ticks("a")] * 20) * 2
+    assert None not in with_other(in_topic_order) + labels(MULTIPLE, added)
 
 
 def test_each_annotation_has_its_origin():
