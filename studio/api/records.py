@@ -4,13 +4,15 @@ Each is one of the organisation's custom labels (`/api/labels`), which no page o
 not linked to the project: the labelling page loads a project's links, and searches every annotation for each.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import UncertainWrite
 
 ATTEMPTS = 3
+NEW_LINK = "LABEL_LINK_CREATED"
 
 
 def read_record(studio: Studio, project: Project, name: str) -> Json:
@@ -68,8 +70,23 @@ def _create(studio: Studio, project: Project, title: str) -> Json:
     body = {"title": title, "value": {}, "description": "Kept by ato.", "project": project.id, "from_name": "ato"}
     for _ in range(ATTEMPTS):
         # Titles are unique, so sending it twice makes one label.
-        with suppress(UncertainWrite):
+        with _unannounced(studio, project), suppress(UncertainWrite):
             studio.post("/api/labels/", [body])
         if label := _find(studio, title):
             return label
     raise UncertainWrite(f"Label Studio did not store {title!r}. Check its log and run this again.")
+
+
+@contextmanager
+def _unannounced(studio: Studio, project: Project) -> Iterator[None]:
+    """Label Studio 1.23 fails to make a label while a webhook is to hear of it. Every other event still goes out."""
+    with ExitStack() as restoring:
+        for webhook in studio.get("/api/webhooks/"):
+            was = {name: webhook[name] for name in ("send_for_all_actions", "actions")}
+            hears = was["send_for_all_actions"] or NEW_LINK in was["actions"]
+            if hears and webhook["is_active"] and webhook["project"] in (project.id, None):
+                actions = studio.get("/api/webhooks/info/") if was["send_for_all_actions"] else was["actions"]
+                path = f"/api/webhooks/{webhook['id']}/"
+                restoring.callback(studio.patch, path, was)
+                studio.patch(path, {"send_for_all_actions": False, "actions": sorted(set(actions) - {NEW_LINK})})
+        yield

@@ -27,3 +27,16 @@ def test_a_record_is_found_past_the_first_page_after_an_unclear_answer(studio, n
     assert read_record(studio, project, "goal") == {"accuracy": 0.9}
     for label in made:
         studio.delete(f"/api/labels/{label['id']}/")
+
+
+def test_a_record_is_made_in_a_project_with_webhooks_which_stay_as_they_were(studio, new_project):
+    project = new_project()
+    for events in ({"send_for_all_actions": True}, {"send_for_all_actions": False, "actions": ["LABEL_LINK_CREATED"]}):
+        studio.post("/api/webhooks/", {"project": project.id, "url": f"{studio.url}/health/", **events})
+
+    def webhooks():
+        return [each | {"updated_at": None} for each in studio.get("/api/webhooks/", project=project.id)]
+
+    before = webhooks()
+    write_record(studio, project, "goal", {"accuracy": 0.9})
+    assert (read_record(studio, project, "goal"), webhooks()) == ({"accuracy": 0.9}, before)
