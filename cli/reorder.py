@@ -21,9 +21,12 @@ def reorder(
     context: typer.Context,
     project: options.Project,
     dry_run: DryRun = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Restore the settings and remove the lanes.")] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Switch the order off: restore the settings, and remove any lanes.")
+    ] = False,
     lanes: Annotated[
-        bool | None, typer.Option("--lanes/--no-lanes", help="Give each annotator a view of whole topic groups.")
+        bool | None,
+        typer.Option("--lanes/--no-lanes", help="Give each annotator a lane: a tab with their own topic groups."),
     ] = None,
     annotator: Annotated[
         list[str] | None, typer.Option(metavar="EMAIL", help="Give this person a lane; repeat it for each.")
@@ -50,7 +53,7 @@ def reorder(
     from ato.projects.reorder.options import ReorderOptions
     from ato.studio.api.client import Studio
 
-    wishes = ReorderOptions(
+    asked = ReorderOptions(
         method=method if options.was_typed(context, "method") else None,
         batch_size=batch_size,
         topics=topics,
@@ -66,16 +69,16 @@ def reorder(
         dry_run=dry_run,
         undo=undo,
     )
-    wishes.check()
+    asked.check()
     studio = Studio.from_environment()
     if settings.redis_url():
         from ato.projects.reorder.remote import reorder_on_worker
 
-        summary = reorder_on_worker(studio, studio.project(project), wishes)
+        summary = reorder_on_worker(studio, studio.project(project), asked)
     else:
         from ato.projects.reorder import run
 
-        summary = run.reorder(studio, studio.project(project), wishes)
+        summary = run.reorder(studio, studio.project(project), asked)
     printing.result(summary, _undo_lines(summary) if undo else _order_lines(summary), as_json)
 
 
@@ -86,15 +89,25 @@ def clear_ranks(
     nobody_working: Annotated[
         bool, typer.Option("--nobody-working", help="No task is open on any screen, so spare none.")
     ] = False,
+    annotations: Annotated[
+        bool,
+        typer.Option(
+            "--annotations", help="Also delete the empty annotations that Create Annotations From Predictions made."
+        ),
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Delete the predictions that carried past orders, in small steps. The order in force stays."""
+    """Delete the carriers of past orders: the predictions that held their ranks. The order in force stays."""
     from ato.projects.reorder import clearing
     from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
-    cleared = clearing.clear_ranks(studio, studio.project(project), nobody_working=nobody_working, dry_run=dry_run)
-    lines = [f"{'Would delete' if dry_run else 'Deleted'} {cleared.deleted:,} old carriers of project {project}."]
+    cleared = clearing.clear_ranks(
+        studio, studio.project(project), nobody_working=nobody_working, dry_run=dry_run, annotations=annotations
+    )
+    verb = "Would delete" if dry_run else "Deleted"
+    lines = [f"{verb} {cleared.annotations:,} empty annotations."] if annotations else []
+    lines.append(f"{verb} {cleared.deleted:,} old carriers of project {project}.")
     if cleared.referenced:
         lines.append(f"{cleared.referenced:,} stay, since annotations refer to them.")
     if cleared.in_use:
@@ -108,19 +121,19 @@ def _opening(summary: Json, done: str, unchanged: str) -> Iterator[str]:
     yield f"Project {summary['project']}: {done if summary['changed'] else unchanged}"
     for name, change in summary["settings"].items():
         yield f"  {name}: {change['from'] or '(none)'} -> {change['to'] or '(none)'}"
+    if summary.get("lanes_removed"):
+        yield f"  lanes removed: {summary['lanes_removed']}. Their annotators now press Label All Tasks."
 
 
 def _undo_lines(summary: Json) -> Iterator[str]:
     yield from _opening(summary, "the order is switched off.", "nothing to undo.")
-    if summary["lanes_removed"]:
-        yield f"  lanes removed: {summary['lanes_removed']}"
     if summary["changed"]:
-        yield f"The carriers stay until you run: ato clear-ranks --project {summary['project']}"
+        yield f"The predictions that held the order stay until you run: ato clear-ranks --project {summary['project']}"
 
 
 def _order_lines(summary: Json) -> Iterator[str]:
     if not summary["tasks"]:
-        yield f"Project {summary['project']} has no unfinished task: nothing to change."
+        yield from _opening(summary, "no task is unfinished.", "nothing to change. No task is unfinished.")
         return
     queue = f"{summary['tasks']:,} unfinished tasks are in order, in {summary['batches']:,} batches"
     yield from _opening(summary, f"{queue}; {summary['ranked']:,} ranks written.", f"nothing to change. {queue}.")
@@ -129,8 +142,9 @@ def _order_lines(summary: Json) -> Iterator[str]:
     yield from printing.table(("topic", "tasks", "groups", "words"), topics)
     yield ""
     yield f"Topic switches: {summary['switches']['before']:,} before, {summary['switches']['after']:,} after."
+    yield from summary["warnings"]
     if summary["why_lanes"]:
-        yield summary["why_lanes"]
+        yield summary["why_lanes"] + ("" if summary["lanes"] else " With --lanes, everyone keeps the whole order.")
     if not summary["lanes"]:
         yield f"Annotators press {summary['button']} at {summary['url']}"
         return
@@ -141,5 +155,6 @@ def _order_lines(summary: Json) -> Iterator[str]:
     )
     yield ""
     yield f"Each annotator opens their link, clicks the arrow beside Label All Tasks, and presses {summary['button']}."
+    yield "When a lane is empty, run this again to share out what is left."
     if summary["lanes_changed"]:
-        yield "The lanes have changed: anyone who has theirs open must reload the page."
+        yield "The lanes are new: a page that is open on an old one runs out of tasks early, until it is reloaded."

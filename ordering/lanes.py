@@ -19,8 +19,7 @@ class Document:
 
     Attributes:
         need: How many more labels it wants, each from another lane.
-        barred: Lanes whose annotator has labelled it.
-        skipped: Lanes whose annotator has skipped it, and so gets it only if nobody else can.
+        barred: Lanes whose annotator has labelled or skipped it, and so is never served it again.
         held: Lanes that must keep it, since it may be open there.
     """
 
@@ -29,7 +28,6 @@ class Document:
     length: int
     need: int = 1
     barred: frozenset[int] = frozenset()
-    skipped: frozenset[int] = frozenset()
     held: frozenset[int] = frozenset()
 
 
@@ -42,7 +40,8 @@ class Lanes:
         self.holders: list[set[int]] = [set() for _ in queue]
         self.loads = [0] * count
         for place, (document, lanes) in enumerate(zip(queue, given, strict=True)):
-            for lane in set(lanes) - document.barred:
+            held_first = sorted(set(lanes) - document.barred, key=lambda lane: (lane not in document.held, lane))
+            for lane in held_first[: document.need]:
                 self._give(place, lane)
         runs = groupby(range(len(queue)), key=lambda place: (queue[place].batch, queue[place].topic))
         self._groups = [list(places) for _, places in runs]
@@ -84,7 +83,7 @@ class Lanes:
         for place in group:
             document, holders = self.queue[place], self.holders[place]
             free = [lane for lane in favoured if lane not in holders and lane not in document.barred]
-            for lane in sorted(free, key=document.skipped.__contains__)[: max(document.need - len(holders), 0)]:
+            for lane in free[: document.need - len(holders)]:
                 self._give(place, lane)
 
     def _move(self, group: list[int]) -> bool:
@@ -106,7 +105,7 @@ class Lanes:
         return False
 
     def _may_take(self, place: int, lane: int) -> bool:
-        return lane not in self.holders[place] | self.queue[place].barred | self.queue[place].skipped
+        return lane not in self.holders[place] | self.queue[place].barred
 
     def _give(self, place: int, lane: int) -> None:
         self.holders[place].add(lane)

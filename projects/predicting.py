@@ -21,6 +21,7 @@ from ato.models.features import CHUNK_DOCUMENTS
 from ato.models.quality import Quality
 from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.connecting import check_nothing_is_hidden
+from ato.projects.reorder.settings import version_for_pre_labels
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import advice
@@ -139,7 +140,7 @@ class ProjectPredictions:
 
 def version_to_push(studio: Studio, project: Project, replace_others: bool) -> str:
     """The model version for pushed pre-labels, after checking that they would show and would hide nothing."""
-    version = carriers.version_for_pre_labels(studio, project)
+    version = version_for_pre_labels(studio, project)
     if any(backend["title"] == version for backend in studio.backends(project.id)):
         raise AtoError(
             f"Project {project.id} asks its backend for suggestions, so pushed ones would not show. "

@@ -31,7 +31,7 @@ class Annotator:
             data = view["data"]
             body = {
                 "filters": data.get("filters"),
-                "ordering": data.get("ordering"),
+                "ordering": data.get("ordering", []),
                 "selectedItems": {"all": True, "excluded": []},
             }
         try:

@@ -1,20 +1,65 @@
 """Looking at a live project's queue, for the tests of reordering."""
 
+import json
+import os
+import subprocess
 from itertools import pairwise
 
+from typer.testing import CliRunner
+
+from ato.cli import reorder as reorder_commands
+from ato.cli import status as status_command
+from ato.corpus.errors import AtoError
 from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.run import reorder
 from ato.studio.api.client import Studio, where
-from ato.studio.queue.lanes import read_lane_views
+from ato.studio.api.views import read_views
 from tests.reviews import rating, subject_of
+from tests.servers import ATO
 
 DRAFTED = where("draft_exists", "equal", True, "Boolean")
+IS_OTHER_PROGRAM = "ATO_TEST_PROGRAM" in os.environ
 
 
-def run(project, **wishes):
+def run(project, **options):
     """`ato reorder` in this process, which saves its start-up; it goes through the proxy if the test has one."""
     studio = Studio.from_environment()
-    return reorder(studio, studio.project(project.id), ReorderOptions(**wishes))
+    return reorder(studio, studio.project(project.id), ReorderOptions(**options))
+
+
+def command(name, project, *flags):
+    """What the command prints. It runs in this process, unless another program is under test."""
+    flags = ["--project", str(project.id), *map(str, flags)]
+    if IS_OTHER_PROGRAM:
+        done = subprocess.run([ATO, name, *flags], capture_output=True, text=True)
+        if done.returncode:
+            raise AtoError(done.stderr)
+        return done.stdout
+    app, words = (status_command.app, flags) if name == "status" else (reorder_commands.app, [name, *flags])
+    return CliRunner().invoke(app, words, catch_exceptions=False).stdout
+
+
+def checks(project):
+    return {check["name"]: check for check in json.loads(command("status", project, "--json"))["checks"]}
+
+
+def faults(project):
+    """The fix of each."""
+    return {name: check["fix"] for name, check in checks(project).items() if check["state"] == "fault"}
+
+
+def follow_the_fixes(project):
+    """Run what `ato status` says to run, after which it must find no fault."""
+    fixes = set(faults(project).values())
+    assert fixes
+    for fix in fixes:
+        name, _, _, *flags = fix.removeprefix("Run: ato ").split()
+        command(name, project, *flags)
+    assert not faults(project)
+
+
+def giving_lanes_to(people):
+    return [word for person in people for word in ("--annotator", person.email)]
 
 
 def queue(studio, project):
@@ -34,8 +79,8 @@ def queue(studio, project):
 
 def lanes(studio, project):
     """Each lane's view, by its annotator's address."""
-    emails = {user["id"]: user["email"] for user in studio.get("/api/users/")}
-    return {emails[lane.user]: lane.view for lane in read_lane_views(studio, project)}
+    titled = {view["data"]["title"]: view for view in read_views(studio, project)}
+    return {title[6:]: view for title, view in titled.items() if title.startswith("Lane: ") and title.count(" ") == 1}
 
 
 def listed(studio, view):
@@ -80,6 +125,14 @@ def writes(proxy):
     requests, proxy.requests[:] = list(proxy.requests), []
     assert requests
     return [request for request in requests if request[0] != "GET"]
+
+
+def labellers(studio, project):
+    """Who labelled each task, once for each label."""
+    return {
+        task["id"]: [each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]]
+        for task in studio.tasks(project.id, ["annotations"])
+    }
 
 
 def contents(studio, project):

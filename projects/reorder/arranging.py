@@ -1,26 +1,70 @@
-"""The queue of a live project: a new order, or the one in force with what is missing from it."""
+"""The queue of a live project: its topics, a new order or the one in force, and a chosen batch to lead it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from ato.backend.store import Store
+from ato.backend.training.label_cache import LabelCache
+from ato.corpus.errors import AtoError
+from ato.models.selection.names import check_strategy
 from ato.ordering import Order, TopicSpace, order
 from ato.ordering.batches import batch_sizes
 from ato.ordering.placing import place
-from ato.projects.reorder.ranking import Entry
 from ato.projects.reorder.snapshot import Snapshot
-from ato.studio.queue.notes import OrderOptions
+from ato.runtime import progress
+from ato.studio.controls.registry import TAG_NAMES
+from ato.studio.queue.ranks import Entry, Rank, fingerprint
+from ato.studio.queue.state import OrderOptions
+
+
+@dataclass(frozen=True)
+class ProjectTopics:
+    """`name` is the order's word for them. It outlives a rebuilt `space`, which is only near the lost one."""
+
+    space: TopicSpace
+    name: str
+    is_stored: bool = False
+
+    def save(self, store: Store) -> None:
+        if not self.is_stored:
+            store.save("topics", self.space)
+            store.write("topic-names", {_name_of(self.space): self.name})
+
+
+def find_topics(
+    snapshot: Snapshot, store: Store, ranks: dict[int, Rank], options: OrderOptions, renew: bool
+) -> ProjectTopics:
+    """The stored topics if they are those of the queue; else those that its groups show; else new ones."""
+    state = snapshot.state
+    old = state.options if state else OrderOptions()
+    if not renew and (options.method, options.topics) == (old.method, old.topics):
+        if (space := store.load("topics")) is not None:
+            name = store.read("topic-names").get(_name_of(space), _name_of(space))
+            if state is None or not ranks or name == state.topics:
+                return ProjectTopics(space, name, is_stored=True)
+        if state is not None and ranks:
+            texts = [snapshot.tasks[task_id].text for task_id in ranks]
+            numbers = np.array([rank.topic for rank in ranks.values()])
+            return ProjectTopics(TopicSpace.from_groups(texts, numbers, method=options.method), state.topics)
+    space = TopicSpace.fit(snapshot.all_texts(), method=options.method, n_topics=options.topics, seed=options.seed)
+    return ProjectTopics(space, _name_of(space))
+
+
+def _name_of(space: TopicSpace) -> str:
+    return fingerprint([space.words(topic) for topic in range(len(space))])
 
 
 class Arranger:
-    def __init__(self, snapshot: Snapshot, shape: OrderOptions, topics: TopicSpace) -> None:
-        self._tasks, self._shape, self._topics = snapshot.tasks, shape, topics
+    def __init__(self, snapshot: Snapshot, options: OrderOptions, topics: TopicSpace) -> None:
+        self._tasks, self._options, self._topics = snapshot.tasks, options, topics
         self._labelled = snapshot.project.fields["finished_task_number"]
         # Those who label the same documents do not thin one another's runs.
-        self._sharing = max(shape.annotators // snapshot.project.fields["maximum_annotations"], 1)
+        self._sharing = max(options.annotators // snapshot.project.fields["maximum_annotations"], 1)
 
     def anew(self) -> list[Entry]:
-        return self._ordered(list(self._tasks), self._shape.batch_size)
+        return self._ordered(list(self._tasks), self._options.batch_size)
 
     def completed(self, queue: Sequence[Entry]) -> list[Entry]:
         """With the tasks that it lacks; the others keep their order."""
@@ -31,13 +75,13 @@ class Arranger:
         _, batch, topic = np.array(queue).T
         current = Order(np.arange(len(queue)), batch, topic, self._topics)
         joined = place(
-            self._texts(queued), current, self._texts(added), encoder=self._shape.encoder, seed=self._shape.seed
+            self._texts(queued), current, self._texts(added), encoder=self._options.encoder, seed=self._options.seed
         )
         return _entries([*queued, *added], joined)
 
     def next_batch_size(self) -> int:
         sizes = batch_sizes(
-            len(self._tasks), batch_size=self._shape.batch_size, annotators=self._sharing, n_labelled=self._labelled
+            len(self._tasks), batch_size=self._options.batch_size, annotators=self._sharing, n_labelled=self._labelled
         )
         return sizes[0]
 
@@ -49,13 +93,13 @@ class Arranger:
     def _ordered(self, tasks: list[int], batch_size: int | None) -> list[Entry]:
         ordered = order(
             self._texts(tasks),
-            method=self._shape.method,
+            method=self._options.method,
             batch_size=batch_size,
             annotators=self._sharing,
             n_labelled=self._labelled,
-            encoder=self._shape.encoder,
+            encoder=self._options.encoder,
             topics=self._topics,
-            seed=self._shape.seed,
+            seed=self._options.seed,
         )
         return _entries(tasks, ordered)
 
@@ -66,3 +110,27 @@ class Arranger:
 def _entries(tasks: list[int], ordered: Order) -> list[Entry]:
     columns = (ordered.indices.tolist(), ordered.batch.tolist(), ordered.topic.tolist())
     return [Entry(tasks[index], batch, topic) for index, batch, topic in zip(*columns, strict=True)]
+
+
+def choose_tasks(snapshot: Snapshot, strategy: str, model: str, count: int, seed: int) -> set[int]:
+    """The next batch by a strategy, from the labels of the config's first control."""
+    from ato.models.selection.choosing import choose
+
+    if not snapshot.project.config.controls:
+        raise AtoError(f"--select needs a {TAG_NAMES} in the label config. Leave it out.")
+    control = snapshot.project.config.controls[0]
+    check_strategy(strategy, model, control.scale.kind)
+    cache = LabelCache(snapshot.studio, snapshot.project)
+    with progress.step("Reading labels"):
+        cache.update()
+    known = [
+        example
+        for task, example in sorted(cache.examples.items())
+        if control.name in example.labels and task not in snapshot.tasks
+    ]
+    candidates = list(snapshot.tasks)
+    texts = [*(task.text for task in snapshot.tasks.values()), *(example.text for example in known)]
+    given = [example.labels[control.name] for example in known]
+    labels = [*(None for _ in candidates), *given]
+    picks = choose(texts, labels, control.scale_for(given), strategy=strategy, model=model, count=count, seed=seed)
+    return {candidates[pick] for pick in picks}

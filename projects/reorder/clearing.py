@@ -2,21 +2,22 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from ato.backend.store import Store
-from ato.projects.reorder.leftovers import Leftovers
-from ato.projects.reorder.snapshot import Snapshot
-from ato.projects.reorder.turns import taking_turns
+from ato.projects.reorder.snapshot import Snapshot, taking_turns
 from ato.runtime import progress
 from ato.runtime.json_types import Json
+from ato.studio.answers import submissions
 from ato.studio.api import members
 from ato.studio.api.client import Project, Studio
-from ato.studio.api.deleting import delete_all_predictions, delete_prediction
-from ato.studio.queue import notes
+from ato.studio.api.predictions import delete_all_predictions, delete_annotation, delete_prediction
+from ato.studio.queue.carriers import VERSION
+from ato.studio.queue.lanes import Lane
+from ato.studio.queue.ranks import Rank
 
 PREDICTIONS_AT_ONCE = 25
 QUIET = timedelta(hours=1)
@@ -29,62 +30,96 @@ class Cleared:
     Attributes:
         referenced: Kept, since an annotation began from them and deleting one would change it.
         in_use: Kept for now, since Label Studio refuses an answer whose prediction is gone.
+        annotations: Not carriers, but the annotations that Label Studio had made from them, now deleted.
     """
 
     project: int
     deleted: int
     referenced: int
     in_use: int
+    annotations: int
     dry_run: bool
 
 
-def clear_ranks(studio: Studio, project: Project, *, nobody_working: bool, dry_run: bool) -> Cleared:
+def clear_ranks(
+    studio: Studio, project: Project, *, nobody_working: bool, dry_run: bool, annotations: bool = False
+) -> Cleared:
+    """With `annotations`, those that Label Studio made from carriers go first, which opens their tasks again."""
     with taking_turns(Store(studio.url, project.uid)):
         snapshot = Snapshot(studio, studio.project(project.id))
-        leftovers = Leftovers(snapshot)
-        fields = ["is_labeled", "predictions", "annotations"]
         with progress.step("Reading predictions"):
-            tasks = list(studio.tasks(project.id, fields)) if snapshot.versions else []
-        open_tasks = set() if nobody_working else _maybe_open(snapshot, leftovers, tasks)
+            tasks = list(studio.tasks(project.id, ["is_labeled", *submissions.FIELDS]))
+        made = [each for task in tasks for each in made_from_carriers(task)] if annotations else []
+        if made and not dry_run:
+            with progress.step("Deleting annotations made from carriers", len(made)) as advance:
+                for annotation_id in made:
+                    delete_annotation(studio, annotation_id)
+                    advance(1)
+            tasks = list(studio.tasks(project.id, ["is_labeled", *submissions.FIELDS]))
+        open_tasks = set() if nobody_working else _maybe_open(snapshot, tasks)
         doomed: list[tuple[Json, list[Json]]] = []
         referenced = in_use = 0
+        gone = set(made)
         for task in tasks:
-            parents = {annotation.get("parent_prediction") for annotation in task["annotations"]}
-            old = leftovers.of(task)
+            parents = {each.get("parent_prediction") for each in task["annotations"] if each["id"] not in gone}
+            old = _old_carriers(snapshot, task)
             free = [prediction for prediction in old if prediction["id"] not in parents]
             referenced += len(old) - len(free)
             if task["id"] in open_tasks:
                 in_use += len(free)
             else:
                 doomed.append((task, free))
-        # Notes go last, and only with all the rest: they say which versions hold carriers.
-        old_notes = [(task, [each for each in old if _is_note(each)]) for task, old in doomed]
-        doomed = [(task, [each for each in old if not _is_note(each)]) for task, old in doomed]
-        if in_use:
-            in_use += sum(len(old) for _, old in old_notes)
-        else:
-            doomed += old_notes
         total = sum(len(old) for _, old in doomed)
         if not dry_run:
             _delete(studio, project, doomed, total)
-    return Cleared(project.id, total, referenced, in_use, dry_run)
+    return Cleared(project.id, total, referenced, in_use, len(made), dry_run)
 
 
-def _is_note(prediction: Json) -> bool:
-    return prediction["model_version"].startswith(notes.PREFIX)
+def made_from_carriers(task: Json) -> list[int]:
+    """The ids of the annotations that Create Annotations From Predictions made of the task's carriers."""
+    return [each.id for each in submissions.read_submissions(task) if each.origin is submissions.Origin.FROM_CARRIER]
 
 
-def _maybe_open(snapshot: Snapshot, leftovers: Leftovers, tasks: list[Json]) -> set[int]:
+def _old_carriers(snapshot: Snapshot, task: Json) -> list[Json]:
+    """All but the one that gives the task its place in the order, and those of the lanes in force. Oldest first."""
+    order = snapshot.order
+    predictions = sorted(task["predictions"], key=lambda prediction: prediction["id"])
+    ranks = {each["id"]: rank for each in predictions if (rank := _rank(snapshot, each))}
+    own = [each for each in predictions if order and each["id"] in ranks and each["model_version"] == order.version]
+    last = min(reversed(own), key=lambda each: each["score"], default=None)
+    if order and last and (ranks[last["id"]].band == order.band or not task["is_labeled"]):
+        del ranks[last["id"]]
+    return [
+        each
+        for each in predictions
+        if each["id"] in ranks
+        or ((lane := Lane.of(each["model_version"])) and not (order and lane.name == order.lanes))
+    ]
+
+
+def _rank(snapshot: Snapshot, prediction: Json) -> Rank | None:
+    """Another model's score can be as small as a rank."""
+    is_ours = prediction["model_version"] in (VERSION, *(snapshot.state.versions if snapshot.state else ()))
+    return Rank.of(prediction["score"]) if is_ours else None
+
+
+def _maybe_open(snapshot: Snapshot, tasks: Sequence[Json]) -> set[int]:
     """No API shows which tasks are on a screen, so while anyone is about, all that could be are spared."""
-    studio = snapshot.studio
-    users, me = studio.get("/api/users/"), members.own_id(studio)
-    moments = [user["last_activity"] for user in users if user["id"] != me]
+    activity, me = members.last_activity(snapshot.studio), members.own_id(snapshot.studio)
+    moments = [moment for user, moment in activity.items() if user != me]
     moments += [annotation["updated_at"] for task in tasks for annotation in task["annotations"]]
     if all(datetime.now(UTC) - datetime.fromisoformat(moment) > QUIET for moment in moments):
         return set()
+    lines: dict[object, list[tuple[int, int]]] = defaultdict(list)
+    for task in tasks:
+        for prediction in () if task["is_labeled"] else task["predictions"]:
+            if rank := _rank(snapshot, prediction):
+                lines[rank.band].append((rank.position, task["id"]))
+            elif Lane.of(prediction["model_version"]):
+                lines[prediction["model_version"]].append((prediction["id"], task["id"]))
+    first_in_line = {task for line in lines.values() for _, task in sorted(line)[: 2 * len(activity)]}
     started = {task["id"] for task in tasks if task["annotations"] and not task["is_labeled"]}
-    drafted = members.draft_writers(studio, snapshot.project).keys()
-    return leftovers.first_in_line(tasks, 2 * len(users)) | started | drafted
+    return first_in_line | started | members.draft_writers(snapshot.studio, snapshot.project).keys()
 
 
 def _delete(studio: Studio, project: Project, doomed: list[tuple[Json, list[Json]]], total: int) -> None:

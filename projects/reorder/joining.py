@@ -1,30 +1,33 @@
-"""Tasks added to a reordered project join its order. The backend looks after every burst of events."""
+"""Keeping an order whole: added tasks join it, and skipped ones go to another lane. The backend calls this."""
 
-import json
 import logging
 from contextlib import suppress
 
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
-from ato.projects.reorder.snapshot import Snapshot
-from ato.projects.reorder.turns import taking_turns
+from ato.projects.reorder.snapshot import Snapshot, taking_turns
 from ato.runtime.json_types import Json
 from ato.runtime.locks import Busy
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import StudioError
+from ato.studio.api.members import last_task_id
+from ato.studio.queue.ranks import fingerprint
+
+# A skipped task goes to the end of a lane, so it can wait until the end is near. Each upload slows a large project.
+NEAR_THE_END = 1000
 
 log = logging.getLogger(__name__)
 
 
 def join_added(studio: Studio, project: Project) -> None:
-    """It costs one small request if no task was added, and writes nothing to a project without an order in force."""
+    """It costs one small request if nothing is new, and writes nothing to a project without an order in force."""
     store = Store(studio.url, project.uid)
     with suppress(Busy):
         # Whoever holds the lock looks again afterwards, so those who find it taken can go.
-        while (seen := _tasks_seen(studio, project)) != store.read("joined"):
+        while (seen := _seen(studio, project)) != (before := store.read("joined")):
             with taking_turns(store, wait=0):
                 try:
-                    _join(studio, store)
+                    _join(studio, store, only_skips=before | {"skips": seen["skips"]} == seen)
                 except AtoError as error:
                     # Only a fault of the server may pass by itself; the rest is not worth reading the project for.
                     if not isinstance(error, StudioError):
@@ -34,16 +37,22 @@ def join_added(studio: Studio, project: Project) -> None:
             project = studio.project(project.id)
 
 
-def _join(studio: Studio, store: Store) -> None:
-    if Snapshot(studio, studio.project(store.project_id)).is_ordered:
+def _join(studio: Studio, store: Store, only_skips: bool) -> None:
+    snapshot = Snapshot(studio, studio.project(store.project_id))
+    if snapshot.has_lanes or (snapshot.is_ordered and not only_skips):
         from ato.projects.reorder.run import join_missing
 
         if count := join_missing(studio, store):
             log.info("Project %d: %d tasks joined the order.", store.project_id, count)
 
 
-def _tasks_seen(studio: Studio, project: Project) -> Json:
+def _seen(studio: Studio, project: Project) -> Json:
     """The count alone would miss a task that replaced another, and the last id one that was committed late."""
-    query = json.dumps({"ordering": ["-tasks:id"]})
-    page = studio.get("/api/tasks/", project=project.id, query=query, include="id", page_size=1, review=True)
-    return {"count": project.fields["task_number"], "last": page["tasks"]}
+    fields = project.fields
+    is_ending = fields["task_number"] - fields["finished_task_number"] <= NEAR_THE_END
+    return {
+        "count": fields["task_number"],
+        "last": last_task_id(studio, project),
+        "defaults": fingerprint(project.config.default_result()),
+        "skips": fields["skipped_annotations_number"] if is_ending else 0,
+    }

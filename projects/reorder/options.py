@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from ato.corpus.errors import AtoError
 from ato.models.selection.names import check_strategy
 from ato.ordering.options import check_options
-from ato.studio.queue.notes import OrderOptions
+from ato.studio.queue.state import OrderOptions
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class ReorderOptions:
     Attributes:
         team: The addresses of those who get lanes.
         select: A strategy that chooses the next batch, with `model`.
+        first: The ids of tasks to serve next, as one batch.
     """
 
     method: str | None = None
@@ -30,13 +31,14 @@ class ReorderOptions:
     team: Sequence[str] = ()
     select: str | None = None
     model: str = "auto"
+    first: Sequence[int] = ()
     dry_run: bool = False
     undo: bool = False
 
     def check(self) -> None:
         """Refuse what needs no server to be seen as wrong."""
         if self.undo and self != ReorderOptions(undo=True, dry_run=self.dry_run):
-            raise AtoError("--undo takes no option that shapes an order. Leave those out.")
+            raise AtoError("--undo goes with --dry-run and --json only. Leave out the other options.")
         if self.team and self.lanes is False:
             raise AtoError("--annotator gives someone a lane. Leave out either it or --no-lanes.")
         check_options(method=self.method or "default", n_topics=self.topics, encoder=self.encoder)
@@ -45,8 +47,8 @@ class ReorderOptions:
         elif self.model != "auto":
             raise AtoError("--model is the model that --select chooses with. Add --select, or leave it out.")
 
-    def over(self, shape: OrderOptions) -> OrderOptions:
-        """The shape of the last run, with these options on top."""
-        shape = OrderOptions(annotators=shape.annotators) if self.reset else shape
-        shape = replace(shape, **{name: wish for name in asdict(shape) if (wish := getattr(self, name)) is not None})
-        return replace(shape, encoder=None) if shape.method == "thesis" else shape
+    def over(self, last: OrderOptions) -> OrderOptions:
+        """The options of the last run, with these on top."""
+        last = OrderOptions(annotators=last.annotators) if self.reset else last
+        merged = replace(last, **{name: given for name in asdict(last) if (given := getattr(self, name)) is not None})
+        return replace(merged, encoder=None) if merged.method == "thesis" else merged

@@ -10,6 +10,7 @@ from ato.projects.connecting import LOCAL_ADDRESS_FIX
 from ato.projects.status.checks import Check
 from ato.runtime import settings, web
 from ato.runtime.json_types import Json
+from ato.studio.api.backends import read_webhooks
 from ato.studio.api.client import Project, Studio
 
 WAIT_SECONDS = 10
@@ -37,7 +38,7 @@ def check_backend(project: Project, backend: Json) -> Check:
 
 def check_webhook(studio: Studio, project: Project, backend: Json) -> Check:
     address = f"{backend['url'].rstrip('/')}/webhook"
-    webhooks = [webhook for webhook in studio.get("/api/webhooks/", project=project.id) if webhook["url"] == address]
+    webhooks = [webhook for webhook in read_webhooks(studio, project.id) if webhook["url"] == address]
     faults = [_webhook_fault(project, backend, webhook) for webhook in webhooks] or [f"None goes to {address}"]
     if None in faults:
         return Check("webhook", "ok", f"Events go to {address}.")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ato.studio.api.client import Project
+
 
 @dataclass(frozen=True)
 class Check:
@@ -12,3 +14,7 @@ class Check:
     state: Literal["ok", "note", "fault"]
     detail: str
     fix: str | None = None
+
+
+def reordering(project: Project) -> str:
+    return f"Run: ato reorder --project {project.id}"

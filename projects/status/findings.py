@@ -5,7 +5,7 @@ from dataclasses import asdict
 from ato.backend.store import Store
 from ato.projects.connecting import TITLE
 from ato.projects.reorder.snapshot import Snapshot
-from ato.projects.status import backend_checks, order_checks
+from ato.projects.status import backend_checks, order_checks, outcome_checks
 from ato.projects.status.checks import Check
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -18,6 +18,7 @@ def project_status(studio: Studio, project: Project, backend_url: str | None = N
         snapshot = Snapshot(studio, project)
         backend, state = snapshot.backends.get(TITLE), None
         checks = [*order_checks.check_order(snapshot), order_checks.check_model_version(snapshot, backend)]
+        checks += outcome_checks.check_outcomes(snapshot)
         if backend is None:
             checks.append(_without_backend(snapshot))
         else:
@@ -30,7 +31,7 @@ def project_status(studio: Studio, project: Project, backend_url: str | None = N
             ]
     state = Store(studio.url, project.uid).read("state") if state is None else state
     if error := state.get("last_error"):
-        fix = "Mend that; the backend tries again after the next label, or on Start Training under Settings > Model."
+        fix = "Remove the cause, then press Start Training under Settings > Model, or wait for the next label."
         checks.append(Check("last error", "fault", error["message"], fix))
     fields = project.fields
     return {

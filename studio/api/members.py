@@ -1,4 +1,4 @@
-"""Who can work on a project, and who is working on it."""
+"""Who can work on a project, and what has lately happened in it."""
 
 import json
 
@@ -19,6 +19,17 @@ def invitation_link(studio: Studio) -> str:
 
 def own_id(studio: Studio) -> int:
     return studio.get("/api/current-user/whoami")["id"]
+
+
+def last_activity(studio: Studio) -> dict[int, str]:
+    """When each member last used a page."""
+    return {user["id"]: user["last_activity"] for user in studio.get("/api/users/")}
+
+
+def last_task_id(studio: Studio, project: Project) -> int | None:
+    query = json.dumps({"ordering": ["-tasks:id"]})
+    page = studio.get("/api/tasks/", project=project.id, query=query, include="id", page_size=1, review=True)
+    return page["tasks"][0]["id"] if page["tasks"] else None
 
 
 def recent_annotators(studio: Studio, project: Project) -> set[int]:

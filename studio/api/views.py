@@ -70,11 +70,16 @@ def save_view(
     return studio.patch(f"/api/dm/views/{view['id']}/", body)
 
 
-def put_first(studio: Studio, project: Project, view: Json) -> None:
-    """Whoever opens the project lands on its first view."""
-    views = read_views(studio, project)
-    if views[0]["id"] != view["id"]:
-        studio.patch(f"/api/dm/views/{view['id']}/", {"data": view["data"], "order": (views[0]["order"] or 0) - 1})
+def first_view(studio: Studio, project: Project, title: str) -> Json:
+    """The view of that title, as the one that the project opens on. If it stood elsewhere, it is made anew."""
+    views, view = read_views(studio, project), _titled(studio, project, title)
+    if view and view["id"] == views[0]["id"]:
+        return view
+    if view:
+        delete_view(studio, view)
+    # The server takes a place only from a request that creates a view, and only from one without filters.
+    place = min((each["order"] or 0 for each in views), default=0) - 1
+    return _create(studio, project, {"project": project.id, "order": place, "data": {"title": title}})
 
 
 def delete_view(studio: Studio, view: Json) -> None:

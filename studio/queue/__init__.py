@@ -1,1 +1,1 @@
-"""How an order is stored in a project: ranks, notes and lanes."""
+"""How an order is stored in a project: its state, its ranks and their carriers, and its lanes."""

@@ -1,13 +1,17 @@
-"""Rank carriers: predictions whose scores order the queue, so that no task has to be touched."""
+"""Carriers: predictions whose scores order the queue, so that no task has to be touched."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import logging
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from ato.corpus.errors import AtoError
 from ato.runtime.json_types import Json
 from ato.studio.api.client import ANNOTATED, Project, Studio, changed_since, where
-from ato.studio.queue.notes import OrderState, latest_note
+from ato.studio.api.connection import TooLarge, UncertainWrite
+from ato.studio.api.predictions import add_predictions, read_versions
 from ato.studio.queue.ranks import CEILING, Rank
 
 VERSION = "ato"
@@ -27,12 +31,12 @@ MOST_AMONG_PEOPLE = 7_500
 AT_WORK = timedelta(minutes=15)
 MOST_BYTES = 50_000_000
 RECOUNTS = 2
+ATTEMPTS = 3
+LATE_SECONDS = 30.0
+"""A request that got no answer is looked for this long, and as long again as it had taken."""
+POLL_SECONDS = 1.0
 
-
-def read_versions(studio: Studio, project: Project) -> dict[str, int]:
-    """How many predictions each model version has."""
-    counts = studio.get(f"/api/projects/{project.id}/model-versions/")
-    return {version: count for version, count in counts.items() if count}
+log = logging.getLogger(__name__)
 
 
 def rank_of(predictions: Iterable[Json], version: str) -> Rank | None:
@@ -41,9 +45,31 @@ def rank_of(predictions: Iterable[Json], version: str) -> Rank | None:
     return Rank.of(min(filter(Rank.of, scores), default=None))
 
 
-def follows_ranks(project: Project, note: OrderState) -> bool:
-    """Whether Label All Tasks serves the ranks that the note tells of."""
-    return project.fields["sampling"] == UNCERTAINTY and project.fields["model_version"] == note.version
+def pre_labels_of(predictions: Iterable[Json], version: str) -> list[Json]:
+    """The predictions that a carrier of this version stands in front of: the version's own, and those it copies."""
+    return [
+        each
+        for each in predictions
+        if (
+            not Rank.of(each["score"]) if each["model_version"] == version else each["model_version"] == source(version)
+        )
+    ]
+
+
+def source(version: str) -> str:
+    return version.removeprefix(COPYING)
+
+
+def result_to_carry(predictions: Sequence[Json], version: str, defaults: list[Json]) -> list[Json]:
+    """The page fills in a task's newest prediction, in place of both its pre-label and the config's default answers."""
+    newest_first = (each["result"] for each in reversed(pre_labels_of(predictions, version)))
+    return next((result for result in newest_first if result and isinstance(result, list)), defaults)
+
+
+def fills_in_rightly(predictions: Sequence[Json], version: str, defaults: list[Json]) -> bool:
+    """False where a pre-label was added, changed or deleted since the carrier was written, or a default answer was."""
+    own = [each["result"] for each in predictions if each["model_version"] == version]
+    return not own or own[-1] == result_to_carry(predictions, version, defaults)
 
 
 def pre_label(task_id: int, result: list[Json], confidence: float, version: str) -> Json:
@@ -51,45 +77,66 @@ def pre_label(task_id: int, result: list[Json], confidence: float, version: str)
     return {"task": task_id, "result": result, "score": max(confidence, CEILING), "model_version": version}
 
 
-def version_for_pre_labels(studio: Studio, project: Project) -> str:
-    """The model version that the project can be given, to show uploaded pre-labels and keep its order."""
-    note = latest_note(read_versions(studio, project))
-    if note is None or not follows_ranks(project, note):
-        return VERSION
-    if note.version != VERSION and not note.version.startswith(COPYING):
-        raise AtoError(
-            f"The queue's order rests on the backend {note.version!r}, whose pre-labels are showing. "
-            f"Run ato reorder --project {project.id} --undo first."
-        )
-    return note.version
-
-
 def upload(studio: Studio, project: Project, predictions: Sequence[Json], advance: Callable[[int], object]) -> None:
     """Add predictions, in order; their ids will rise the same way. Each request is stored whole or not at all."""
-    path = f"/api/projects/{project.id}/import/predictions"
     is_large = len(predictions) > MOST_AMONG_PEOPLE
     is_busy = is_large and studio.count_tasks(project.id, [ANNOTATED, changed_since(datetime.now(UTC) - AT_WORK)])
-    for part in _parts(predictions, MOST_AMONG_PEOPLE if is_busy else MOST_PREDICTIONS):
-        created = studio.post(path, part)["created"]
-        if created != len(part):
-            raise AtoError(f"Label Studio stored {created} of {len(part)} predictions. Read its log for the reason.")
-        advance(created)
-    # The recount reads and then writes, so a label that came in between is left uncounted. An empty upload recounts.
+    most = MOST_AMONG_PEOPLE if is_busy else MOST_PREDICTIONS
+    sent = failures = 0
+    while sent < len(predictions):
+        part = _within_bytes(predictions[sent : sent + most])
+        try:
+            _send(studio, project, part)
+        except TooLarge:
+            if len(part) == 1:
+                raise
+            most = len(part) // 2
+        except UncertainWrite:
+            failures += 1
+            if failures == ATTEMPTS:
+                raise
+            time.sleep(POLL_SECONDS * failures)
+        else:
+            sent, failures = sent + len(part), 0
+            advance(len(part))
+    # The recount reads and then writes, so a label that came in between is left uncounted.
     uncounted = [where("total_annotations", "equal", 0), where("cancelled_annotations", "equal", 0), ANNOTATED]
     for _ in range(RECOUNTS):
         if not predictions or not studio.count_tasks(project.id, uncounted):
             return
-        studio.post(path, [])
+        with suppress(UncertainWrite):
+            add_predictions(studio, project, [])
 
 
-def _parts(predictions: Iterable[Json], most: int) -> Iterator[list[Json]]:
-    part: list[Json] = []
+def _send(studio: Studio, project: Project, part: Sequence[Json]) -> None:
+    """A proxy that gives up on a request may still deliver it, so `UncertainWrite` is raised only after waiting."""
+    versions = {prediction["model_version"] for prediction in part}
+
+    def count() -> int:
+        return sum(number for version, number in read_versions(studio, project).items() if version in versions)
+
+    before, started = count(), time.monotonic()
+    try:
+        created = add_predictions(studio, project, part)
+    except UncertainWrite as error:
+        # A 500 is Label Studio's own last word.
+        patience = 0 if error.status == 500 else LATE_SECONDS + time.monotonic() - started
+        deadline = time.monotonic() + patience
+        if patience:
+            log.warning("An upload got no clear answer. Waiting up to %d seconds for it to arrive.", patience)
+        while count() < before + len(part):
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(POLL_SECONDS)
+        return
+    if created != len(part):
+        raise AtoError(f"Label Studio stored {created} of {len(part)} predictions. Read its log for the reason.")
+
+
+def _within_bytes(predictions: Sequence[Json]) -> Sequence[Json]:
     size = 0
-    for prediction in predictions:
-        part.append(prediction)
+    for count, prediction in enumerate(predictions, 1):
         size += len(json.dumps(prediction["result"]))
-        if len(part) == most or size > MOST_BYTES:
-            yield part
-            part, size = [], 0
-    if part:
-        yield part
+        if size > MOST_BYTES:
+            return predictions[:count]
+    return predictions

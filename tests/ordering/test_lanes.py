@@ -59,12 +59,13 @@ def test_a_small_gap_is_not_worth_new_lanes():
     assert not Lanes(queue, 2, [[0]] * 32 + [[1]] * 30).rebalance()
 
 
-def test_nobody_gets_what_they_labelled_and_a_skip_returns_only_as_a_last_resort():
-    first, both = frozenset({0}), frozenset({0, 1})
-    queue = [Document(0, 0, 1, barred=first), Document(0, 0, 1, skipped=first), Document(0, 0, 1, skipped=both)]
-    holders = dealt(queue, 2).holders
-    assert holders[:2] == [{1}, {1}]
-    assert len(holders[2]) == 1
+def test_nobody_gets_what_they_labelled_or_skipped():
+    queue = [Document(0, 0, 1, barred=frozenset({0})), Document(0, 0, 1, barred=frozenset({0, 1}))]
+    assert dealt(queue, 2).holders == [{1}, set()]
+
+
+def test_a_document_leaves_the_lanes_that_it_no_longer_needs_but_not_one_that_holds_it():
+    assert Lanes([Document(0, 0, 1, held=frozenset({1}))], 2, [[0, 1]]).holders == [{1}]
 
 
 def test_no_two_who_share_a_group_meet_the_same_pair_of_documents():

@@ -17,8 +17,8 @@ def test_old_carriers_go_while_the_order_and_open_tasks_work_on(studio, new_proj
     assert first.in_use
     submit(team[0], held)
     rest = clear_ranks(studio, project, nobody_working=True, dry_run=False)
-    assert (first.deleted + rest.deleted, rest.referenced) == (5 + 2, 1)
-    assert sorted(versions(studio, project).values()) == [2, 6, 7]
+    assert (first.deleted + rest.deleted, rest.referenced) == (5, 1)
+    assert sorted(versions(studio, project).values()) == [6, 7]
     assert queue(studio, project) == [task for task in order if task != held["id"]]
     assert listed(studio, lanes(studio, project)[team[1].email]) == [task for task in lane if task != held["id"]]
     assert not run(project)["changed"]

@@ -8,8 +8,9 @@ import pytest
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
 from ato.projects.reorder import snapshot
+from ato.projects.reorder.run import serve_next
 from tests.loop import labelled_tasks
-from tests.queues import queue, run, settings_of, subjects, switches, versions, work, writes
+from tests.queues import lanes, listed, queue, run, settings_of, subjects, switches, versions, work, writes
 from tests.reviews import reviews
 
 SPANS = """<View><Labels name="parts" toName="body"><Label value="Thing"/></Labels>
@@ -40,7 +41,9 @@ def test_a_dry_run_tells_the_truth_and_a_second_run_writes_nothing(
     assert done == foretold | {"dry_run": False}
     assert (done["tasks"], done["ranked"]) == (80, 80)
     assert done["switches"]["after"] < done["switches"]["before"] / 3
-    assert len(writes(proxy)) == 2
+    assert [path for _, path in writes(proxy) if "/api/label" not in path] == [
+        f"/api/projects/{project.id}/{end}" for end in ("import/predictions", "")
+    ]
     order = queue(studio, project)
 
     assert work(team[0], project, 2) + work(team[1], project, 1) == order[:3]
@@ -103,6 +106,8 @@ def test_undo_restores_the_settings_from_any_machine(ato, studio, new_project, t
     assert not run(project, undo=True)["changed"]
 
     studio.update_project(project.id, sampling="Sequential sampling")
+    run(project)
+    run(project, undo=True)
     assert run(project)["ranked"] == 0
     run(project, undo=True)
     assert settings_of(studio, project) == before | {"sampling": "Sequential sampling"}
@@ -136,6 +141,21 @@ def test_a_strategy_chooses_the_next_batch_which_is_still_grouped(studio, new_pr
     assert writes(proxy) == []
 
 
+def test_chosen_tasks_are_served_next_in_topic_order_with_the_button_and_in_lanes(studio, new_project, team):
+    project = new_project(reviews(60))
+    run(project, batch_size=30)
+    old, subject = queue(studio, project), subjects(studio, project)
+    chosen = sorted(old)[::4]
+    assert serve_next(studio, project, [*chosen, max(old) + 1])["ranked"] == 15
+    new = queue(studio, project)
+    assert (sorted(new[:15]), new[15:]) == (chosen, [task for task in old if task not in chosen])
+    assert switches(subject, new[:15]) < switches(subject, chosen) / 2
+    run(project, team=(team[0].email,))
+    lane = listed(studio, lanes(studio, project)[team[0].email])
+    serve_next(studio, project, lane[20:50:3])
+    assert set(listed(studio, lanes(studio, project)[team[0].email])[:10]) == set(lane[20:50:3])
+
+
 def test_empty_texts_are_placed_and_a_finished_project_is_left_alone(studio, new_project):
     tiny = new_project([{"text": ""}, {"text": "one"}])
     run(tiny)
@@ -147,7 +167,7 @@ def test_empty_texts_are_placed_and_a_finished_project_is_left_alone(studio, new
 
 
 @pytest.mark.parametrize(
-    ("config", "wishes", "said"),
+    ("config", "options", "said"),
     [
         ('<View><Image name="image" value="$text"/></View>', {}, "shows no text"),
         (SPANS, {"select": "entropy"}, "--select needs"),
@@ -155,10 +175,10 @@ def test_empty_texts_are_placed_and_a_finished_project_is_left_alone(studio, new
         (None, {"lanes": True, "annotators": 999}, "--annotator EMAIL"),
     ],
 )
-def test_what_cannot_be_done_is_refused_before_any_write(studio, new_project, config, wishes, said):
+def test_what_cannot_be_done_is_refused_before_any_write(studio, new_project, config, options, said):
     project = new_project(reviews(5), config)
     with pytest.raises(AtoError, match=said):
-        run(project, **wishes)
+        run(project, **options)
     assert not versions(studio, project)
     assert settings_of(studio, project)["sampling"] == "Sequential sampling"
 

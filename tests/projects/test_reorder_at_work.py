@@ -7,7 +7,6 @@ from ato.backend.training.holdout import held_out
 from ato.projects.connecting import connect
 from ato.projects.reorder.joining import join_added
 from ato.studio.api.client import Studio
-from ato.studio.api.views import BUTTON, view_url
 from ato.studio.queue import carriers
 from tests import browser
 from tests.loop import Caller, label, labelled_tasks, true_rating
@@ -73,7 +72,7 @@ def test_people_who_label_all_through_a_reorder_get_no_error_and_no_task_twice(s
     assert len(queue(studio, project)) == 200 - len(done)
 
 
-def test_chromium_follows_the_order_with_the_plain_button_and_in_a_lane(studio, new_project, team, page):
+def test_chromium_follows_the_order_with_the_plain_button(studio, new_project, team, page):
     tasks = [{"data": row, "predictions": [{"result": rating(4), "model_version": "theirs"}]} for row in reviews(40)]
     project, person = new_project(tasks), team[1]
     studio.update_project(project.id, model_version="theirs")
@@ -91,15 +90,6 @@ def test_chromium_follows_the_order_with_the_plain_button_and_in_a_lane(studio, 
     browser.log_in(page, studio.url, person.email, person.password)
     page.goto(studio.page_url(project.id))
     assert three_after(page.get_by_role("button", name="Label All Tasks").click) == order[:3]
-
-    run(project, team=(team[0].email, person.email), batch_size=20)
-    view = lanes(studio, project)[person.email]
-    lane = listed(studio, view)
-    page.goto(view_url(studio, project, view))
-    page.get_by_label("Toggle open").click()
-    assert three_after(page.get_by_text(BUTTON).click) == lane[:3] != sorted(lane)[:3]
-    assert not run(project, dry_run=True)["ranked"]
-    assert listed(studio, lanes(studio, project)[person.email]) == lane[2:]
 
 
 def test_the_backends_look_is_one_request_and_leaves_unordered_projects_alone(studio, new_project, team, proxy):

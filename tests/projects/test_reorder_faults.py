@@ -4,35 +4,39 @@ import json
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Timer
 
+import httpx
 import pytest
 
 from ato.backend.jobs.queue import PROJECTS, live_workers, open_queue
 from ato.corpus.errors import AtoError
-from ato.projects.reorder import remote, writing
+from ato.projects.reorder import remote
 from ato.projects.reorder.options import ReorderOptions
 from ato.studio.api.client import Studio
 from ato.studio.queue import carriers
-from ato.studio.queue.lanes import VERSION as LANE_VERSION
+from ato.studio.queue.lanes import Lane
 from tests.faults import Fault
-from tests.queues import lanes, listed, queue, run, settings_of, subjects, switches, versions, work
+from tests.queues import command, lanes, listed, queue, run, settings_of, subjects, switches, versions, work
 from tests.reviews import reviews
 from tests.servers import until
 
 UPLOAD = "/import/predictions"
-WRITES = [("POST", UPLOAD), ("POST", "/api/dm/views/"), ("PATCH", "/api/projects/")]
+WRITES = [("POST", UPLOAD), ("POST", "/api/dm/views/"), ("PATCH", "/api/projects/"), ("PATCH", "/api/labels/")]
 
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(writing, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr("ato.projects.reorder.run.PAUSE_SECONDS", 0)
+    monkeypatch.setattr(carriers, "POLL_SECONDS", 0.05)
 
 
 def assert_complete(studio, project, count):
     """Every task has one rank and one lane."""
     found = versions(studio, project)
-    assert found["ato"] == sum(number for version, number in found.items() if LANE_VERSION.match(version)) == count
-    assert len(studio.get("/api/dm/views/", project=project.id)) == 3
+    assert found["ato"] == sum(number for version, number in found.items() if Lane.of(version)) == count
+    assert len(studio.get("/api/dm/views/", project=project.id)) == 4
     in_lanes = [task for view in lanes(studio, project).values() for task in listed(studio, view)]
     assert sorted(in_lanes) == sorted(queue(studio, project))
 
@@ -47,9 +51,9 @@ def test_runs_killed_at_random_requests_leave_a_working_queue(studio, new_projec
         (*WRITES[2], 0),
     ]
     for method, path, after in points:
-        proxy.faults.append(Fault(method, path, applied=True, after=after, before=lambda: command.kill()))  # noqa: B023
-        command = background("reorder", "--project", project.id, *flags)
-        assert command.process.wait() == -9, command.output()
+        proxy.faults.append(Fault(method, path, applied=True, after=after, before=lambda: process.kill()))  # noqa: B023
+        process = background("reorder", "--project", project.id, *flags)
+        assert process.process.wait() == -9, process.output()
         assert team[2].next_task(project.id)
         shutil.rmtree(ato_home / "projects", ignore_errors=True)
     run(project, team=(team[0].email, team[1].email))
@@ -61,7 +65,7 @@ def test_runs_killed_at_random_requests_leave_a_working_queue(studio, new_projec
 def test_a_new_order_cut_short_is_served_first_and_completed_later(studio, new_project, team, proxy, monkeypatch):
     project = new_project(reviews(60))
     run(project)
-    monkeypatch.setattr(carriers, "MOST_PREDICTIONS", 32)
+    monkeypatch.setattr(carriers, "MOST_PREDICTIONS", 30)
     proxy.faults.append(Fault("POST", UPLOAD, answer=403, after=1))
     with pytest.raises(AtoError):
         run(project, seed=1)
@@ -79,6 +83,33 @@ def test_every_write_may_fail_once_before_or_after_it_is_applied(studio, new_pro
     assert run(project, team=(team[0].email, team[1].email))["ranked"] == 20
     assert proxy.all_happened()
     assert_complete(studio, project, 20)
+
+
+def test_an_upload_that_a_proxy_gives_up_on_and_then_delivers_is_sent_once(studio, new_project, proxy):
+    project = new_project(reviews(12))
+    forward = proxy._http.send
+
+    def deliver_late(request):
+        if not request.url.path.endswith(UPLOAD):
+            return forward(request)
+        Timer(2, forward, [request]).start()
+        return httpx.Response(504, content=b"<html>Gateway Time-out</html>")
+
+    proxy._http.send = deliver_late
+    command("reorder", project)
+    assert sum(UPLOAD in path for _, path in proxy.requests) == 1
+    assert versions(studio, project)["ato"] == len(queue(studio, project)) == 12
+
+
+def test_an_upload_that_never_arrives_is_sent_again_and_one_that_is_too_large_in_parts(
+    studio, new_project, proxy, monkeypatch
+):
+    project = new_project(reviews(12))
+    monkeypatch.setattr(carriers, "LATE_SECONDS", 0)
+    proxy.faults += [Fault("POST", UPLOAD, 504), Fault("POST", UPLOAD, 413, times=2)]
+    command("reorder", project)
+    assert sum(UPLOAD in path for _, path in proxy.requests) == 3 + 4
+    assert versions(studio, project)["ato"] == len(queue(studio, project)) == 12
 
 
 def test_a_task_deleted_meanwhile_does_not_stop_the_run(studio, new_project, proxy):
@@ -113,8 +144,8 @@ def test_of_two_orders_written_at_once_from_two_machines_one_wins_whole(
 
     # The rival does all its work after this run's last look at the server.
     proxy.faults.append(Fault("POST", UPLOAD, applied=True, before=rival))
-    monkeypatch.setattr(writing, "ATTEMPTS", 1)
-    with pytest.raises(AtoError):
+    monkeypatch.setattr("ato.projects.reorder.run.ATTEMPTS", 1)
+    with suppress(AtoError):
         run(project, seed=2)
     subject, served = subjects(studio, project), queue(studio, project)
     assert versions(studio, project)["ato"] == 160

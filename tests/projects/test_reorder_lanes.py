@@ -2,10 +2,32 @@
 
 from itertools import groupby, pairwise
 
+import pytest
+
+from ato.corpus.errors import AtoError
+from ato.projects.reorder.joining import join_added
 from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.run import reorder
-from ato.studio.api.client import Studio
-from tests.queues import lanes, listed, queue, run, settings_of, subjects, submit, switches, work, writes
+from ato.studio.api.client import Studio, where
+from ato.studio.api.views import read_views
+from tests.queues import (
+    checks,
+    command,
+    faults,
+    follow_the_fixes,
+    giving_lanes_to,
+    labellers,
+    lanes,
+    listed,
+    queue,
+    run,
+    settings_of,
+    subjects,
+    submit,
+    switches,
+    work,
+    writes,
+)
 from tests.reviews import rating, reviews
 
 
@@ -24,7 +46,7 @@ def test_those_at_work_get_lanes_that_share_out_whole_groups(ato, studio, new_pr
     drafted = people[2].next_task(project.id)["id"]
     people[2].studio.post(f"/api/tasks/{drafted}/drafts", {"result": rating(1)})
     printed = ato("reorder", "--project", project.id, "--lanes", "--batch-size", 50).stdout
-    views, tasks, order = lanes(studio, project), contents(studio, project), queue(studio, project)
+    views, tasks, order = lanes(studio, project), contents(studio, project), queue(studio, project)[::-1]
     assert set(views) == set(named(people))
     assert sorted(task for lane in tasks.values() for task in lane) == sorted(order)
     assert drafted in tasks[people[2].email]
@@ -36,31 +58,101 @@ def test_those_at_work_get_lanes_that_share_out_whole_groups(ato, studio, new_pr
         view, lane = views[person.email], tasks[person.email]
         assert f"/projects/{project.id}/data?tab={view['id']}" in printed
         assert "tasks:data.stars" in view["data"]["hiddenColumns"]["explore"]
-        assert lane == [task for task in order if task in lane]
+        # The tasks that were next for the plain button may be open, and go last.
+        assert lane[:-3] == [task for task in order if task in lane[:-3]]
         assert work(person, project, 2, view) == lane[:2]
     writes(proxy)
     assert not run(project)["changed"]
     assert writes(proxy) == []
 
 
-def test_a_second_run_feeds_an_empty_lane_and_a_skip_comes_back(studio, new_project, team):
+def test_a_second_run_feeds_an_empty_lane_and_open_pages_follow(studio, new_project, team):
     project, (quick, slow) = new_project(reviews(24)), team[:2]
     run(project, team=named([quick, slow]), batch_size=8)
-    views, before = lanes(studio, project), contents(studio, project)
-    quick.skip(skipped := quick.next_task(project.id, views[quick.email]))
-    assert work(quick, project, 24, views[quick.email]) == [*before[quick.email][1:], skipped["id"]]
-    held = slow.next_task(project.id, views[slow.email])
+    pages, before = lanes(studio, project), contents(studio, project)
+    assert work(quick, project, 24, pages[quick.email]) == before[quick.email]
+    held = slow.next_task(project.id, pages[slow.email])
 
-    assert run(project)["lanes_changed"]
+    assert not run(project)["lanes_changed"]
     after = contents(studio, project)
     assert after[quick.email]
     assert sorted(after[quick.email] + after[slow.email]) == sorted(before[slow.email])
     assert after[slow.email][:5] == before[slow.email][:5]
-    assert {email: view["id"] for email, view in lanes(studio, project).items()} == {
-        email: view["id"] for email, view in views.items()
-    }
     submit(slow, held)
     assert not run(project)["changed"]
+    assert work(slow, project, 24, pages[slow.email]) == after[slow.email][1:]
+    assert work(quick, project, 24, pages[quick.email]) == after[quick.email]
+
+
+def test_a_page_left_open_on_an_old_lane_serves_nobody_elses_tasks(studio, new_project, team):
+    project, people = new_project(reviews(12)), team[:2]
+    command("reorder", project, *giving_lanes_to(people))
+    page = lanes(studio, project)[people[0].email]
+    command("reorder", project, "--seed", 1, "--batch-size", 4)
+    assert set(work(people[0], project, 12, page)).isdisjoint(theirs := contents(studio, project)[people[1].email])
+    assert contents(studio, project)[people[1].email] == theirs
+    page = lanes(studio, project)[people[1].email]
+    command("reorder", project, "--undo")
+    assert people[1].next_task(project.id, page) is None
+
+
+def test_a_skipped_task_goes_to_someone_else(studio, new_project, team):
+    project, people = new_project(reviews(4), maximum_annotations=2), team[:3]
+    command("reorder", project, *giving_lanes_to(people))
+    assert settings_of(studio, project)["skip_queue"] == "REQUEUE_FOR_OTHERS"
+    pages = lanes(studio, project)
+    people[0].skip(skipped := people[0].next_task(project.id, pages[people[0].email]))
+    assert skipped["id"] not in work(people[0], project, 4, pages[people[0].email])
+    assert "skipped" in checks(project)["lanes"]["detail"]
+    join_added(studio, studio.project(project.id))
+    for person in people:
+        work(person, project, 4, pages[person.email])
+    assert [(len(each), len(set(each))) for each in labellers(studio, project).values()] == [(2, 2)] * 4
+
+
+def test_lanes_are_made_on_request_and_only_if_they_can_finish(studio, new_project, team):
+    project = new_project(reviews(4), maximum_annotations=2)
+    work(team[0], project, 1)
+    assert "--lanes" in command("reorder", project)
+    assert not lanes(studio, project)
+    assert not faults(project)
+    with pytest.raises(AtoError, match="labels from 2 people, and lanes for 1 cannot finish"):
+        command("reorder", project, *giving_lanes_to(team[:1]))
+    command("reorder", project, *giving_lanes_to(team[:2]))
+    studio.update_project(project.id, maximum_annotations=3)
+    follow_the_fixes(project)
+    assert not lanes(studio, project)
+    studio.update_project(project.id, skip_queue="REQUEUE_FOR_ME")
+    with pytest.raises(AtoError, match="REQUEUE_FOR_ME"):
+        command("reorder", project, *giving_lanes_to(team))
+    command("reorder", project, "--undo")
+    assert settings_of(studio, project)["skip_queue"] == "REQUEUE_FOR_ME"
+
+
+def test_the_plain_button_keeps_away_from_the_lanes(studio, new_project, team):
+    project, people = new_project(reviews(20)), team[:2]
+    command("reorder", project)
+    earlier = team[3].next_task(project.id)["id"]
+    command("reorder", project, *giving_lanes_to(people))
+    later = team[2].next_task(project.id)["id"]
+    for lane in contents(studio, project).values():
+        assert {earlier, later}.isdisjoint(lane[:-3])
+
+
+def test_status_counts_what_each_person_has_left_and_sees_a_narrowed_lane_and_a_copy_stays(studio, new_project, team):
+    project, people = new_project(reviews(4), maximum_annotations=2), team[:2]
+    command("reorder", project, *giving_lanes_to(people))
+    view = lanes(studio, project)[people[0].email]
+    work(people[0], project, 3, view)
+    assert f"{people[0].email} 1, {people[1].email} 4" in checks(project)["lanes"]["detail"]
+    studio.post("/api/dm/views/", {"project": project.id, "data": view["data"] | {"title": "Mine"}})
+    view["data"]["filters"]["items"].append(where("id", "less", 1))
+    studio.patch(f"/api/dm/views/{view['id']}/", {"data": view["data"]})
+    follow_the_fixes(project)
+    for person in people:
+        work(person, project, 4, lanes(studio, project)[person.email])
+    assert "lanes removed: 2" in command("reorder", project, "--no-lanes")
+    assert [view["data"]["title"] for view in read_views(studio, project)] == ["Default", "Mine"]
 
 
 def test_no_task_is_stranded_by_a_closed_tab_a_new_task_or_a_change_of_team(studio, new_project, team):
@@ -88,7 +180,7 @@ def test_with_overlap_each_task_is_in_enough_lanes_and_no_pair_repeats(studio, n
     ids = list(subjects(studio, project))
     for person, task in zip(people, ids, strict=False):
         person.submit({"id": task}, rating(3))
-    summary = run(project)
+    summary = run(project, lanes=True)
     assert "overlap" in summary["why_lanes"]
     tasks, subject = contents(studio, project), subjects(studio, project)
     assert [sum(task in lane for lane in tasks.values()) for task in ids] == [1] * 3 + [2] * 57
@@ -102,7 +194,7 @@ def test_with_overlap_each_task_is_in_enough_lanes_and_no_pair_repeats(studio, n
     assert len(set(pairs)) == len(pairs)
 
 
-def test_an_edition_that_would_shuffle_the_ranks_gets_lanes(studio, new_project, team):
+def test_an_edition_that_would_shuffle_the_ranks_is_told_of_lanes(studio, new_project, team):
     class Enterprise(Studio):
         def get(self, path, **params):
             return {"edition": "Enterprise"} if path == "/api/version/" else super().get(path, **params)
@@ -114,4 +206,4 @@ def test_an_edition_that_would_shuffle_the_ranks_gets_lanes(studio, new_project,
         "two members"
         in reorder(Enterprise.from_environment(), studio.project(project.id), ReorderOptions())["why_lanes"]
     )
-    assert set(lanes(studio, project)) == set(named(team[:2]))
+    assert not lanes(studio, project)

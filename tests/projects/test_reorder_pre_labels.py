@@ -7,8 +7,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from ato.corpus.errors import AtoError
+from ato.projects.reorder.settings import version_for_pre_labels
+from ato.studio.api.client import where
+from ato.studio.api.views import delete_view, save_view
 from ato.studio.queue import carriers
-from tests.queues import lanes, listed, queue, run, settings_of, versions
+from tests.queues import command, faults, follow_the_fixes, lanes, listed, queue, run, settings_of, versions
 from tests.reviews import rating, reviews
 
 
@@ -69,7 +72,7 @@ def test_uploaded_pre_labels_leave_the_order_alone_and_outlive_a_new_one(studio,
     project = new_project(reviews(20))
     run(project)
     order = queue(studio, project)
-    version = carriers.version_for_pre_labels(studio, studio.project(project.id))
+    version = version_for_pre_labels(studio, studio.project(project.id))
     pre_labels = [carriers.pre_label(task, rating(4), number / 20, version) for number, task in enumerate(order[::-1])]
     carriers.upload(studio, project, pre_labels, lambda count: None)
     task = team[0].next_task(project.id)
@@ -86,7 +89,7 @@ def test_a_live_backend_goes_on_suggesting(studio, new_project, team, other_back
     assert [(task["id"], filled_in(task)) for task in tasks] == [(id, rating(2)) for id in queue(studio, project)[:2]]
     assert not run(project)["changed"]
     with pytest.raises(AtoError, match="--undo"):
-        carriers.version_for_pre_labels(studio, studio.project(project.id))
+        version_for_pre_labels(studio, studio.project(project.id))
     assert run(project, undo=True)["settings"] == {
         "sampling": {"from": "Uncertainty sampling", "to": "Uniform sampling"}
     }
@@ -98,7 +101,7 @@ def test_a_backend_that_ranks_would_silence_stops_the_run_but_lanes_work(studio,
     with pytest.raises(AtoError, match=r"silence it\. Rename it .* --lanes"):
         run(project)
     assert not any(versions(studio, project).values())
-    assert list(run(project, team=(team[0].email,))["settings"]) == ["skip_queue"]
+    assert run(project, team=(team[0].email,))["settings"] == {}
     view = lanes(studio, project)[team[0].email]
     task = team[0].next_task(project.id, view)
     assert (task["id"], filled_in(task)) == (listed(studio, view)[0], rating(2))
@@ -110,3 +113,52 @@ def test_predictions_that_would_jump_the_queue_stop_the_run(studio, new_project)
     with pytest.raises(AtoError, match=r"5 predictions .* no score"):
         run(project)
     assert versions(studio, project) == {"ato": 5}
+
+
+def test_the_first_settings_and_the_pre_labels_survive_every_repair(studio, new_project, team):
+    project = new_project(reviews(6))
+    predict(studio, project, 2, "theirs")
+    first = settings_of(studio, project)
+    command("reorder", project)
+    for change in ({"show_collab_predictions": False}, {"sampling": "Uniform sampling"}):
+        studio.update_project(project.id, **change)
+        follow_the_fixes(project)
+    studio.update_project(project.id, show_collab_predictions=True)
+    assert filled_in(team[0].next_task(project.id)) == rating(2)
+    assert set(versions(studio, project)) == {"theirs", "ato+theirs"}
+    studio.request("DELETE", f"/api/projects/{project.id}/model-versions/", {"model_version": "ato+theirs"})
+    command("reorder", project, "--undo")
+    assert settings_of(studio, project) == first
+    assert not faults(project)
+
+
+def test_pre_labels_that_the_admin_deleted_stop_showing(studio, new_project, team):
+    project = new_project(reviews(6))
+    predict(studio, project, 2, "theirs")
+    command("reorder", project)
+    first = queue(studio, project)[0]
+    (theirs,) = (each for each in studio.get("/api/predictions/", task=first) if each["model_version"] == "theirs")
+    studio.delete(f"/api/predictions/{theirs['id']}/")
+    follow_the_fixes(project)
+    assert [filled_in(person.next_task(project.id)) for person in team[:2]] == [[], rating(2)]
+    studio.request("DELETE", f"/api/projects/{project.id}/model-versions/", {"model_version": "theirs"})
+    follow_the_fixes(project)
+    assert not any(each["result"] for each in team[1].next_task(project.id)["predictions"])
+    command("clear-ranks", project, "--nobody-working")
+    assert versions(studio, project) == {"ato": 6}
+
+
+def test_a_tab_that_filters_by_the_other_models_score_is_never_widened_unsaid(studio, new_project, team):
+    project = new_project(reviews(6))
+    predict(studio, project, 2, "theirs", score=0.9)
+    tab = save_view(studio, project, "Doubtful", [where("predictions_score", "less", 0.5)])
+    with pytest.raises(AtoError, match="'Doubtful' filters or sorts by Prediction score"):
+        command("reorder", project)
+    command("reorder", project, "--annotator", team[0].email)
+    assert listed(studio, tab) == []
+    delete_view(studio, tab)
+    assert "Prediction score now holds the ranks" in command("reorder", project, "--no-lanes")
+    tab = save_view(studio, project, "Doubtful", [where("predictions_score", "less", 0.5)])
+    assert faults(project)["model version"].endswith("--undo")
+    command("reorder", project, "--undo")
+    assert listed(studio, tab) == []

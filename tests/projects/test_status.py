@@ -5,7 +5,7 @@ from ato.projects.connecting import connect
 from ato.projects.status.findings import project_status
 from ato.studio.queue import carriers
 from tests.loop import Caller, labelled_tasks
-from tests.queues import lanes, queue, run
+from tests.queues import checks, command, faults, lanes, queue, run, work
 from tests.reviews import rating, reviews
 
 
@@ -41,12 +41,39 @@ def test_each_fault_of_the_order_is_named_with_a_fix_that_works(studio, new_proj
     assert is_mended("lanes", "rank coverage")
 
 
-def test_an_imported_order_needs_sequential_sampling_and_no_overlap(studio, new_project):
+def test_an_imported_order_needs_sequential_sampling(studio, new_project):
     project = new_project([{"data": row, "meta": {"ato": {"topic": 0, "batch": 0}}} for row in reviews(4)])
     assert not found(studio, project)
     studio.post(f"/api/projects/{project.id}/import", reviews(1))
     studio.update_project(project.id, sampling="Uniform sampling", maximum_annotations=2)
-    assert set(found(studio, project)) == {"sampling", "rank coverage", "lanes"}
+    assert set(found(studio, project)) == {"sampling", "rank coverage"}
+    assert found(studio, project, "note")["lanes"].endswith("--lanes")
+
+
+def test_tasks_with_too_many_labels_or_nobody_to_label_them_are_named(studio, new_project, team):
+    project = new_project(reviews(4), maximum_annotations=2)
+    command("reorder", project)
+    thrice, twice, skipped, _ = ({"id": task} for task in queue(studio, project))
+    extra = [person.submit(thrice, rating(3)) for person in team[:3]][-1:]
+    extra += [team[0].submit(twice, rating(3)) for _ in range(2)][-1:]
+    status = checks(project)
+    assert status["extra labels"]["detail"].startswith("2 tasks")
+    assert status["stranded tasks"]["detail"].startswith(f"1 task ({twice['id']})")
+    assert twice["id"] not in work(team[3], project, 4)
+    for annotation in extra:
+        studio.delete(f"/api/annotations/{annotation['id']}/")
+    assert not faults(project)
+    for person in team[:3]:
+        person.skip(skipped)
+    assert checks(project)["stranded tasks"]["detail"].startswith(f"1 task ({skipped['id']})")
+
+
+def test_labels_that_the_config_no_longer_allows_are_counted(studio, new_project, team):
+    project = new_project(reviews(3))
+    for task, stars in zip(studio.tasks(project.id, []), (2, 9, 9), strict=True):
+        team[0].submit(task, rating(stars))
+    check = checks(project)["outdated labels"]
+    assert (check["state"], "2 of the 3" in check["detail"]) == ("fault", True)
 
 
 def test_the_backend_its_webhook_and_its_model(ato, studio, new_project, serve, monkeypatch, tmp_path):

@@ -1,6 +1,6 @@
 from ato.studio.api.client import Studio
 from ato.studio.queue import carriers
-from tests.queues import work, writes
+from tests.queues import versions, work, writes
 from tests.reviews import rating, reviews
 
 
@@ -17,7 +17,7 @@ def test_requests_are_smaller_while_people_label(new_project, team, proxy, monke
     work(team[0], project, 1)
     upload_to_all(studio, project)
     assert len(writes(proxy)) == 3
-    assert carriers.read_versions(studio, project) == {"theirs": 12}
+    assert versions(studio, project) == {"theirs": 12}
 
 
 def test_a_label_that_the_servers_recount_missed_is_counted_again(studio, new_project, team):

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ato.studio.queue import ranks
-from ato.studio.queue.notes import PREFIX, OrderOptions, OrderState, latest_note
 from ato.studio.queue.ranks import Rank
 
 RANKS = st.builds(
@@ -32,13 +31,3 @@ def test_a_later_band_comes_first_and_then_the_lower_position(one, other, step):
 
 def test_ordinary_scores_are_no_ranks():
     assert [Rank.of(score) for score in (None, -1, 0, 1e-15, ranks.CEILING, 0.5, 1)] == [None] * 7
-
-
-def test_the_note_of_the_latest_band_holds_and_damaged_ones_are_passed_over():
-    older = OrderState(band=3, number=9, version="ato", topics="ab")
-    latest = OrderState(
-        300, 2, 'ato+näive "model"', "cd", OrderOptions(seed=4), {"sampling": "Uniform sampling"}, (2, 5), True, "ef"
-    )
-    versions = ["ato", str(latest), str(older), PREFIX + "{", PREFIX + '{"band": "high"}', PREFIX + "[]"]
-    assert latest_note(versions) == latest
-    assert latest_note(["ato"]) is None

@@ -3,7 +3,7 @@ from itertools import groupby
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ato.projects.reorder.ranking import Entry, queue_of, rank_anew, rank_between
+from ato.studio.queue.ranks import Entry, backwards, queue_of, rank_anew, rank_between
 
 
 def entries(sizes):
@@ -15,6 +15,7 @@ def entries(sizes):
 def test_the_queue_can_be_read_back_from_its_ranks(sizes, last_band):
     ranks = rank_anew(entries(sizes), last_band)
     assert queue_of(ranks) == entries(sizes)
+    assert backwards(queue_of(rank_anew(backwards(entries(sizes)), last_band))) == entries(sizes)
     assert last_band is None or ranks[0].band > last_band
 
 

@@ -1,0 +1,71 @@
+"""What annotators and admins see, doing only what the page or the command says."""
+
+import re
+
+from ato.studio.api.views import BUTTON
+from tests import browser
+from tests.queues import checks, command, faults, follow_the_fixes, giving_lanes_to, labellers, lanes, listed, work
+from tests.reviews import reviews
+
+WITH_DEFAULT = """<View><Text name="text" value="$text"/><Choices name="spam" toName="text">
+<Choice value="Fine" selected="true"/><Choice value="Spam"/></Choices></View>"""
+
+
+def as_displayed(page):
+    page.get_by_label("Toggle open").click()
+    return browser.served_task(page, page.get_by_text(BUTTON).click)
+
+
+def press(page, name, task):
+    page.get_by_text(task["data"]["text"]).last.wait_for()
+    return browser.served_task(page, page.get_by_role("button", name=name).first.click)
+
+
+def test_a_lane_its_skips_and_the_tab_that_the_project_opens_on(studio, new_project, team, page):
+    project, (person, other) = new_project(reviews(8), WITH_DEFAULT, maximum_annotations=2), team[:2]
+    printed = command("reorder", project, *giving_lanes_to([person, other]))
+    browser.log_in(page, studio.url, person.email, person.password)
+    page.goto(studio.page_url(project.id))
+    assert as_displayed(page)["status_code"] == 404
+
+    lane = listed(studio, lanes(studio, project)[person.email])
+    page.goto(re.search(rf"{person.email}.* (http\S+)", printed)[1])
+    served = [as_displayed(page)]
+    served.append(press(page, "skip", served[-1]))
+    served.append(press(page, "submit", served[-1]))
+    assert [task["id"] for task in served] == lane[:3] != sorted(lane)[:3]
+    (annotation,) = studio.get(f"/api/tasks/{lane[1]}/annotations/")
+    assert [item["value"] for item in annotation["result"]] == [{"choices": ["Fine"]}]
+
+    # The page stays open while its tasks go to others.
+    command("reorder", project, *giving_lanes_to(team[1:3]))
+    assert press(page, "submit", served[-1])["status_code"] == 404
+    for each in team[1:3]:
+        work(each, project, 8, lanes(studio, project)[each.email])
+    assert [(len(each), len(set(each))) for each in labellers(studio, project).values()] == [(2, 2)] * 8
+
+
+def test_annotations_made_from_carriers_are_found_and_deleted(studio, studio_server, new_project, team, page):
+    project = new_project(reviews(5), WITH_DEFAULT)
+    command("reorder", project)
+    command("reorder", project, "--seed", 1, "--batch-size", 2)
+    task = team[0].next_task(project.id)
+    shown = task["predictions"][-1]
+    team[0].submit(task, shown["result"], parent_prediction=shown["id"])
+    browser.log_in(page, studio.url, studio_server.login.email, studio_server.login.password)
+    page.goto(studio.page_url(project.id))
+    page.get_by_label("Select all").first.click()
+    page.get_by_role("button", name="Tasks Actions").click()
+    page.get_by_text("Create Annotations From Predictions").click()
+    with page.expect_response(lambda response: "id=predictions_to_annotations" in response.url):
+        page.get_by_role("button", name="Confirm").click()
+    assert studio.project(project.id).fields["finished_task_number"] == 5
+    assert "9 in all" in checks(project)["empty annotations"]["detail"]
+    follow_the_fixes(project)
+    assert [key for key, people in labellers(studio, project).items() if people] == [task["id"]]
+    assert len(work(team[1], project, 5)) == 4
+
+    page.goto(f"{studio.url}/projects/{project.id}/settings/predictions")
+    page.get_by_text("Last prediction created").first.wait_for()
+    assert "{" not in page.inner_text("body")
+    assert not faults(project)
