@@ -51,7 +51,7 @@ def prepare(request: Request) -> Request:
         request = replace(request, file=Path(last.path) if last.path else None, demo=last.path is None)
     if request.file is None:
         return request
-    earlier = next((source for source in known if source.path == request.path), None)
+    earlier = next((source for source in known if source.is_at(request.path)), None)
     if earlier and not request.file.exists():
         return request
     text = request.text or (earlier.text if earlier else None)
@@ -94,7 +94,7 @@ class Opening:
 
     def _without_file(self) -> Project | None:
         request = self._request
-        source = next((each for each in self._fitting() if request.path in (None, each.path)), None)
+        source = next((each for each in self._fitting() if request.file is None or each.is_at(request.path)), None)
         if request.file is not None:
             if source is None:
                 raise AtoError(f"{request.file} is gone, and so is its project. Give another file, or none.")
@@ -109,8 +109,10 @@ class Opening:
             if self._projects and self._titled(request.title) is None:
                 raise AtoError(f"No project has the title {quoted(request.title)}. Give a file or --demo to make one.")
             return self._titled(request.title)
+        # With no record, the user's newest project; else an earlier demo, if anyone has worked in it.
         own = [each for each in self._projects.values() if not each.fields["title"].startswith(sample.NAME)]
-        return next(reversed(own or list(self._projects.values())), None)
+        used = [each for each in self._projects.values() if each.fields["total_annotations_number"]]
+        return next(reversed(own or used), None)
 
     def _open_file(self, table: Table) -> Project:
         request = self._request
@@ -118,7 +120,8 @@ class Opening:
         columns = (request.text or source.text, request.importing.gold or source.gold)
         if source.size and columns != (source.text, source.gold):
             self.said.append("--text and --gold change no task that is there. A new --title starts a second project.")
-        source.path, source.size = request.path, len(rows)
+        source.seen_at(request.path)
+        source.size = len(rows)
         source.text, source.gold = columns
         source.budget = request.importing.budget or source.budget
         self._remember(source)
@@ -153,11 +156,12 @@ class Opening:
     def _source_of(self, table: Table) -> tuple[Source, list[str]]:
         """The file's record, and the fingerprints of its rows."""
         request, rows_by = self._request, cache(partial(sources.fingerprints, table))
-        for source in sorted(self._fitting(), key=lambda source: source.path != request.path):
+        # Of two projects from one file, the one that was made without --title opens without it.
+        for source in sorted(self._fitting(), key=lambda each: (not each.is_at(request.path), each.was_titled)):
             # A column that was renamed is most likely still the fullest.
             column = source.column if source.column in table.fields else sources.fullest_column(table)
             if source.is_of(request.path, rows_by(column), is_named=request.title is not None):
-                if source.path != request.path:
+                if not source.is_at(request.path):
                     self.said.append(f"{request.file} has the rows of {source.path}, so it opens the same project.")
                 source.column = column
                 return source, rows_by(column)
@@ -168,10 +172,10 @@ class Opening:
         request = self._request
         path, title, seed = request.path, request.title, request.importing.seed
         name = request.file.resolve().name[-TITLE_LENGTH:].strip().ljust(3, "_") if request.file else sample.TITLE
-        new = Source(path, title or name, column)
-        if any(source.path == path and title in (None, source.title) for source in self._deleted):
+        new = Source(path, title or name, column, was_titled=title is not None)
+        if any(source.is_at(path) and title in (None, source.title) for source in self._deleted):
             self.said.append("The project that this made earlier has been deleted, so it is imported anew.")
-        elif any(source.path == path for source in self._fitting()):
+        elif any(source.is_at(path) for source in self._fitting()):
             self.said.append(f"{request.file} has other texts than when it was imported, so it gets a new project.")
         elif path and (found := find_source(self._studio, self._projects.values(), self._sources, new, rows, seed)):
             project = self._projects[found.project]

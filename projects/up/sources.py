@@ -34,6 +34,8 @@ class Source:
         budget: How many of the file's rows are wanted; None for all.
         size: How many rows the file had.
         imported: The fingerprint of each row that ever became a task, so that a deleted one stays deleted.
+        copies: Other paths at which it was seen and still lay.
+        was_titled: The title came from --title.
         was_found: The project was there before this record, so it may hold other files too.
     """
 
@@ -46,14 +48,23 @@ class Source:
     budget: int | None = None
     size: int = 0
     imported: list[str] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)
+    was_titled: bool = False
     was_found: bool = False
+
+    def is_at(self, path: str | None) -> bool:
+        return path == self.path or path in self.copies
+
+    def seen_at(self, path: str | None) -> None:
+        self.copies = [old for old in (*self.copies, self.path) if old and old != path and Path(old).exists()]
+        self.path = path
 
     def is_of(self, path: str | None, rows: list[str], is_named: bool) -> bool:
         """Whether these rows are this file, edited, moved or copied. `is_named`: --title names its project."""
         if None in (path, self.path) or not self.imported:
             return path == self.path
         ours, theirs = texts_of(self.imported), texts_of(rows)
-        if is_named or path == self.path or not Path(self.path or "").exists():
+        if is_named or self.is_at(path) or not Path(self.path or "").exists():
             return 2 * len(ours & theirs) > min(len(ours), len(theirs))
         return len(rows) == self.size and set(self.imported) <= set(rows)
 

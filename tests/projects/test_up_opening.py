@@ -111,16 +111,17 @@ def test_a_file_is_known_by_its_rows_and_not_by_its_name(up, server, file, tmp_p
     assert up() == february and up(title="reviews.csv") == january and up() == january
 
     assert up(shutil.copy(file, tmp_path / "copy.csv")) == january
+    assert up(write_csv(file, ROWS[:31])) == january
     (tmp_path / "copy.csv").unlink()
     moved = other.rename(tmp_path / "moved.csv")
     assert up(other) == february and "no longer there" in up.said
     assert up(moved) == february
-    assert (server.count_tasks(january), server.count_tasks(february)) == (30, 25)
+    assert (server.count_tasks(january), server.count_tasks(february)) == (31, 25)
 
     write_csv(moved, ROWS[60:70])
     assert up(moved) not in (january, february) and "other texts" in up.said
     server.delete(f"/api/projects/{january}/")
-    assert server.count_tasks(up(file)) == 30
+    assert server.count_tasks(up(file)) == 31
 
 
 def test_a_project_keeps_its_config_and_its_text_column(up, server, tmp_path):
@@ -135,7 +136,7 @@ def test_a_project_keeps_its_config_and_its_text_column(up, server, tmp_path):
 
     second = up(file, title="Second try", **options)
     assert {task["data"]["text"] for task in server.tasks(second, ["data"])} == {f"café {n}" for n in range(10)}
-    assert second != project
+    assert second != project == up(file, **options)
     with pytest.raises(AtoError, match="No project has the title"):
         up(title="Secnod try")
 
