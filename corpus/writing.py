@@ -24,10 +24,15 @@ def check_not_input(path: Path, *inputs: Path | None) -> None:
 
 def check_output(path: Path, *inputs: Path | None) -> None:
     """Refuse a path that `write_table` could not write, or that is one of `inputs`, before the work begins."""
+    check_writable(path, *inputs, example="out.csv")
+    writer_of(path)
+
+
+def check_writable(path: Path, *inputs: Path | None, example: str) -> None:
+    """The same for a file of any format. `example` is a name for one."""
     check_not_input(path, *inputs)
     if path.is_dir():
-        raise AtoError(f"{path} is a folder. Give -o a file name, such as {path / 'out.csv'}.")
-    writer_of(path)
+        raise AtoError(f"{path} is a folder. Give -o a file name, such as {path / example}.")
     if not path.parent.is_dir():
         raise AtoError(f"The folder {path.parent} does not exist. Create it, or give -o another path.")
     if path.exists() and not os.access(path, os.W_OK):

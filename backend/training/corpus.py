@@ -44,7 +44,9 @@ class ProjectCorpus:
     features: CorpusFeatures
 
     @classmethod
-    def fit(cls, config: LabelConfig, tasks: Iterable[Json], options: Options) -> Self | None:
+    def fit(
+        cls, config: LabelConfig, tasks: Iterable[Json], options: Options, *, lone_terms: bool = True
+    ) -> Self | None:
         """None if there are no tasks."""
         created, stamps = [], []
 
@@ -58,7 +60,9 @@ class ProjectCorpus:
             texts = read_texts(config, noted())
         if not texts:
             return None
-        features = CorpusFeatures.fit(list(texts.values()), options.encoder, options.topics, options.seed)
+        features = CorpusFeatures.fit(
+            list(texts.values()), options.encoder, options.topics, options.seed, lone_terms=lone_terms
+        )
         ids, checksums = np.array(list(texts)), np.array([_checksum(text) for text in texts.values()])
         name, recipe = secrets.token_hex(8), _recipe(config, options)
         return cls(name, recipe, ids, checksums, np.array(stamps), max(created).isoformat(), features)

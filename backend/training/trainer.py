@@ -86,9 +86,14 @@ class Trainer:
             self._logged = fit.outdated
         return fit
 
-    def fit(self, project: Project, options: Options, unless: str | None = None) -> Fit | None:
-        """A model of the project as it is now; None if that is version `unless`, or there is nothing to model."""
-        if (corpus := self._current_corpus(project, options)) is None:
+    def fit(
+        self, project: Project, options: Options, unless: str | None = None, corpus: ProjectCorpus | None = None
+    ) -> Fit | None:
+        """A model of the project as it is now; None if that is version `unless`, or there is nothing to model.
+
+        `corpus` takes the place of the stored one, in a trainer that is used only once.
+        """
+        if (corpus := corpus or self._current_corpus(project, options)) is None:
             return None
         if self._labels is None or self._labels.config != project.config:
             self._labels = LabelCache(self._studio, project)

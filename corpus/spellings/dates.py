@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import product
+from typing import Any
 
+UNITS = ("year", "month", "day", "hour", "minute")
 _EPOCH = datetime(1970, 1, 1)
 _SECONDS = 86_400
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
@@ -37,6 +39,25 @@ def format_days(days: float, pattern: str | None = None) -> str:
     if pattern is None:
         return moment.isoformat().removesuffix("T00:00:00")
     return moment.strftime(pattern.replace("%Y", f"{moment.year:04}"))
+
+
+def period(days: float, unit: str) -> tuple[float, float]:
+    """Where the year, month or other unit around a date starts, and where the next one does."""
+    from dateutil.relativedelta import relativedelta
+
+    kept = from_days(days).timetuple()[: UNITS.index(unit) + 1]
+    start = datetime(*kept, *(1, 1, 1, 0, 0)[len(kept) :])  # type: ignore[arg-type]
+    length: dict[str, Any] = {f"{unit}s": 1}
+    try:
+        return to_days(start), to_days(start + relativedelta(**length))
+    except (ValueError, OverflowError):
+        return to_days(start), to_days(start)
+
+
+def nearest_period(days: float, unit: str, latest: float | None) -> float:
+    """The nearest start of a year, month or other unit that is not after `latest`."""
+    start, end = period(days, unit)
+    return end if end - days < days - start and (latest is None or end <= latest) else start
 
 
 def parse_days(text: str, day_first: bool = False) -> float | None:

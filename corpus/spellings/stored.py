@@ -5,11 +5,13 @@ from typing import Any, get_origin
 
 from ato.corpus.spellings.classes import ClassSpelling, ListSpelling
 from ato.corpus.spellings.column import Spelling
+from ato.corpus.spellings.control_cells import ControlSpelling
 from ato.corpus.spellings.flags import FlagSpelling
 from ato.corpus.spellings.quantities import DateSpelling, NumberSpelling
 from ato.corpus.spellings.studio_cells import StudioSpelling
 from ato.runtime.json_types import Json
 
+_MOST_PLACES = 2_000
 _TYPES: dict[str, Any] = {
     "class": ClassSpelling,
     "list": ListSpelling,
@@ -17,6 +19,7 @@ _TYPES: dict[str, Any] = {
     "number": NumberSpelling,
     "date": DateSpelling,
     "studio": StudioSpelling,
+    "control": ControlSpelling,
 }
 
 
@@ -33,8 +36,8 @@ def from_json(data: Any) -> Spelling:
     values = {}
     for field in fields(kind):
         wanted: Any = dict if get_origin(field.type) is dict else list if get_origin(field.type) is list else field.type
-        value = from_json(data.get(field.name)) if wanted is Spelling else data.get(field.name)
-        if wanted is not Any and not isinstance(value, wanted):
+        value: Any = from_json(data.get(field.name)) if wanted is Spelling else data.get(field.name)
+        if (wanted is not Any and not isinstance(value, wanted)) or (wanted is int and abs(value) > _MOST_PLACES):
             raise ValueError(f"the labels' spelling has no valid {field.name}")
         values[field.name] = value
     return kind(**values)

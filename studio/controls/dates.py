@@ -9,15 +9,20 @@ from functools import partial
 from typing import Any, Self, cast
 from xml.etree.ElementTree import Element
 
-from dateutil.relativedelta import relativedelta
-
 from ato.corpus.scale import Kind, Label, Scale
-from ato.corpus.spellings.dates import day_comes_first, format_days, from_days, parse_days, to_days
+from ato.corpus.spellings.dates import (
+    UNITS,
+    day_comes_first,
+    format_days,
+    nearest_period,
+    parse_days,
+    period,
+    to_days,
+)
 from ato.studio.controls.control import finite, tag_fields
 from ato.studio.controls.numbers import Number
 
 MINUTE_IN_DAYS = 1 / 1440
-UNITS = ("year", "month", "day", "hour", "minute")
 PROBE = datetime(2003, 11, 25, 17, 43)
 
 
@@ -47,8 +52,8 @@ class DateTime(Number):
         step = MINUTE_IN_DAYS if depth > 3 else 1.0
         if high is not None and high.is_integer():
             # A bound includes the whole of the year or day that it names.
-            high = _period(high, "year" if len(element.attrib["max"]) == 4 else "day")[1] - step
-        scale = Scale(Kind.DATE, low=low and _period(low, unit)[0], high=high, step=step)
+            high = period(high, "year" if len(element.attrib["max"]) == 4 else "day")[1] - step
+        scale = Scale(Kind.DATE, low=low and period(low, unit)[0], high=high, step=step)
         return cls(scale=scale, pattern=pattern, unit=unit, **tag_fields(element))
 
     @classmethod
@@ -60,13 +65,10 @@ class DateTime(Number):
 
     def value(self, label: Label) -> Any:
         """The nearest date that the control allows."""
-        days, high = cast(float, label), self.scale.high
-        start, end = _period(days, self.unit)
-        is_nearer = end - days < days - start and (high is None or end <= high)
-        return format_days(end if is_nearer else start, self.pattern)
+        return format_days(nearest_period(cast(float, label), self.unit, self.scale.high), self.pattern)
 
     def _number(self, part: Any) -> float | None:
-        return finite(str(part), lambda text: _period(_days(text, self.pattern, self.day_first), self.unit)[0])
+        return finite(str(part), lambda text: period(_days(text, self.pattern, self.day_first), self.unit)[0])
 
 
 def _days(text: str, pattern: str | None, day_first: bool = False) -> float:
@@ -76,17 +78,6 @@ def _days(text: str, pattern: str | None, day_first: bool = False) -> float:
     if (days := parse_days(text, day_first)) is None:
         raise ValueError(text)
     return days
-
-
-def _period(days: float, unit: str) -> tuple[float, float]:
-    """Where the year, month or other unit around a date starts, and where the next one does."""
-    kept = from_days(days).timetuple()[: UNITS.index(unit) + 1]
-    start = datetime(*kept, *(1, 1, 1, 0, 0)[len(kept) :])  # type: ignore[arg-type]
-    length: dict[str, Any] = {f"{unit}s": 1}
-    try:
-        return to_days(start), to_days(start + relativedelta(**length))
-    except (ValueError, OverflowError):
-        return to_days(start), to_days(start)
 
 
 def _stored_units(pattern: str) -> int:
