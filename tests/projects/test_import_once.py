@@ -1,0 +1,96 @@
+"""Each row becomes one task, whatever happens to a request and whoever else is importing."""
+
+import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+
+import pytest
+
+from ato.corpus.tables.reading import read_table
+from ato.projects.importing import upload
+from ato.projects.importing.run import ImportOptions, import_table
+from ato.studio.api.client import Studio
+from ato.studio.api.importing import read_tickets
+from tests.faults import Fault
+from tests.imports import data_of, imported, refused, tasks_of
+from tests.reviews import rating, reviews, write_csv
+
+ROWS = [{"id": row["id"], "text": row["text"]} for row in reviews(40)]
+
+
+@pytest.fixture
+def file(tmp_path):
+    return write_csv(tmp_path / "in.csv", ROWS)
+
+
+@pytest.fixture
+def import_from(file, tmp_path, monkeypatch):
+    """Import with this client as another machine would, in any thread."""
+    home = ContextVar("home")
+    monkeypatch.setattr("ato.runtime.settings.home", home.get)
+
+    def run(name, client, target, **options):
+        token = home.set(tmp_path / name)
+        try:
+            return import_table(client, read_table(file), target, None, ImportOptions(**options))
+        finally:
+            home.reset(token)
+
+    return run
+
+
+def test_requests_that_arrive_after_the_import_has_ended_double_nothing(studio, proxy, team, file):
+    proxy.faults += [
+        Fault("POST", "/import", 504, late=True, least_bytes=1000),
+        Fault("POST", "/api/projects/", 504, late=True),
+    ]
+    title = secrets.token_hex(6)
+    done = imported(file, "--title", title)
+    team[0].submit(team[0].next_task(done["project"]), rating(3))
+    proxy.deliver_late()
+    assert proxy.all_happened()
+    assert (done["created"], data_of(studio, done)) == (40, ROWS)
+    assert sum(len(task["annotations"]) for task in tasks_of(studio, done, "annotations")) == 1
+    again = imported(file, "--title", title)
+    assert (again["project"], again["created"]) == (done["project"], 0)
+
+
+def test_two_machines_that_start_together_make_one_project_with_each_row_once(studio, proxy, team, import_from):
+    title, together = secrets.token_hex(6), threading.Barrier(2, timeout=60)
+    proxy.faults += [
+        Fault("POST", "/import", 429, times=2, before=together.wait),
+        Fault("POST", "/api/projects/", 429, times=2, before=together.wait),
+    ]
+    clients = [Studio.from_environment(), Studio(proxy.url, team[0].studio._key)]
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(import_from, "ab", clients, [title, title])
+    assert first.project == second.project and list(studio.project_titles().values()).count(title) == 1
+    assert data_of(studio, {"project": first.project}) == ROWS
+    assert not read_tickets(studio, studio.project(first.project))
+
+
+def test_a_stalled_importer_is_overtaken_and_then_adds_only_the_rest(
+    studio, proxy, team, new_project, import_from, monkeypatch
+):
+    monkeypatch.setattr(upload, "PATIENCE_SECONDS", 0)
+    project = new_project()
+
+    def overtake():
+        import_from("b", team[0].studio, project.id, budget=25)
+        team[1].submit(team[1].next_task(project.id), rating(3))
+
+    proxy.faults.append(Fault("POST", "/import", 502, applied=True, least_bytes=1000, before=overtake))
+    import_from("a", Studio.from_environment(), project.id)
+    assert proxy.all_happened()
+    assert data_of(studio, {"project": project.id}) == ROWS
+    assert studio.project(project.id).fields["total_annotations_number"] == 1
+
+
+def test_a_proxy_with_a_size_limit_gets_smaller_requests(studio, proxy, file, tmp_path):
+    proxy.faults.append(Fault("POST", "/import", 413, times=100, least_bytes=4000))
+    done = imported(file)
+    assert data_of(studio, done) == ROWS
+    long = write_csv(tmp_path / "long.csv", [{"id": "long", "text": "On and on " * 500}])
+    said = refused(long, "--project", done["project"])
+    assert "On and on" in said and "client_max_body_size" in said

@@ -1,0 +1,69 @@
+"""The templates that ship with the installed Label Studio, each with rows made to suit it."""
+
+import re
+from importlib.util import find_spec
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+from tests.imports import data_of, imported, refused, run, write_lines
+from tests.reviews import reviews
+
+FOLDER = Path(find_spec("label_studio").submodule_search_locations[0]) / "annotation_templates"
+TEXT_TAGS = {"Text", "HyperText", "Paragraphs", "Table", "List", "Markdown", "Chat"}
+SHAPES = {
+    "Text": lambda words: words,
+    "HyperText": lambda words: f"<p>{words}</p>",
+    "Paragraphs": lambda words: [{"author": "A", "role": "user", "text": words, "content": words}],
+    "Chat": lambda words: [{"role": "user", "content": words}],
+    "Table": lambda words: {"about": words},
+    "List": lambda words: [{"id": "1", "title": "One", "body": words}],
+    "Choices": lambda words: [{"value": words}],
+}
+
+
+def shown(config):
+    """Each key with its tag, read without ato's parser."""
+    values = ((element.tag, element.get("value", "")) for element in ElementTree.fromstring(config).iter())
+    return {key: tag for tag, value in values for key in re.findall(r"^\$(\w+)$", value)}
+
+
+TEMPLATES = {path.parent.name: yaml.safe_load(path.read_bytes())["config"] for path in FOLDER.glob("*/*/config.yml")}
+WITH_TEXT = sorted(name for name, config in TEMPLATES.items() if TEXT_TAGS & set(shown(config).values()))
+
+
+def rows_for(config):
+    """Each field has words of its own, and the first has by far the most."""
+    rows = [{"id": row["id"]} for row in reviews(6)]
+    for seed, (key, tag) in enumerate(shown(config).items()):
+        for row, review in zip(rows, reviews(6, seed), strict=True):
+            address = f"/static/{key}/{row['id']}"
+            row[key] = SHAPES[tag](review["text"] * (1 if seed else 4)) if tag in SHAPES else address
+    return rows
+
+
+def test_the_templates_are_found():
+    assert len(WITH_TEXT) >= 25 and {"response-grading", "tabular-data"} <= set(WITH_TEXT)
+
+
+@pytest.mark.parametrize("name", WITH_TEXT)
+def test_a_text_template_is_imported_intact_and_can_be_reordered(name, studio, team, tmp_path):
+    config = TEMPLATES[name]
+    rows = rows_for(config)
+    done = imported(write_lines(tmp_path / "in.jsonl", rows), "--label-config", config)
+    assert data_of(studio, done) == rows
+    ok, _, said = run("reorder", "--project", done["project"])
+    assert ok, said
+    ranks = [(each["score"], each["task"]) for each in studio.get("/api/predictions/", task__project=done["project"])]
+    assert len({task for _, task in ranks}) == len(rows)
+    assert team[0].next_task(done["project"])["id"] == min(ranks)[1]
+
+
+def test_every_other_template_is_refused_with_advice_that_works(studio, tmp_path):
+    file = write_lines(tmp_path / "in.jsonl", [{"id": "1", "text": "a few words", "image": "/static/a.png"}])
+    for name in TEMPLATES.keys() - WITH_TEXT:
+        (tag,) = re.findall("<Text .*/>", refused(file, "--label-config", TEMPLATES[name]))
+    config = TEMPLATES["image-classification"].replace("<View>", f"<View>{tag}", 1)
+    assert data_of(studio, imported(file, "--label-config", config))[0]["text"] == "a few words"
