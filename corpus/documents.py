@@ -12,7 +12,7 @@ from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import SURE_TEXT_NAMES, TEXT_NAMES, folded, listed, quoted
 from ato.corpus.tables.nested import UNDEFINED
 from ato.corpus.tables.reading import read_table
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 
 _SAMPLE_ROWS = 1000
@@ -37,11 +37,6 @@ class Documents:
     text_column: str
     texts: list[str]
     shown: list[str]
-
-    def data(self, index: int) -> Row:
-        """What Label Studio should hold of a row: all of it or, if the row is a task already, its `data`."""
-        row = self.table.rows[index]
-        return row["data"] if self.text_column.startswith("data.") and isinstance(row.get("data"), dict) else row
 
 
 def read_documents(

@@ -51,12 +51,6 @@ def test_a_named_column_is_matched_whatever_its_case_and_depth(read):
     assert read(columns, "full body").texts == PROSE
 
 
-def test_a_task_gives_its_data_with_the_users_own_id(read):
-    data = [{"id": f"00{index}", "text": text} for index, text in enumerate(PROSE)]
-    documents = read({"id": [51, 52], "data": data, "annotations": [[], []]})
-    assert [documents.data(0), documents.data(1)] == data
-
-
 def test_equal_empty_and_linked_texts_all_stay_and_the_last_two_are_reported(read, caplog):
     documents = read({" ID": ["007", "7", "8", "9"], "text": [PROSE[0], PROSE[0], None, LINKS[0]]}, name="in.csv")
     assert documents.table.values(documents.table.find("id")) == ["007", "7", "8", "9"]
