@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from ato.corpus.errors import AtoError
 from ato.projects.reorder.snapshot import Snapshot
 from ato.projects.status.checks import Check, reordering
 from ato.runtime.json_types import Json
@@ -18,6 +19,11 @@ MOST_NAMED = 5
 
 def check_outcomes(snapshot: Snapshot) -> Iterator[Check]:
     studio, project = snapshot.studio, snapshot.project
+    try:
+        project.config.require_text()
+    except AtoError as error:
+        fix = "Correct the config, then import the file with it: ato import FILE --title NEW --label-config XML"
+        yield Check("text", "fault", str(error), fix)
     questions = Questions(project.config, outdated.read_renames(studio, project))
     overlabelled, unfinished, machine_made = [], [], []
     at_work: set[int] = set()

@@ -15,7 +15,7 @@ from ato.studio.config import LabelConfig
 from ato.studio.meta import TaskMeta
 from ato.studio.queue.ranks import Rank
 from tests.browser import log_in, served_task
-from tests.imports import data_of, imported, refused, tasks_of, write_lines
+from tests.imports import data_of, imported, refused, run, tasks_of, write_lines
 from tests.reviews import rating, reviews, write_csv
 
 TEXT = '<Text name="text" value="$text"/>'
@@ -151,6 +151,13 @@ def test_tasks_whose_text_was_overwritten_by_version_0_1_are_known_again(studio,
     done = imported(write_csv(tmp_path / "in.csv", SUMMARIES), "--project", project.id)
     assert data_of(studio, done) == spoilt + doubled + SUMMARIES[5:]
     assert "5 rows" in done["said"] and "new --title" in done["said"]
+
+
+def test_status_finds_a_key_that_the_page_cannot_read(new_project):
+    project = new_project([{"größe": "ein paar Worte"}], f'<View><Text name="text" value="$größe"/>{STARS}</View>')
+    status = json.loads(run("status", "--project", project.id, "--json")[1])
+    assert [check["name"] for check in status["checks"] if "$größe" in check["detail"]] == ["text"]
+    assert not status["ok"]
 
 
 def test_what_one_import_kept_from_annotators_the_next_keeps_too(studio, tmp_path):
