@@ -1,22 +1,30 @@
 """Finishing a partly labelled corpus: predictions for the texts without a label, as cells of a table."""
 
+import logging
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from ato.analysis.examples import Examples
+from ato.analysis.unlabelled import learn_for_unlabelled
 from ato.corpus.documents import Documents
-from ato.corpus.errors import AtoError
 from ato.corpus.labels import Labels
-from ato.corpus.scale import Label, Scale
-from ato.corpus.tables.names import quoted
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.scale import Scale
+from ato.corpus.spellings.column import Spelling
+from ato.corpus.tables.names import added_names
+from ato.corpus.tables.table import Row
+from ato.corpus.writing import write_table
 from ato.models.calibration.forecast import Suggestion
 from ato.models.explanation import Explainer
 from ato.models.features import CHUNK_DOCUMENTS, CorpusFeatures
-from ato.models.learning import Learner, learn
+from ato.models.learning import Learner
 from ato.models.registry import check_model
 from ato.runtime import progress
+from ato.runtime.json_types import Json
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,14 +49,13 @@ class Predictor:
     corpus: CorpusFeatures
     learner: Learner
     scale: Scale
-    write: Callable[[Any], Any]
-    write_estimate: Callable[[float], Any]
+    spelling: Spelling
     detail: Detail
 
     @property
     def columns(self) -> list[str]:
         return [
-            "prediction",
+            *([f"prediction_{name}" for name in self.spelling.columns] or ["prediction"]),
             "confidence",
             *(["estimate", "interval_low", "interval_high"] if self.scale.is_numeric else []),
             *(["words"] if self.detail.n_words else []),
@@ -73,10 +80,11 @@ class Predictor:
                 advance(len(features))
 
     def _answer(self, suggestion: Suggestion) -> Row:
-        cells = {"prediction": self.write(suggestion.label)}
+        cell = self.spelling.write(suggestion.label)
+        cells = {f"prediction_{name}": cell[name] for name in self.spelling.columns} or {"prediction": cell}
         if suggestion.estimate is not None and suggestion.interval is not None:
-            cells["estimate"] = self.write_estimate(suggestion.estimate)
-            cells["interval_low"], cells["interval_high"] = map(self.write, suggestion.interval)
+            cells["estimate"] = self.spelling.write_estimate(suggestion.estimate)
+            cells["interval_low"], cells["interval_high"] = map(self.spelling.write, suggestion.interval)
         return cells
 
     def _probability_columns(self) -> dict[Any, str]:
@@ -89,48 +97,41 @@ def learn_from_file(
     labels: Labels,
     detail: Detail,
     *,
-    groups: Sequence[Hashable] | None,
+    group: str | None,
     model: str,
     encoder: str | None,
     n_topics: int | None,
     seed: int,
+    for_own_rows: bool = False,
+    allow_sorted: bool = False,
 ) -> Predictor:
+    """With `for_own_rows`, the quality and the confidence are those for the file's own unlabelled rows."""
     check_model(model, labels.scale.kind)
-    rows, known = labelled_rows(labels)
-    corpus = CorpusFeatures.fit(documents.texts, encoder, n_topics, seed)
-    features = corpus.transform([documents.texts[row] for row in rows])
-    row_groups = None if groups is None else [groups[row] for row in rows]
-    with progress.step("Learning"):
-        learner = learn(corpus, features, known, labels.scale, model=model, groups=row_groups, seed=seed)
-    return Predictor(corpus, learner, labels.scale, labels.write, labels.write_estimate, detail)
+    examples = Examples.of(documents, labels, group, encoder, n_topics, seed)
+    if not for_own_rows:
+        learner = examples.learn(model, seed)
+    else:
+        learner = learn_for_unlabelled(documents, examples, model, seed, allow_sorted=allow_sorted)
+    return Predictor(examples.corpus, learner, examples.labels.scale, examples.labels.spelling, detail)
 
 
-def labelled_rows(labels: Labels) -> tuple[list[int], list[Label]]:
-    known = {row: label for row, label in enumerate(labels.values) if label is not None}
-    if len(distinct := set(known.values())) == 1:
-        raise AtoError(
-            f"Every label in the column {quoted(labels.column)} is {quoted(labels.write(*distinct))}, so there is "
-            "nothing to learn. Label some rows with another answer."
-        )
-    return list(known), list(known.values())
+def write_completed(output: Path, documents: Documents, labels: Labels, predictor: Predictor) -> Json:
+    """Write every row of the file, in its order, with predictions for those without a label. Gives the counts."""
+    table = documents.table
+    names = added_names(predictor.columns, table.columns)
+    tally = Counter(labelled=0, predicted=0, held_back=0)
+    answers = predictor.cells(
+        [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]
+    )
 
+    def rows() -> Iterator[Row]:
+        for row, label in zip(table.rows, labels.values, strict=True):
+            cells = next(answers) if label is None else {}
+            tally["labelled" if not cells else "predicted" if predictor.columns[0] in cells else "held_back"] += 1
+            yield row | {name: cells.get(ours) for ours, name in names.items()}
 
-def read_groups(table: Table, column: str | None) -> list[Hashable] | None:
-    """Each row's group. A row with an empty cell is a group of its own."""
-    if column is None:
-        return None
-    cells = table.values(table.find(column, "--group"))
-    return [("" if cell is None else str(cell).strip()) or row for row, cell in enumerate(cells)]
-
-
-def completed_rows(
-    documents: Documents, labels: Labels, predictor: Predictor, names: dict[str, str], tally: Counter[str]
-) -> Iterator[Row]:
-    """Every row of the file, in its order. Those without a label get their cells, under `names`, and are tallied."""
-    unlabelled = [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]
-    answers = predictor.cells(unlabelled)
-    for row, label in zip(documents.table.rows, labels.values, strict=True):
-        cells = next(answers) if label is None else {}
-        if cells:
-            tally["predicted" if "prediction" in cells else "held_back"] += 1
-        yield row | {name: cells.get(ours) for ours, name in names.items()}
+    write_table(output, [*table.columns, *names.values()], rows())
+    for ours, name in names.items():
+        if name != ours:
+            log.info("%s has its own column %s, so the new one is called %s.", table.path, ours, name)
+    return {**tally, "columns": names, "output": str(output)}

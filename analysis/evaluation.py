@@ -1,23 +1,27 @@
 """Comparing models by cross-validation."""
 
 import time
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from ato.analysis.completion import labelled_rows
+from ato.analysis.examples import Examples
+from ato.analysis.unlabelled import sample_features
+from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import Labels
 from ato.corpus.scale import Kind
 from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.responses import usual_delta
-from ato.models.features import CorpusFeatures
 from ato.models.learning import learn
-from ato.models.quality import LEAST_TEXTS, figures, judge
+from ato.models.quality import LEAST_TEXTS, judge
 from ato.models.registry import MODELS, check_model
+from ato.models.resemblance import MOST_UNLABELLED, Comparison
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
 from ato.runtime import progress
+from ato.runtime.json_types import Json
 
 USUAL_MODELS = ("auto", "ridge", "anchor", "slda")
 
@@ -28,23 +32,32 @@ class Evaluation:
 
     Attributes:
         delta: Of the zero-one score; None for classes.
-        models: For each, its name under `model`, its `figures`, `beats_constant`, and the `seconds` that it takes to
-            fit to all folds but one and to predict that one.
+        models: For each, its name under `model`, its figures, their 95% `intervals`, `beats_constant`, and the
+            `seconds` that it takes to fit to all folds but one and to predict that one.
+        unlabelled: If there are rows with no label, their number `n`, and whether they and the labelled are `alike`.
     """
 
     kind: Kind
     n_labels: int
     folds: int
     delta: float | None
-    models: list[dict[str, str | float | bool]]
+    models: list[Json]
+    unlabelled: Json | None
+
+    def scope(self) -> str:
+        said = "Each ± gives the 95% interval of the figure before it, for documents like the labelled ones."
+        if not self.unlabelled:
+            return said
+        verdict = "resemble them" if self.unlabelled["alike"] else "are not like them, so there is no score for those"
+        return f"{said} The {self.unlabelled['n']:,} unlabelled rows {verdict}."
 
 
 def evaluate(
-    texts: Sequence[str],
+    documents: Documents,
     labels: Labels,
     models: Sequence[str],
     *,
-    groups: Sequence[Hashable] | None,
+    group: str | None,
     n_folds: int,
     delta: float | None,
     encoder: str | None,
@@ -52,40 +65,61 @@ def evaluate(
     seed: int,
 ) -> Evaluation:
     """Every text shapes the corpus features, as in real use, but no model sees a label of the fold that it predicts."""
-    scale = labels.scale
-    models = list(dict.fromkeys(models)) or [name for name in USUAL_MODELS if MODELS[name].fits(scale.kind)]
+    models = list(dict.fromkeys(models)) or [name for name in USUAL_MODELS if MODELS[name].fits(labels.scale.kind)]
     for model in models:
-        check_model(model, scale.kind)
-    if delta is not None and not (scale.is_numeric and 0 < delta < np.inf):
-        raise AtoError("--delta is a distance above 0 between ratings, numbers or dates. Change it, or leave it out.")
-    rows, truth = labelled_rows(labels)
-    if len(rows) < LEAST_TEXTS:
-        raise AtoError(f"{len(rows)} labels are too few to compare models. Label at least {LEAST_TEXTS} rows.")
-    corpus = CorpusFeatures.fit(texts, encoder, n_topics, seed)
-    features = corpus.transform([texts[row] for row in rows])
-    copies = duplicate_groups(features)
-    units = held_out_units(copies, None if groups is None else [groups[row] for row in rows])
+        check_model(model, labels.scale.kind)
+    if delta is not None:
+        if not (labels.scale.is_numeric and 0 < delta < np.inf):
+            raise AtoError(
+                "--delta is a distance above 0 between ratings, numbers or dates. Change it or leave it out."
+            )
+        labels = replace(labels, as_codes=None)
+    examples = Examples.of(documents, labels, group, encoder, n_topics, seed)
+    scale, scored = examples.labels.scale, examples.unassisted
+    truth = list(compress(examples.values, scored))
+    if len(truth) < LEAST_TEXTS:
+        which = "labels" if scored.all() else "labels made with no suggestion on screen"
+        raise AtoError(f"{len(truth)} {which} are too few to compare models. Label at least {LEAST_TEXTS} rows.")
+    copies = duplicate_groups(examples.features)
+    units = held_out_units(copies, examples.groups)
     folds = group_folds(units, n_folds, seed)
     if len(folds) < 2:
-        fault, fix = ("have the same words", "--text") if groups is None else ("are in one group", "--group")
+        fault, fix = ("have nearly the same words", "--text") if group is None else ("are in one group", "--group")
         raise AtoError(f"All the labelled rows {fault}, so none can be held out. Give {fix} another column.")
     delta = (delta or usual_delta(truth, scale)) if scale.is_numeric else None
 
-    results: list[dict[str, str | float | bool]] = []
+    results: list[Json] = []
     with progress.step("Cross-validating", len(models) * len(folds)) as advance:
         for model in models:
             parts, seconds = [], []
             for fold in folds:
                 started = time.perf_counter()
-                known = [truth[row] for row in np.flatnonzero(~fold)]
-                learner = learn(corpus, features[~fold], known, scale, model=model, groups=units[~fold], seed=seed)
-                parts.append(learner.forecast(features[fold]))
+                parts.append(_forecast(examples, fold, units, model, seed))
                 seconds.append(time.perf_counter() - started)
                 advance(1)
-            forecast = Forecast.gather(parts, folds)
-            verdict = {
-                "beats_constant": judge(forecast, truth, scale, copies, units).earned,
-                "seconds": np.median(seconds).item(),
-            }
-            results.append({"model": model, **figures(forecast, truth, scale, delta), **verdict})
-    return Evaluation(scale.kind, len(rows), len(folds), delta, results)
+            quality = judge(Forecast.gather(parts, folds)[scored], truth, scale, copies[scored], units[scored], delta)
+            verdict = {"beats_constant": quality.earned, "seconds": np.median(seconds).item()}
+            results.append({"model": model, **quality.figures, **verdict, "intervals": quality.intervals})
+    unlabelled = None
+    if texts := [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]:
+        others = sample_features(examples.corpus, texts, MOST_UNLABELLED, seed)
+        unlabelled = {"n": len(texts), "alike": Comparison(examples.features[scored], others, seed).alike}
+    return Evaluation(scale.kind, len(truth), len(folds), delta, results, unlabelled)
+
+
+def _forecast(examples: Examples, fold: np.ndarray, units: np.ndarray, model: str, seed: int) -> Forecast:
+    """By a model of the other folds, which knows no class that only this one has."""
+    known, whole = list(compress(examples.values, ~fold)), examples.labels.scale
+    scale = replace(whole, choices=tuple(sorted(set(map(str, known))))) if whole.open else whole
+    learner = learn(
+        examples.corpus,
+        examples.features[~fold],
+        known,
+        scale,
+        model=model,
+        groups=units[~fold],
+        unassisted=examples.unassisted[~fold],
+        seed=seed,
+    )
+    forecast = learner.forecast(examples.features[fold])
+    return forecast.over(whole.choices) if whole.open else forecast

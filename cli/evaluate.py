@@ -1,11 +1,13 @@
 """`ato evaluate`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from ato.cli import options, printing
+from ato.runtime.json_types import Json
 
 app = typer.Typer()
 
@@ -15,7 +17,11 @@ def evaluate(
     file: options.File,
     label: options.LabelColumn,
     text: options.Text = None,
+    encoding: options.Encoding = None,
+    no_header: options.NoHeader = False,
     kind: options.LabelKind = None,
+    unlabelled: options.Unlabelled = None,
+    keep_label: options.KeepLabel = None,
     models: Annotated[
         list[str] | None,
         typer.Option(
@@ -46,16 +52,15 @@ def evaluate(
         check_model(name)
 
     from ato.analysis import evaluation
-    from ato.analysis.completion import read_groups
     from ato.corpus.documents import read_documents
     from ato.studio.exports.labelled import find_labels
 
-    documents = read_documents(file, text)
+    documents = read_documents(file, text, encoding=encoding, header=not no_header)
     found = evaluation.evaluate(
-        documents.texts,
-        find_labels(documents.table, label, kind),
+        documents,
+        find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ()),
         names,
-        groups=read_groups(documents.table, group),
+        group=group,
         n_folds=folds,
         delta=delta,
         encoder=encoder,
@@ -64,11 +69,17 @@ def evaluate(
     )
     heading = f"{found.n_labels:,} labels ({found.kind}) in {found.folds} folds"
     heading += "." if found.delta is None else f"; zero_one counts errors under {found.delta:g}."
-    table = printing.table(list(found.models[0]), ([_cell(value) for value in row.values()] for row in found.models))
+    rows = [list(_cells(model)) for model in found.models]
+    table = printing.table([name for name, _ in rows[0]], ([cell for _, cell in row] for row in rows))
     printing.result(asdict(found), [heading, *table], as_json)
+    printing.message(found.scope())
 
 
-def _cell(value: str | float | bool) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return value if isinstance(value, str) else f"{value:z.3f}"
+def _cells(model: Json) -> Iterator[tuple[str, str]]:
+    for name, value in model.items():
+        if isinstance(value, bool):
+            yield name, "yes" if value else "no"
+        elif name != "intervals":
+            yield name, value if isinstance(value, str) else f"{value:z.3f}"
+        if ends := model["intervals"].get(name):
+            yield "±", f"{max(value - ends[0], ends[1] - value):.2f}"

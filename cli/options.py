@@ -31,7 +31,22 @@ Encoding = Annotated[
 NoHeader = Annotated[
     bool, typer.Option("--no-header", help='FILE has no header row. Its columns are then "column 1", "column 2", ...')
 ]
-LabelColumn = Annotated[str, typer.Option("--label", metavar="COL", help="The label column.")]
+LabelColumn = Annotated[
+    list[str],
+    typer.Option("--label", metavar="COL", help="The label column. Repeat it if each tag has a column of 1 and 0."),
+]
+Unlabelled = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--unlabelled", metavar="VALUE", help="A cell that means no label, such as -1 or []. May be repeated."
+    ),
+]
+KeepLabel = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--keep-label", metavar="VALUE", help="A class that would be read as no label, such as NA. May be repeated."
+    ),
+]
 Project = Annotated[int, typer.Option("--project", metavar="ID", min=1, help="The Label Studio project.")]
 OptionalProject = Annotated[int | None, typer.Option("--project", metavar="ID", min=1, help="A Label Studio project.")]
 Seed = Annotated[
@@ -66,7 +81,7 @@ MinConfidence = Annotated[
 ]
 LabelKind = Annotated[
     str | None,
-    typer.Option("--kind", metavar="KIND", help="rating, number, date, class or multi; by default from the labels."),
+    typer.Option("--kind", metavar="KIND", help="rating, number, date, class or multi; by default the labels decide."),
 ]
 Group = Annotated[
     str | None,

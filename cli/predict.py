@@ -1,6 +1,6 @@
 """`ato predict`."""
 
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,8 +24,13 @@ def predict(
     file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A partly labelled file.")] = None,
     project: options.OptionalProject = None,
     label: Annotated[
-        str | None,
-        typer.Option("--label", metavar="COL", help="The label column; for a project, one control in place of all."),
+        list[str] | None,
+        typer.Option(
+            "--label",
+            metavar="COL",
+            help="The label column. Repeat it if each tag has a column of 1 and 0. "
+            "For a project, one control in place of all.",
+        ),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="OUT", help="Where to write; the ending picks the format.")
@@ -35,7 +40,11 @@ def predict(
     ] = False,
     replace: options.Replace = False,
     text: options.Text = None,
+    encoding: options.Encoding = None,
+    no_header: options.NoHeader = False,
     kind: options.LabelKind = None,
+    unlabelled: options.Unlabelled = None,
+    keep_label: options.KeepLabel = None,
     model: options.Model = "auto",
     min_confidence: options.MinConfidence = 0.0,
     words: Annotated[
@@ -45,6 +54,9 @@ def predict(
         bool, typer.Option("--probabilities", help="Add a column with the probability of each rating or class.")
     ] = False,
     group: options.Group = None,
+    allow_sorted: Annotated[
+        bool, typer.Option("--allow-sorted", help="Predict even if only one end of a file sorted by label has labels.")
+    ] = False,
     encoder: options.Encoder = None,
     topics: options.Topics = None,
     seed: options.Seed = 0,
@@ -53,10 +65,15 @@ def predict(
     """Learn from the labelled documents of a file or a project, and predict the others."""
     if (file is None) == (project is None):
         raise AtoError("Give either FILE with --label, or --project.")
-    if file is not None and (label is None or push):
+    if file is not None and (not label or push):
         raise AtoError("A file needs --label, to name its label column, and cannot take --push.")
-    if project is not None and (text or kind or group):
-        raise AtoError("A project's label config says what --text, --kind and --group would. Leave them out.")
+    for_files = {
+        "--text": text, "--kind": kind, "--group": group, "--encoding": encoding, "--no-header": no_header,
+        "--unlabelled": unlabelled, "--keep-label": keep_label, "--allow-sorted": allow_sorted,
+        "a second --label": (label or [])[1:],
+    }  # fmt: skip
+    if project is not None and (given := [flag for flag, value in for_files.items() if value]):
+        raise AtoError(f"A project's label config says how to read it. Leave out {' and '.join(given)}.")
     if output is None and not push:
         raise AtoError("Give -o OUT to say where to write" + (", or --push." if project else "."))
     from ato.backend.options import Options
@@ -64,58 +81,42 @@ def predict(
 
     chosen = Options(model, encoder, topics, min_confidence, seed)
     if output is not None:
-        check_output(output)
-    from ato.analysis.completion import Detail
-
-    detail = Detail(min_confidence, words, probabilities)
-    if project is not None:
-        printing.result(*_from_project(project, label, output, push, replace, chosen, detail), as_json)
-    elif file is not None and label is not None and output is not None:
-        printing.result(*_from_file(file, label, output, text, kind, group, chosen, detail), as_json)
-
-
-def _from_file(
-    file: Path,
-    label: str,
-    output: Path,
-    text: str | None,
-    kind: str | None,
-    group: str | None,
-    chosen: "Options",
-    detail: "Detail",
-) -> tuple[object, list[str]]:
+        check_output(output, file)
     from ato.analysis import completion
+
+    detail = completion.Detail(min_confidence, words, probabilities)
+    if project is not None:
+        printing.result(
+            *_from_project(project, label[0] if label else None, output, push, replace, chosen, detail), as_json
+        )
+        return
+    assert file and label and output
     from ato.corpus.documents import read_documents
-    from ato.corpus.tables.names import added_names
-    from ato.corpus.writing import write_table
     from ato.studio.exports.labelled import find_labels
 
-    documents = read_documents(file, text)
-    labels = find_labels(documents.table, label, kind)
-    groups = completion.read_groups(documents.table, group)
+    documents = read_documents(file, text, encoding=encoding, header=not no_header)
+    labels = find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ())
     predictor = completion.learn_from_file(
         documents,
         labels,
         detail,
-        groups=groups,
-        model=chosen.model,
-        encoder=chosen.encoder,
-        n_topics=chosen.topics,
-        seed=chosen.seed,
+        group=group,
+        model=model,
+        encoder=encoder,
+        n_topics=topics,
+        seed=seed,
+        for_own_rows=True,
+        allow_sorted=allow_sorted,
     )
-    names = added_names(predictor.columns, documents.table.columns)
-    tally: Counter[str] = Counter(predicted=0, held_back=0)
-    rows = completion.completed_rows(documents, labels, predictor, names, tally)
-    write_table(output, [*documents.table.columns, *names.values()], rows)
-
-    quality = predictor.learner.quality
-    for ours, name in names.items():
-        if name != ours:
-            printing.message(f"{file} has its own column {ours}, so the new one is called {name}.")
-    if not quality.earned:
+    facts, quality = completion.write_completed(output, documents, labels, predictor), predictor.learner.quality
+    if not facts["predicted"] + facts["held_back"]:
+        printing.message(
+            "No row is unlabelled, so there was nothing to predict. Empty the label of the rows to predict."
+        )
+    elif not quality.earned:
         printing.message(UNEARNED)
-    facts = {"kind": labels.scale.kind, "labelled": quality.n_labels, **tally, "quality": asdict(quality)}
-    return facts | {"columns": names, "output": str(output)}, [quality.summary(), _written(tally, output)]
+    facts = {"kind": predictor.scale.kind, **facts, "quality": asdict(quality)}
+    printing.result(facts, [quality.summary(), _written(facts, output)], as_json)
 
 
 def _from_project(
@@ -150,6 +151,6 @@ def _from_project(
     return facts, lines
 
 
-def _written(tally: Counter[str], output: Path) -> str:
+def _written(tally: Mapping[str, int], output: Path) -> str:
     held_back = f" and held back {tally['held_back']:,}" if tally["held_back"] else ""
     return f"Predicted {tally['predicted']:,} rows{held_back}. Wrote {output}."

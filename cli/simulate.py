@@ -1,6 +1,6 @@
 """`ato simulate`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -73,13 +73,15 @@ def simulate(
     encoding: options.Encoding = None,
     no_header: options.NoHeader = False,
     kind: options.LabelKind = None,
+    unlabelled: options.Unlabelled = None,
+    keep_label: options.KeepLabel = None,
     topics: options.Topics = None,
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
     """Replay labelling on a labelled file, to see which way of choosing documents pays."""
-    from ato.analysis.simulation.plan import combine, plan_comparison
+    from ato.analysis.simulation.plan import NUMBER_SCORES, combine, plan_comparison
 
     given = {
         "strategies": strategy, "orders": order, "model": model, "runs": runs, "start": start, "end": end,
@@ -88,6 +90,7 @@ def simulate(
     }  # fmt: skip
     chosen = combine(preset, given)
 
+    from ato.analysis.examples import choose_reading
     from ato.analysis.simulation.folder import OWN_FILES
     from ato.corpus.documents import read_documents
     from ato.corpus.writing import check_not_input
@@ -96,10 +99,13 @@ def simulate(
     for name in OWN_FILES:
         check_not_input(output / name, file, cost_from)
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
-    labels = find_labels(documents.table, label, kind)
-    texts = [text for text, value in zip(documents.texts, labels.values, strict=True) if value is not None]
-    known = [value for value in labels.values if value is not None]
-    comparison = plan_comparison(chosen, known, labels.scale)
+    labels = find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ())
+    # These options are for quantities alone, so they say what the numbers are.
+    is_quantity = delta is not None or score in NUMBER_SCORES
+    labels, rows = choose_reading(documents, replace(labels, as_codes=None) if is_quantity else labels, seed)
+    texts, scale = [documents.texts[row] for row in rows], replace(labels.scale, open=False)
+    known: list[Any] = [labels.values[row] for row in rows]
+    comparison = plan_comparison(chosen, known, scale)
     cost, run_jobs = _cost_model(cost_from), _where_to_run(jobs)
     if len(texts) < len(documents.texts):
         printing.message(f"Only the {len(texts):,} labelled rows of {len(documents.texts):,} are used.")
@@ -107,7 +113,7 @@ def simulate(
     from ato.analysis.simulation import run
     from ato.analysis.simulation.experiment import Experiment
 
-    experiment = Experiment(texts, known, labels.scale, comparison.protocol)
+    experiment = Experiment(texts, known, scale, comparison.protocol)
     verdict = run.simulate(experiment, comparison, output, run_jobs, cost=cost, target=target, restart=restart)
     facts = asdict(verdict) | {
         "protocol": asdict(comparison.protocol),

@@ -41,7 +41,7 @@ class Labels:
     as_codes: "Labels | None" = None
     unassisted: list[bool] | None = None
 
-    def write(self, label: Label) -> Any:
+    def write(self, label: Any) -> Any:
         """A label in the column's own type, spelling and layout."""
         return self.spelling.write(label)
 

@@ -13,6 +13,7 @@ from ato.models.calibration.responses import Response, response_for
 from ato.models.features import CorpusFeatures, Features
 from ato.models.quality import Quality, judge
 from ato.models.registry import check_model
+from ato.models.resemblance import Discount
 from ato.models.stack.blend import Blend, CrossFit
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
 from ato.models.stack.members import Member, Problem
@@ -47,11 +48,17 @@ class Learner(Forecaster):
     Attributes:
         held_out: For each training label, the forecast of a model that had not seen it.
         weights: Each member's weight in the blend.
+        discount: Only for predicting a set of documents that was found to be unlike the labelled ones.
     """
 
     quality: Quality
     held_out: Forecast
     weights: dict[str, float]
+    discount: Discount | None = None
+
+    def forecast(self, features: Features) -> Forecast:
+        forecast = super().forecast(features)
+        return self.discount.apply(forecast, features) if self.discount else forecast
 
 
 def learn(

@@ -40,7 +40,7 @@ class Quality:
         delta: A number or date that is off by less than this counts as right.
         wild: The numbers that lie so far from the others that they were left out.
         unlabelled: None unless the labelled documents were compared with the others. Then it has their number `n`,
-            whether the two sets are `alike` and, only if so, the `intervals` that the figures have on the others.
+            whether the two sets are `alike` and, only if so, the `figures` and `intervals` for the others.
     """
 
     n_labels: int
@@ -84,7 +84,8 @@ class Quality:
             name: _bounded(name, self.figures[name] + stretch * (np.array(ends) - self.figures[name]))
             for name, ends in self.intervals.items()
         }
-        return replace(self, unlabelled={"n": count, "alike": alike, "intervals": intervals if alike else {}})
+        scores = {"figures": self.figures, "intervals": intervals} if alike else {}
+        return replace(self, unlabelled={"n": count, "alike": alike, **scores})
 
 
 def judge(

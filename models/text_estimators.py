@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
+from ato.models.codes import are_codes
 from ato.models.features import CorpusFeatures
 from ato.models.inputs import as_rows, as_texts, is_missing
 from ato.models.learning import Forecast, learn
@@ -55,6 +56,8 @@ class _TextModel(BaseEstimator):
         self.corpus_ = CorpusFeatures.fit(texts + as_texts(unlabelled), self.encoder, self.n_topics, seed)
         features = self.corpus_.transform([texts[row] for row in rows])
         labels, scale = self._encode(known, y)
+        if scale.kind is Kind.RATING and are_codes(self.corpus_, features, known, scale, seed):
+            labels, scale = list(map(str, labels)), Scale(Kind.CLASS, tuple(map(str, scale.choices)))
         self.learner_ = learn(
             self.corpus_, features, labels, scale, model=self.model, members=self.members, groups=groups, seed=seed
         )
@@ -102,7 +105,8 @@ class TextRegressor(RegressorMixin, _TextModel):
 class TextClassifier(ClassifierMixin, _TextModel):
     """One class for each text, or several: as a list of classes, or as a row of zeros and ones.
 
-    Predictions have the form that the labels had. Classes that are numbers count as ratings, and so as ordered.
+    Predictions have the form that the labels had. Classes that are numbers count as ordered ratings, unless
+    held-out labels show them to be mere codes.
 
     Attributes:
         classes_: The columns of `predict_proba`. For a matrix of labels, its columns' names or numbers.

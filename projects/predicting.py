@@ -3,21 +3,24 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from ato.analysis.completion import Detail, Predictor
+from ato.analysis.unlabelled import for_unlabelled
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.corpus import FIELDS
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Kind
+from ato.corpus.scale import Kind, Label
+from ato.corpus.spellings.column import Spelling
 from ato.corpus.tables.names import added_names
 from ato.corpus.writing import write_table
 from ato.models.features import CHUNK_DOCUMENTS
+from ato.models.learning import Learner
 from ato.models.quality import Quality
 from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.connecting import check_nothing_is_hidden
@@ -49,7 +52,9 @@ class ProjectPredictions:
             raise AtoError(next(iter(stopped), unlabelled))
         for message in stopped:
             log.warning("One control is not predicted. %s", message)
-        self._corpus, self._model, self._examples = fit.corpus, replace(fit.model, learners=learners), fit.examples
+        self._corpus, self._examples = fit.corpus, fit.examples
+        learners = {key: self._for_unlabelled(key, learner, options.seed) for key, learner in learners.items()}
+        self._model = replace(fit.model, learners=learners)
 
     @property
     def quality(self) -> dict[str, Quality]:
@@ -65,9 +70,7 @@ class ProjectPredictions:
         tasks = self._tasks
         theirs = list(dict.fromkeys(name for task in tasks for name in task["data"]))
         predictors = {
-            control: Predictor(
-                self._corpus.features, learner, control.scale, control.cell, partial(_estimate, control), detail
-            )
+            control: Predictor(self._corpus.features, learner, control.scale, ControlSpelling(control), detail)
             for control, learner in self._model.learners.items()
         }
         # With several controls, each one's columns start with its name.
@@ -118,12 +121,28 @@ class ProjectPredictions:
         with progress.step("Reading tasks"):
             return list(self._studio.tasks(self._project.id, FIELDS))
 
-    def _cells(self, tasks: list[Json], control: Control, predictor: Predictor) -> Iterator[Json]:
-        known = {
+    def _for_unlabelled(self, control: Control, learner: Learner, seed: int) -> Learner:
+        known = self._known(control)
+        labelled, others = (
+            [task_text(self._project.config, task) for task in self._tasks if (task["id"] in known) is wanted]
+            for wanted in (True, False)
+        )
+        for key, example in self._examples.items():
+            if example.labels.get(control.name) in learner.quality.wild:
+                log.warning(
+                    "Task %d: its %s is far from every other, so it is not learnt from or scored.", key, control.name
+                )
+        return for_unlabelled(learner, self._corpus.features, control.scale, labelled, others, seed)
+
+    def _known(self, control: Control) -> dict[int, Label]:
+        return {
             key: example.labels.get(control.name, NONE)
             for key, example in self._examples.items()
             if control.name in example.labels or control.name in example.left_empty
         }
+
+    def _cells(self, tasks: list[Json], control: Control, predictor: Predictor) -> Iterator[Json]:
+        known = self._known(control)
         texts = [task_text(self._project.config, task) for task in tasks if task["id"] not in known]
         answers: Iterator[Json] = predictor.cells(texts)
         if control in self._model.whether:
@@ -164,5 +183,12 @@ def _or_empty(min_confidence: float, cells: Json, chance: float) -> Json:
     return answer | {"confidence": confidence}
 
 
-def _estimate(control: Control, value: float) -> Any:
-    return control.cell(value) if control.scale.kind is Kind.DATE else round(value, 4)
+@dataclass(frozen=True)
+class ControlSpelling(Spelling):
+    control: Control
+
+    def write(self, label: Label) -> Any:
+        return self.control.cell(label)
+
+    def write_estimate(self, estimate: float) -> Any:
+        return self.write(estimate) if self.control.scale.kind is Kind.DATE else round(estimate, 4)

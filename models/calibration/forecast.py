@@ -1,6 +1,6 @@
 """What a model says about some texts."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +29,7 @@ class Forecast:
         estimates: Expected values, for ratings, numbers and dates.
         intervals: Shape (n, 2): bounds that hold the true rating, number or date nine times in ten.
         probabilities: Shape (n, choices), for ratings and classes; for multi-label, the chance that each is ticked.
+            Those of classes sum to less than one where room is left for classes not yet seen.
     """
 
     labels: list[Label]
@@ -51,6 +52,12 @@ class Forecast:
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0]._arrays()}
         joined = cls([label for part in parts for label in part.labels], **arrays, choices=parts[0].choices)
         return joined[np.argsort(np.concatenate([np.flatnonzero(mask) for mask in masks]))]
+
+    def over(self, choices: tuple[Any, ...]) -> "Forecast":
+        """With more classes, which get no probability."""
+        chances = np.zeros((len(self), len(choices)))
+        chances[:, [choices.index(choice) for choice in self.choices]] = self.probabilities
+        return replace(self, probabilities=chances, choices=choices)
 
     def suggestions(self) -> list[Suggestion]:
         absent = [None] * len(self)

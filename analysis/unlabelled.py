@@ -1,0 +1,110 @@
+"""What a model's held-out scores say about the documents that have no label."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from ato.analysis.examples import Examples
+from ato.corpus.documents import Documents
+from ato.corpus.errors import AtoError
+from ato.corpus.scale import Label, Scale
+from ato.models.features import CorpusFeatures, Features
+from ato.models.learning import LEAST_CALIBRATION_LABELS, Learner
+from ato.models.quality import LEAST_TEXTS
+from ato.models.resemblance import HARDLY_COVERED, MOST_LABELLED, MOST_UNLABELLED, Comparison
+from ato.runtime import progress
+
+SAMPLE = LEAST_CALIBRATION_LABELS
+NEIGHBOURS = 21
+FEWEST_TO_REFUSE = 30
+ADVICE = f"Label at least {SAMPLE} more, picked at random from the unlabelled ones, and run the command again."
+
+log = logging.getLogger(__name__)
+
+
+def sample_features(corpus: CorpusFeatures, texts: Sequence[str], most: int, seed: int) -> Features:
+    return corpus.transform([texts[row] for row in np.random.default_rng(seed).permutation(len(texts))[:most]])
+
+
+def for_unlabelled(
+    learner: Learner, corpus: CorpusFeatures, scale: Scale, labelled: Sequence[str], others: Sequence[str], seed: int
+) -> Learner:
+    """The learner with the quality and the confidence that hold for `others`. It has learnt from `labelled`."""
+    if not others or len(labelled) < LEAST_TEXTS:
+        return learner
+    own = sample_features(corpus, labelled, MOST_LABELLED, seed)
+    comparison = compare(learner, own, sample_features(corpus, others, MOST_UNLABELLED, seed), seed)
+    return adjusted(learner, comparison, scale, len(others))
+
+
+def learn_for_unlabelled(
+    documents: Documents, examples: Examples, model: str, seed: int, *, allow_sorted: bool = False
+) -> Learner:
+    """The same for a file, whose order shows which labels may be a random sample, and whether it is sorted."""
+    learner, scale = examples.learn(model, seed), examples.labels.scale
+    texts = [text for text, label in zip(documents.texts, examples.labels.values, strict=True) if label is None]
+    if not texts or len(examples.rows) < LEAST_TEXTS:
+        return learner
+    others = sample_features(examples.corpus, texts, MOST_UNLABELLED, seed)
+    comparison = compare(learner, examples.features, others, seed)
+    if comparison.alike or comparison.covered >= 2 * HARDLY_COVERED:
+        return adjusted(learner, comparison, scale, len(texts))
+
+    is_labelled = np.array([label is not None for label in examples.labels.values], dtype=float)
+    in_block = uniform_filter1d(is_labelled, NEIGHBOURS)[examples.rows] > 0.5
+    for sample in _possible_samples(in_block):
+        if Comparison(examples.features[sample], others, seed).alike:
+            log.info(
+                "Only %d of the labelled rows resemble the unlabelled ones. The score rests on those.", sample.sum()
+            )
+            learner = examples.learn(model, seed, sample)
+            return replace(learner, quality=learner.quality.on_unlabelled(len(texts), alike=True))
+    block = [label for label, inside in zip(examples.values, in_block, strict=True) if inside]
+    is_sorted = 2 * len(block) > len(in_block) and len(texts) >= FEWEST_TO_REFUSE and _come_in_runs(block)
+    if is_sorted and not allow_sorted:
+        raise AtoError(
+            f"{documents.table.path} seems to be sorted by its labels: the {len(block):,} labelled rows come in runs "
+            f"of one answer, and the {len(texts):,} other rows are unlike them. Most predictions would be wrong. "
+            f"{ADVICE} To predict all the same, give --allow-sorted."
+        )
+    return adjusted(learner, comparison, scale, len(texts), is_sorted)
+
+
+def compare(learner: Learner, labelled: Features, others: Features, seed: int) -> Comparison:
+    with progress.step("Comparing the labelled documents with the others"):
+        return Comparison(labelled, others, seed, (learner.held_out.confidence, learner.forecast(others).confidence))
+
+
+def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int, is_sorted: bool = False) -> Learner:
+    quality = learner.quality.on_unlabelled(count, comparison.alike)
+    if comparison.alike:
+        return replace(learner, quality=quality)
+    lacks_labels = is_sorted or comparison.lacks_labels(scale, learner.forecast(comparison.labelled).estimates)
+    effect = "Many of the others seem to need labels that the model has not seen. " if lacks_labels else ""
+    log.warning(
+        "The labelled documents are not a random sample of all. %sConfidence is lowered for documents unlike them. %s",
+        effect,
+        ADVICE,
+    )
+    return replace(learner, quality=quality, discount=comparison.discount(scale, lacks_labels))
+
+
+def _possible_samples(in_block: np.ndarray) -> Iterator[np.ndarray]:
+    """Where labels added at random end up: scattered over the file, in a block of their own, or at a block's end."""
+    places = np.arange(len(in_block))
+    for sample in (~in_block, in_block, places >= len(places) - SAMPLE, places < SAMPLE):
+        if 0.8 * SAMPLE <= sample.sum() < len(sample):
+            yield sample
+
+
+def _come_in_runs(labels: Sequence[Label]) -> bool:
+    """Whether each label keeps to one stretch of the rows, but for a few strays, or numbers only rise or only fall."""
+    codes = np.unique([str(label) for label in labels], return_inverse=True)[1]
+    if codes.max() < len(codes) / 2:
+        by_chance = len(codes) * (1 - np.sum((np.bincount(codes) / len(codes)) ** 2))
+        return bool(np.count_nonzero(np.diff(codes)) <= max(codes.max(), by_chance / 4))
+    steps = np.diff(labels) if isinstance(labels[0], float) else np.array([-1, 1])
+    return bool(min(np.mean(steps < 0), np.mean(steps > 0)) < 0.05)

@@ -1,0 +1,130 @@
+"""Whether the labelled documents resemble the others and, if not, how much of the confidence carries over to those.
+
+A ridge learns to tell the two sets apart. Its score for a text is the text's *familiarity*.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ato.corpus.scale import Kind, Scale
+from ato.models.calibration.forecast import Forecast
+from ato.models.features import Features
+from ato.models.stack.members import Scorer
+from ato.models.stack.ridge import Ridge, RidgeSolver
+
+MOST_LABELLED, MOST_UNLABELLED = 1_000, 2_000
+SHUFFLES = 299
+FAMILIARITY = Ridge({"regions": 1.0, "sentiment": 0.05}, 2.0)
+LEAST_DEVIATIONS = 3.5
+LEAST_CONFIDENCE_GAP = 0.05
+STEPS = np.array([0.01, 0.05, 0.1, 0.2, 0.4, 0.6])
+"""The quantiles of the labelled documents at which the two sets are compared."""
+CARRIED_OVER = 0.9
+"""The share of its confidence that a stranger keeps, unless it seems to need a label not yet seen."""
+# What tells a set that lacks labels from one that merely differs, as `benchmarks.unlike_labels` shows them.
+HARDLY_COVERED = 0.15
+MANY_CLASSES = 5
+LEAST_SHARE_AMONG_STRANGERS = 0.08
+LEAST_SHARE_AS_SURE = 0.38
+LEAST_CORRELATION = 0.3
+
+
+@dataclass(frozen=True)
+class Discount:
+    """Lowers the confidence in texts that are unlike the labelled ones.
+
+    Attributes:
+        knots, factors: What the confidence is multiplied by, at some familiarities.
+        exclusive: Whether a label is one choice. Then the probabilities fall too, leaving room for other labels.
+    """
+
+    familiarity: Scorer
+    knots: np.ndarray
+    factors: np.ndarray
+    exclusive: bool
+
+    def apply(self, forecast: Forecast, features: Features) -> Forecast:
+        factors = np.interp(self.familiarity.scores(features)[:, 0], self.knots, self.factors)
+        if self.exclusive and forecast.probabilities is not None:
+            forecast = replace(forecast, probabilities=forecast.probabilities * factors[:, None])
+        return replace(forecast, confidence=forecast.confidence * factors)
+
+
+class Comparison:
+    """The labelled documents beside a sample of the others.
+
+    Args:
+        confidences: A model's for the labelled documents, held out, and for the others.
+
+    Attributes:
+        labelled: A sample of them.
+        alike: False only if the two sets differ by far more than two random samples would.
+        covered: The share of the others that a sample like the labelled one could account for.
+    """
+
+    def __init__(
+        self, labelled: Features, others: Features, seed: int, confidences: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        self.labelled, self._confidences = labelled[rng.permutation(len(labelled))[:MOST_LABELLED]], confidences
+        self._features = Features(
+            {name: np.concatenate([self.labelled.views[name], others.views[name]]) for name in FAMILIARITY.weights}
+        )
+        is_labelled = np.arange(len(self._features)) < len(self.labelled)
+        self._targets = is_labelled - is_labelled.mean()
+        # One fit serves the true division of the texts and hundreds of random ones: a permutation test.
+        divisions = np.column_stack([self._targets, *(rng.permutation(self._targets) for _ in range(SHUFFLES))])
+        scores = self._solver(divisions).fit(FAMILIARITY)[1]
+        self._own, self._others = scores[is_labelled, 0], scores[~is_labelled, 0]
+        told, *by_chance = (scores * divisions).sum(axis=0)
+        bar = max(*by_chance, np.mean(by_chance) + LEAST_DEVIATIONS * np.std(by_chance)) + 1e-4
+        self.alike = bool(told <= bar) and not (confidences and _differ(*confidences))
+        self.covered = _covered(self._own, self._others)
+
+    def lacks_labels(self, scale: Scale, estimates: np.ndarray | None) -> bool:
+        """Whether the documents differ in what decides their label, so that the others have labels not yet seen.
+
+        Other differences, such as length, or the product where stars are asked for, do the confidence little harm.
+        `estimates` are a model's for `labelled`, on a numeric scale.
+        """
+        if self.covered >= HARDLY_COVERED:
+            # Whole subjects are missing if some of the others are strangers and the rest are just like the labelled.
+            familiar = _ratios(self._own, self._others)[2]
+            return scale.open and len(scale.choices) >= MANY_CLASSES and 0.8 * familiar <= self.covered < 0.9
+        if np.mean(self._own < np.quantile(self._others, 0.3)) >= 0.3 * LEAST_SHARE_AMONG_STRANGERS:
+            return False
+        if estimates is None:
+            return self._confidences is not None and _covered(*self._confidences) < LEAST_SHARE_AS_SURE
+        return bool(np.ptp(estimates)) and abs(np.corrcoef(self._own, estimates)[0, 1]) > LEAST_CORRELATION
+
+    def discount(self, scale: Scale, lacks_labels: bool) -> Discount:
+        """By Bayes's rule: the others are a mixture of documents like the labelled ones, and strangers."""
+        edges = np.quantile(self._own, STEPS)
+        own, others = (
+            np.bincount(np.searchsorted(edges, part), minlength=len(edges) + 1) for part in (self._own, self._others)
+        )
+        odds = np.maximum.accumulate((own / own.sum()) / ((others + 0.5) / others.sum()))
+        factors = odds * self.covered if lacks_labels else CARRIED_OVER + (1 - CARRIED_OVER) * odds
+        knots = np.quantile(self._own, (np.append(0, STEPS) + np.append(STEPS, 1)) / 2)
+        solver = self._solver(self._targets[:, None])
+        familiarity = solver.combine([(FAMILIARITY, solver.fit(FAMILIARITY)[0])])
+        return Discount(familiarity, knots, np.minimum(1, factors), scale.kind is not Kind.MULTI)
+
+    def _solver(self, targets: np.ndarray) -> RidgeSolver:
+        return RidgeSolver(self._features, targets, np.arange(len(targets)), 0)
+
+
+def _ratios(own: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """At each of the `STEPS`, the share of the others that lie above it, over the share of the labelled."""
+    return np.array([np.mean(others >= edge) / np.mean(own >= edge) for edge in np.quantile(own, STEPS)])
+
+
+def _covered(own: np.ndarray, others: np.ndarray) -> float:
+    return float(min(1, *_ratios(own, others)))
+
+
+def _differ(own: np.ndarray, others: np.ndarray) -> bool:
+    """Whether the model finds one set easier, as after a batch of the least certain documents."""
+    noise = np.sqrt(np.concatenate([own, others]).var() * (1 / len(own) + 1 / len(others)))
+    return bool(abs(own.mean() - others.mean()) > max(LEAST_CONFIDENCE_GAP, LEAST_DEVIATIONS * noise))
