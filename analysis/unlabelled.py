@@ -14,7 +14,7 @@ from ato.corpus.scale import Label, Scale
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import LEAST_CALIBRATION_LABELS, Learner
 from ato.models.quality import LEAST_TEXTS
-from ato.models.resemblance import HARDLY_COVERED, MOST_LABELLED, MOST_UNLABELLED, Comparison
+from ato.models.resemblance import HARDLY_COVERED, MOST_UNLABELLED, Comparison
 from ato.runtime import progress
 
 SAMPLE = LEAST_CALIBRATION_LABELS
@@ -35,7 +35,7 @@ def for_unlabelled(
     """The learner with the quality and the confidence that hold for `others`. It has learnt from `labelled`."""
     if not others or len(labelled) < LEAST_TEXTS:
         return learner
-    own = sample_features(corpus, labelled, MOST_LABELLED, seed)
+    own = sample_features(corpus, labelled, MOST_UNLABELLED, seed)
     comparison = compare(learner, own, sample_features(corpus, others, MOST_UNLABELLED, seed), seed)
     return adjusted(learner, comparison, scale, len(others))
 
@@ -61,7 +61,7 @@ def learn_for_unlabelled(
                 "Only %d of the labelled rows resemble the unlabelled ones. The score rests on those.", sample.sum()
             )
             learner = examples.learn(model, seed, sample)
-            return replace(learner, quality=learner.quality.on_unlabelled(len(texts), alike=True))
+            return replace(learner, quality=learner.quality.on_unlabelled(len(texts), True, comparison.copies))
     block = [label for label, inside in zip(examples.values, in_block, strict=True) if inside]
     is_sorted = 2 * len(block) > len(in_block) and len(texts) >= FEWEST_TO_REFUSE and _come_in_runs(block)
     if is_sorted and not allow_sorted:
@@ -79,7 +79,7 @@ def compare(learner: Learner, labelled: Features, others: Features, seed: int) -
 
 
 def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int, is_sorted: bool = False) -> Learner:
-    quality = learner.quality.on_unlabelled(count, comparison.alike)
+    quality = learner.quality.on_unlabelled(count, comparison.alike, comparison.copies)
     if comparison.alike:
         return replace(learner, quality=quality)
     lacks_labels = is_sorted or comparison.lacks_labels(scale, learner.forecast(comparison.labelled).estimates)

@@ -6,6 +6,8 @@ import numpy as np
 from scipy import special
 
 LEVEL = 0.95
+DEPENDENCE = 1.12
+"""Held-out errors go together, since each label trains the others' models, so their mean varies this much more."""
 JACKKNIFE_GROUPS = 20
 
 Interval = list[float]
@@ -16,7 +18,7 @@ def share_interval(right: np.ndarray, clusters: np.ndarray) -> Interval:
     share, sizes = right.mean(), np.bincount(clusters)
     variance = (np.bincount(clusters, right - share) ** 2).sum() / len(right) ** 2
     count = min(len(right), share * (1 - share) / variance) if variance > 1e-12 else len(right) ** 2 / (sizes**2).sum()
-    weight = special.ndtri((1 + LEVEL) / 2) ** 2 / count
+    weight = (DEPENDENCE * special.ndtri((1 + LEVEL) / 2)) ** 2 / count
     middle = (share + weight / 2) / (1 + weight)
     reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     return [max(0.0, float(middle - reach)), min(1.0, float(middle + reach))]
@@ -26,5 +28,5 @@ def jackknife_reach(figures_of: Callable[[np.ndarray], dict[str, float]], cluste
     """Half the width of each figure's interval, from how it moves when a twentieth of the clusters is left out."""
     parts = np.random.default_rng(0).permutation(clusters.max() + 1)[clusters] % JACKKNIFE_GROUPS
     repeats = [figures_of(parts != part) for part in np.unique(parts)]
-    factor = special.stdtrit(len(repeats) - 1, (1 + LEVEL) / 2) * np.sqrt(len(repeats) - 1)
+    factor = DEPENDENCE * special.stdtrit(len(repeats) - 1, (1 + LEVEL) / 2) * np.sqrt(len(repeats) - 1)
     return {name: float(factor * np.std([repeat[name] for repeat in repeats])) for name in repeats[0]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -103,22 +104,28 @@ def learn(
     shares = np.array([member.share for member in members])
     cross_fit = CrossFit(members, features, response.targets(labels), units, problem)
     scores = cross_fit.scores
-    if scale.open and isinstance(response, Classes) and set(labels) == set(response.choices):
-        response = response.left_open(scores, labels, units)
 
     def calibrate(start: Response, rows: np.ndarray) -> Response:
         return start.calibrated(scores[:, rows], [labels[row] for row in rows], shares)
 
     rows = _calibration_rows(unassisted, scores.shape[2], seed)
+    if isinstance(response, Classes):
+        response = response.counted([labels[row] for row in rows])
+        if scale.open and set(labels) == set(response.choices):
+            response = response.left_open(scores, labels, units)
     response = calibrate(response, rows)
     # The blend and its calibration learn from labels too, so they are also judged on others.
     folds = group_folds(units, CALIBRATION_FOLDS, seed) or [unassisted]
-    parts = []
+    parts, is_counted = [], np.isin(np.arange(len(labels)), rows)
     for fold in folds:
         blind = calibrate(response, rows[~fold[rows]])
-        parts.append(blind.forecast((blind.weights[:, None] * scores[:, fold]).sum(axis=0)))
+        blend = (blind.weights[:, None] * scores[:, fold]).sum(axis=0)
+        if isinstance(blind, Classes):
+            parts.append(blind.held_out(blend, list(compress(labels, fold)), is_counted[fold]))
+        else:
+            parts.append(blind.forecast(blend))
     held_out = Forecast.gather(parts, folds)
-    judged = [labels[row] for row in np.flatnonzero(unassisted)]
+    judged = list(compress(labels, unassisted))
     quality = judge(held_out[unassisted], judged, scale, copies[unassisted], units[unassisted])
     quality = replace(quality, wild=sorted({cast(float, label) for label in wild.values()}))
     named_weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}

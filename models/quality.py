@@ -1,7 +1,8 @@
 """How well a model does on labels that it has not seen, and whether that earns it the right to suggest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from ato.models.intervals import Interval, jackknife_reach, share_interval
 from ato.runtime.json_types import Json
 
 LEAST_TEXTS = 10
+FEW_COPIES = 0.05
 # The gate is tried again after every label, so each try must be far stricter than the usual one in twenty.
 CHANCE_OF_A_FLUKE = 0.0005
 FIGURES = ("pr2", "log_pr2", "zero_one", "mae", "coverage", "accuracy", "macro_f1", "calibration_error")
@@ -39,8 +41,10 @@ class Quality:
         intervals: For each figure, the ends of its 95% interval.
         delta: A number or date that is off by less than this counts as right.
         wild: The numbers that lie so far from the others that they were left out.
+        copies_agree: How often a text has the label of its copy or near-copy.
         unlabelled: None unless the labelled documents were compared with the others. Then it has their number `n`,
-            whether the two sets are `alike` and, only if so, the `figures` and `intervals` for the others.
+            whether the two sets are `alike` and, only if so, the share of the others that are `copies`, and their
+            `figures` and `intervals`.
     """
 
     n_labels: int
@@ -52,6 +56,7 @@ class Quality:
     intervals: dict[str, Interval] = field(default_factory=dict)
     delta: float | None = None
     wild: list[float] = field(default_factory=list)
+    copies_agree: float | None = None
     unlabelled: Json | None = None
 
     def summary(self) -> str:
@@ -67,25 +72,36 @@ class Quality:
             )
         if not shown:
             return f"{found}."
-        intervals, scope = self.intervals, "documents like the labelled ones"
+        stated, scope = asdict(self), "documents like the labelled ones"
         if self.unlabelled:
-            intervals = self.unlabelled["intervals"]
-            scope = f"the {self.unlabelled['n']:,} unlabelled documents, which resemble the labelled ones"
+            stated = self.unlabelled
+            scope = f"the {stated['n']:,} unlabelled documents, which resemble the labelled ones"
+            if stated["copies"] >= FEW_COPIES:
+                scope += f"; {stated['copies']:.0%} are near-copies of them"
         scores = ", ".join(
-            f"{name} {self.figures[key]:z.2f} (95% interval {intervals[key][0]:z.2f} to {intervals[key][1]:z.2f})"
+            f"{name} {stated['figures'][key]:z.2f} (95% interval {low:z.2f} to {high:z.2f})"
             for key, name in shown.items()
+            for low, high in [stated["intervals"][key]]
         )
         return f"{found}: {scores}. This is for {scope}."
 
-    def on_unlabelled(self, count: int, alike: bool) -> "Quality":
-        """The figure for so many documents is a sample's too, so its interval is wider."""
-        stretch = np.sqrt(1 + self.n_labels / count)
+    def on_unlabelled(self, count: int, alike: bool, copies: float = 0.0) -> "Quality":
+        """The figures for `count` other documents, of which a share are `copies` or near-copies of labelled ones.
+
+        A copy is right about as often as labelled copies agree. So few documents are a sample too, which widens each
+        interval.
+        """
+        if not alike:
+            return replace(self, unlabelled={"n": count, "alike": False})
+        expected, stretch = dict(self.figures), np.sqrt(1 + self.n_labels / count)
+        if "accuracy" in expected and self.copies_agree is not None:
+            expected["accuracy"] += copies * (self.copies_agree - expected["accuracy"])
         intervals = {
-            name: _bounded(name, self.figures[name] + stretch * (np.array(ends) - self.figures[name]))
+            name: _bounded(name, expected[name] + stretch * (np.array(ends) - self.figures[name]))
             for name, ends in self.intervals.items()
         }
-        scores = {"figures": self.figures, "intervals": intervals} if alike else {}
-        return replace(self, unlabelled={"n": count, "alike": alike, **scores})
+        found = {"n": count, "alike": True, "copies": copies, "figures": expected, "intervals": intervals}
+        return replace(self, unlabelled=found)
 
 
 def judge(
@@ -113,7 +129,15 @@ def judge(
     scoring = _Scoring(forecast, labels, scale, delta)
     intervals = scoring.intervals(units if units.max() + 1 >= LEAST_TEXTS else texts)
     delta = scoring.delta if scale.kind in (Kind.NUMBER, Kind.DATE) else None
-    return Quality(len(labels), earned, name, loss, constant_loss, scoring.figures(), intervals, delta)
+    found = scoring.figures()
+    agree = _copies_agree(labels, texts, found["accuracy"]) if "accuracy" in found else None
+    return Quality(len(labels), earned, name, loss, constant_loss, found, intervals, delta, copies_agree=agree)
+
+
+def _copies_agree(labels: Sequence[Label], copies: np.ndarray, accuracy: float) -> float:
+    """Two imagined pairs, half-way between the model and perfection, stand in while there are few."""
+    pairs = [(one, other) for one, other in pairwise(np.argsort(copies).tolist()) if copies[one] == copies[other]]
+    return (sum(labels[one] == labels[other] for one, other in pairs) + 1 + accuracy) / (len(pairs) + 2)
 
 
 def figures(forecast: Forecast, labels: Sequence[Any], scale: Scale, delta: float | None = None) -> dict[str, float]:

@@ -6,10 +6,12 @@ A ridge learns to tell the two sets apart. Its score for a text is the text's *f
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import Features
+from ato.models.stack.folds import duplicate_groups
 from ato.models.stack.members import Scorer
 from ato.models.stack.ridge import Ridge, RidgeSolver
 
@@ -61,6 +63,7 @@ class Comparison:
         labelled: A sample of them.
         alike: False only if the two sets differ by far more than two random samples would.
         covered: The share of the others that a sample like the labelled one could account for.
+        copies: The share of them that are copies or near-copies of labelled documents.
     """
 
     def __init__(
@@ -81,6 +84,11 @@ class Comparison:
         bar = max(*by_chance, np.mean(by_chance) + LEAST_DEVIATIONS * np.std(by_chance)) + 1e-4
         self.alike = bool(told <= bar) and not (confidences and _differ(*confidences))
         self.covered = _covered(self._own, self._others)
+        terms = {
+            name: sparse.vstack([labelled.views[name], others.views[name]], "csr") for name in ("words", "phrases")
+        }
+        own_groups, groups = np.split(duplicate_groups(Features(terms)), [len(labelled)])
+        self.copies = float(np.isin(groups, own_groups).mean())
 
     def lacks_labels(self, scale: Scale, estimates: np.ndarray | None) -> bool:
         """Whether the documents differ in what decides their label, so that the others have labels not yet seen.

@@ -70,7 +70,7 @@ class ProjectPredictions:
         tasks = self._tasks
         theirs = list(dict.fromkeys(name for task in tasks for name in task["data"]))
         predictors = {
-            control: Predictor(self._corpus.features, learner, control.scale, ControlSpelling(control), detail)
+            control: Predictor(self._corpus.features, learner, control.scale, _Cells(control), detail)
             for control, learner in self._model.learners.items()
         }
         # With several controls, each one's columns start with its name.
@@ -184,7 +184,7 @@ def _or_empty(min_confidence: float, cells: Json, chance: float) -> Json:
 
 
 @dataclass(frozen=True)
-class ControlSpelling(Spelling):
+class _Cells(Spelling):
     control: Control
 
     def write(self, label: Label) -> Any:

@@ -31,6 +31,7 @@ class Classes:
         lone: The places among the choices of the classes that only one text has, where more classes may exist. Held
             out, such a text is of a class not yet seen, so it shows how likely that is (as in Good-Turing estimation).
         unseen: The share of the labels that are of those classes. The forecast's probabilities leave room for it.
+        own_share: What one label adds to its class's rate.
     """
 
     choices: tuple[Any, ...]
@@ -39,9 +40,19 @@ class Classes:
     slopes: np.ndarray = field(default_factory=lambda: CLASS_PRIOR.mean)
     lone: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=int))
     unseen: float = 0.0
+    own_share: float = 0.0
 
     def targets(self, labels: Sequence[Label]) -> np.ndarray:
         return single(codes_of(labels, self.choices)[:, None] == np.arange(len(self.choices)))
+
+    def counted(self, labels: Sequence[Label]) -> Self:
+        """With the rates of these labels."""
+        codes = codes_of(labels, self.choices)
+        uses = np.unique(codes, return_counts=True)[1]
+        # Where each class was given as many examples, the class that is one short would give a held-out label away.
+        is_quota = len(uses) and uses.min() > 1 and uses.var() < uses.mean() / 4
+        own_share = 0.0 if is_quota else 1 / (len(codes) + IMAGINED_LABELS)
+        return replace(self, rates=_rates(codes, len(self.choices)), own_share=own_share)
 
     def left_open(self, scores: np.ndarray, labels: Sequence[Label], units: np.ndarray) -> Self:
         """Find the lone classes, and lower their texts' held-out `scores` for them, in place.
@@ -56,14 +67,12 @@ class Classes:
 
     def calibrated(self, scores: np.ndarray, labels: Sequence[Label], shares: np.ndarray) -> Self:
         codes, width = codes_of(labels, self.choices), len(self.choices)
-        rates, is_lone = _rates(codes, width), np.isin(codes, self.lone)
-        targets = self.targets(labels)
-        errors = (targets * ~is_lone[:, None] - rates).ravel()
+        is_lone = np.isin(codes, self.lone)
+        errors = (self.targets(labels) * ~is_lone[:, None] - self.rates).ravel()
         weights = least_squares_weights(scores.reshape(len(scores), -1), errors, Prior.of(shares, 1.0))
-        blended = replace(self, weights=weights[:, None], rates=rates, unseen=float(is_lone.sum() / (len(codes) + 1)))
-        # A held-out label did not count towards its class's rate either.
-        others = rates - targets / (len(codes) + IMAGINED_LABELS)
-        design = single(blended._terms(np.tensordot(single(weights), scores, 1), others).transpose(0, 2, 1))
+        blended = replace(self, weights=weights[:, None], unseen=float(is_lone.sum() / (len(codes) + 1)))
+        terms = blended._terms(np.tensordot(single(weights), scores, 1), self._rates_without(labels))
+        design = single(terms.transpose(0, 2, 1))
         return replace(blended, slopes=softmax_weights(design, np.where(is_lone, width, codes), CLASS_PRIOR))
 
     def forecast(self, blend: np.ndarray) -> Forecast:
@@ -80,6 +89,14 @@ class Classes:
             return logits
         unseen = slopes @ self._terms(np.zeros((1, width)), self.rates)[:, 0, width]
         return linear(logits, np.eye(width, width + 1), np.append(np.zeros(width), unseen))
+
+    def held_out(self, blend: np.ndarray, labels: Sequence[Label], counted: np.ndarray) -> Forecast:
+        """The forecast for labelled texts, each under rates that lack its own label, if that was `counted`."""
+        rates = np.where(counted[:, None], self._rates_without(labels), self.rates)
+        return likeliest(np.tensordot(self.slopes, self._terms(blend, rates), 1), self.choices)
+
+    def _rates_without(self, labels: Sequence[Label]) -> np.ndarray:
+        return self.rates - self.own_share * self.targets(labels)
 
     def _terms(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
         """The rough probability's logarithm, the score in units of the class's own spread, and the log rate.
