@@ -1,6 +1,5 @@
 """Finishing a partly labelled corpus: predictions for the texts without a label, as cells of a table."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,8 +22,6 @@ from ato.models.learning import Learner
 from ato.models.registry import check_model
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -131,7 +128,4 @@ def write_completed(output: Path, documents: Documents, labels: Labels, predicto
             yield row | {name: cells.get(ours) for ours, name in names.items()}
 
     write_table(output, [*table.columns, *names.values()], rows())
-    for ours, name in names.items():
-        if name != ours:
-            log.info("%s has its own column %s, so the new one is called %s.", table.path, ours, name)
     return {**tally, "columns": names, "output": str(output)}

@@ -109,6 +109,9 @@ def predict(
         allow_sorted=allow_sorted,
     )
     facts, quality = completion.write_completed(output, documents, labels, predictor), predictor.learner.quality
+    for ours, name in facts["columns"].items():
+        if name != ours:
+            printing.message(f"{file} has its own column {ours}, so the new one is called {name}.")
     if not facts["predicted"] + facts["held_back"]:
         printing.message(
             "No row is unlabelled, so there was nothing to predict. Empty the label of the rows to predict."
