@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
-from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import Outdated, advice
 from ato.studio.api.client import SEQUENTIAL, Project, Studio
 from ato.studio.controls.control import NONE, Control
+from ato.studio.queue.ranks import fingerprint
 
 FOLDS = 5
 WHETHER = Scale(Kind.CLASS, (ANSWERED, NONE))
@@ -108,7 +108,7 @@ class Trainer:
             [(example.text, label, example.unassisted) for example, label in each]
             for each in (*answers.values(), *whether.values())
         ]
-        version = f"ato-{labelled}-{_digest(corpus.name, project.config, options, facts, outdated)}"
+        version = f"ato-{labelled}-{fingerprint((corpus.name, project.config, options, facts, outdated))}"
         if version == unless:
             return None
 
@@ -183,7 +183,3 @@ def folds(batches: list[int]) -> np.ndarray:
     fold = np.arange(len(batch)) % FOLDS
     fold[is_open] = np.arange(is_open.sum()) * FOLDS // is_open.sum()
     return fold
-
-
-def _digest(*values: object) -> str:
-    return blake2b(ascii(values).encode(), digest_size=4).hexdigest()

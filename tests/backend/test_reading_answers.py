@@ -85,6 +85,7 @@ def test_labels_of_a_renamed_choice_stop_its_suggestions_until_mapped(ato, studi
 
     count = f'"kitchen" ({subjects.count("kitchen")})'
     assert count in backend.output()
+    assert count in ato("status", "--project", project.id).stdout
     assert count in rows(ato, "export", project, tmp_path)[1].stderr
     refused = ato("predict", "--project", project.id, "--label", "subject", "-o", tmp_path / "p.csv", ok=False)
     assert count in refused.stderr
