@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import openpyxl
 import pytest
+import typer
 from typer.testing import CliRunner
 
 from ato.cli.main import app
@@ -210,6 +211,43 @@ def test_the_input_is_never_written_over(run, tmp_path, output):
     advice = re.search(r"such as (\S+xlsx)", run(f"order in.xlsx -o {output}", ok=False).said)[1]
     run(f"order in.xlsx -o {advice}")
     assert (tmp_path / "in.xlsx").read_bytes() == before
+
+
+def commands(group=None):
+    for command in (group or typer.main.get_command(app)).commands.values():
+        yield from commands(command) if hasattr(command, "commands") else [command]
+
+
+def flags_of(command):
+    return {flag for parameter in command.params for flag in parameter.opts}
+
+
+TAKE_A_FILE = {command.name: flags_of(command) for command in commands() if "file" in flags_of(command)}
+
+
+def least_line(name):
+    """The command with no more than it needs to reach its file, results.csv."""
+    needed = {"--label": "subject", "--title": "Reviews", "-o": "out.html" if name == "report" else "out.csv"}
+    return " ".join([name, "results.csv", *(f"{flag} {needed[flag]}" for flag in TAKE_A_FILE[name] & needed.keys())])
+
+
+@pytest.mark.parametrize("name", TAKE_A_FILE)
+def test_every_command_that_takes_a_file_heeds_encoding_and_no_header(run, tmp_path, request, name):
+    if name == "import":
+        request.getfixturevalue("studio")
+    assert {"order", "up", "import", "predict", "export"} <= TAKE_A_FILE.keys()
+    write_csv(tmp_path / "results.csv", ROWS)
+    assert "no encoding that ato knows" in run(f"{least_line(name)} --encoding klingon", ok=False).said
+    said = run(f"{least_line(name)} --no-header --text absent", ok=False).said
+    assert ("leave out --no-header" if name in ("export", "report") else '"column 2"') in said
+
+
+@pytest.mark.parametrize("name", [name for name, flags in TAKE_A_FILE.items() if "-o" in flags])
+def test_no_command_writes_over_its_input(run, tmp_path, name):
+    before = write_csv(tmp_path / "results.csv", ROWS).read_bytes()
+    output = ". --restart" if name == "simulate" else "results.csv"
+    assert "which this command reads" in run(f"{least_line(name)} -o {output}", ok=False).said
+    assert (tmp_path / "results.csv").read_bytes() == before
 
 
 def test_csv_output_says_how_many_cells_it_guarded_and_what_is_exact(run, tmp_path):
