@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ato.cli import options, printing
+from ato.models.selection.names import STRATEGY_NAMES
 from ato.runtime import settings
 from ato.runtime.json_types import Json
 
@@ -33,7 +34,7 @@ def reorder(
     ] = None,
     annotators: options.Annotators = None,
     select: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Choose the next batch by a strategy of docs/simulation.md.")
+        str | None, typer.Option(metavar="NAME", help=f"Choose the next batch by a strategy: {STRATEGY_NAMES}.")
     ] = None,
     model: options.Model = "auto",
     method: options.Method = "default",

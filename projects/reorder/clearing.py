@@ -4,11 +4,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from ato.backend.store import Store
-from ato.projects.reorder.snapshot import Snapshot, taking_turns
+from ato.projects.reorder.snapshot import Snapshot, remember, taking_turns
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers import submissions
@@ -71,6 +71,7 @@ def clear_ranks(
                 doomed.append((task, free))
         total = sum(len(old) for _, old in doomed)
         if not dry_run:
+            remember(snapshot, snapshot.state and replace(snapshot.state, tabs=snapshot.tab_ids))
             _delete(studio, project, doomed, total)
     return Cleared(project.id, total, referenced, in_use, len(made), dry_run)
 

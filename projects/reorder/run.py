@@ -11,7 +11,7 @@ from ato.projects.reorder import settings
 from ato.projects.reorder.lanes import leaving, tasks_by_lane
 from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.plan import ReorderPlan, plan_joining, plan_reorder
-from ato.projects.reorder.snapshot import Snapshot, taking_turns
+from ato.projects.reorder.snapshot import Snapshot, remember, taking_turns
 from ato.projects.reorder.summary import summarise, summarise_settings
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -20,8 +20,7 @@ from ato.studio.api.connection import StudioError
 from ato.studio.api.predictions import read_versions
 from ato.studio.api.views import delete_view
 from ato.studio.queue import carriers, lanes
-from ato.studio.queue.notes import delete_notes
-from ato.studio.queue.state import OrderState, read_state, write_state
+from ato.studio.queue.state import read_state, write_state
 
 ATTEMPTS = 5
 PAUSE_SECONDS = 1.0
@@ -90,7 +89,7 @@ def _store_order(
         try:
             if plan.predictions or plan.state != snapshot.recorded:
                 _check_not_overtaken(snapshot, plan.state.version)
-            _remember(snapshot, plan.state)
+            remember(snapshot, plan.state)
             _upload(snapshot, plan.predictions)
             return snapshot, plans
         except (Overtaken, StudioError) as error:
@@ -106,16 +105,6 @@ def _check_not_overtaken(snapshot: Snapshot, version: str) -> None:
     count = read_versions(studio, project).get(version)
     if count != snapshot.versions.get(version) or read_state(studio, project) != snapshot.recorded:
         raise Overtaken
-
-
-def _remember(snapshot: Snapshot, state: OrderState | None) -> None:
-    """Only the notes of ato 0.1 tell that it changed `skip_queue`, so that is put right before they go."""
-    studio, project = snapshot.studio, snapshot.project
-    studio.ensure_settings(project, **snapshot.skip_queue_fix)
-    if state is not None:
-        if state != snapshot.recorded:
-            write_state(studio, project, state)
-        delete_notes(studio, project, snapshot.versions)
 
 
 def _upload(snapshot: Snapshot, predictions: Sequence[Json]) -> None:
@@ -163,7 +152,7 @@ def _without_a_queue(snapshot: Snapshot, options: ReorderOptions) -> Json:
     if options.dry_run:
         return summary
     state = order and replace(order, tabs=snapshot.tab_ids)
-    _remember(snapshot, state or snapshot.state)
+    remember(snapshot, state or snapshot.state)
     if state and ends_lanes:
         if state.team:
             unfinished = (task["id"] for task in studio.tasks(project.id, [], [carriers.OPEN]))

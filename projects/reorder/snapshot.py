@@ -16,7 +16,7 @@ from ato.studio.api.views import read_views
 from ato.studio.queue import lanes, notes
 from ato.studio.queue.carriers import OPEN, UNCERTAINTY, VERSION
 from ato.studio.queue.ranks import fingerprint
-from ato.studio.queue.state import OrderState, read_state
+from ato.studio.queue.state import OrderState, read_state, write_state
 from ato.studio.texts import read_texts
 
 PREDICTION_FIELDS = ("id", "model_version", "score", "result")
@@ -185,3 +185,13 @@ class Snapshot:
         for predictions in by_task.values():
             predictions.sort(key=itemgetter("id"))
         return by_task
+
+
+def remember(snapshot: Snapshot, state: OrderState | None) -> None:
+    """Record the state. Only the notes of ato 0.1 tell that it changed `skip_queue`, so that is restored first."""
+    studio, project = snapshot.studio, snapshot.project
+    studio.ensure_settings(project, **snapshot.skip_queue_fix)
+    if state is not None:
+        if state != snapshot.recorded:
+            write_state(studio, project, state)
+        notes.delete_notes(studio, project, snapshot.versions)

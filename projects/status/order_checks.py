@@ -109,7 +109,7 @@ def _check_lanes(snapshot: Snapshot, order: OrderState, fix: str) -> Check:
         holders[task] < min(snapshot.labels_needed(task), sum(user not in snapshot.visitors[task] for user in team))
         for task in snapshot.tasks
     ):
-        return Check("lanes", "fault", f"{short:,} added or skipped tasks are in too few lanes to be finished.", fix)
+        return Check("lanes", "fault", f"Added or skipped tasks that are in too few lanes: {short:,}.", fix)
     detail = f"Tasks left: {', '.join(f'{email} {len(lane):,}' for email, lane in lanes.items())}."
     return Check("lanes", "ok", detail) if all(lanes.values()) else Check("lanes", "note", detail, fix)
 

@@ -80,7 +80,7 @@ def _check_stranded(snapshot: Snapshot, unfinished: Sequence[Json], at_work: Col
         return Check(name, "fault", f"{_named(tasks)} too few labels, and Label All Tasks serves them to nobody.", fix)
     skipped = {task["id"] for task in unfinished if any(each["was_cancelled"] for each in task["annotations"])}
     if tasks := [task for task in beyond(at_work, fields["skip_queue"]) if task in skipped]:
-        detail = f"{_named(tasks)} been skipped or labelled by everyone at work here, and need more labels."
+        detail = f"{_named(tasks)} too few labels, and everyone at work here has skipped or labelled them."
         return Check(name, "note", detail, "Ask another member to press Label All Tasks.")
     return Check(name, "ok", "Every unfinished task can be served to someone.")
 

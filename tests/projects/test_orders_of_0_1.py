@@ -72,9 +72,9 @@ def test_an_order_that_was_undone_stays_undone(studio, old_project):
     project, _ = old_project()
     studio.update_project(project.id, **FIRST)
     assert not faults(project)
-    assert "nothing to undo" in command("reorder", project, "--undo")
     command("clear-ranks", project, "--nobody-working")
     assert versions(studio, project) == {}
+    assert "nothing to undo" in command("reorder", project, "--undo")
 
 
 def test_lanes_stay_whole_and_a_task_that_skips_had_stranded_is_served(studio, old_project, team):

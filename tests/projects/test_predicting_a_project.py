@@ -57,7 +57,7 @@ def test_pushed_pre_labels_show_and_leave_the_order_alone(ato, studio, new_proje
 def test_an_interrupted_push_is_resumed(studio, proxy, new_project, monkeypatch):
     monkeypatch.setattr("ato.studio.queue.carriers.MOST_PREDICTIONS", 20)
     project, client = new_project(labelled_tasks(140, 80)), Studio.from_environment()
-    proxy.faults.append(Fault("POST", "/import/predictions", applied=True, after=1))
+    proxy.faults.append(Fault("POST", "/import/predictions", 403, after=2))
     with pytest.raises(AtoError):
         ProjectPredictions(client, project, None, Options()).push("ato")
     assert ProjectPredictions(client, project, None, Options()).push("ato")["unchanged"] == 40

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Timer
 
-import httpx
 import pytest
 
 from ato.backend.jobs.queue import PROJECTS, live_workers, open_queue
@@ -87,15 +86,7 @@ def test_every_write_may_fail_once_before_or_after_it_is_applied(studio, new_pro
 
 def test_an_upload_that_a_proxy_gives_up_on_and_then_delivers_is_sent_once(studio, new_project, proxy):
     project = new_project(reviews(12))
-    forward = proxy._http.send
-
-    def deliver_late(request):
-        if not request.url.path.endswith(UPLOAD):
-            return forward(request)
-        Timer(2, forward, [request]).start()
-        return httpx.Response(504, content=b"<html>Gateway Time-out</html>")
-
-    proxy._http.send = deliver_late
+    proxy.faults.append(Fault("POST", UPLOAD, 504, late=True, before=Timer(2, proxy.deliver_late).start))
     command("reorder", project)
     assert sum(UPLOAD in path for _, path in proxy.requests) == 1
     assert versions(studio, project)["ato"] == len(queue(studio, project)) == 12

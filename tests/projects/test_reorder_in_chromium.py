@@ -4,8 +4,20 @@ import re
 
 from ato.studio.api.views import BUTTON
 from tests import browser
-from tests.queues import checks, command, faults, follow_the_fixes, giving_lanes_to, labellers, lanes, listed, work
-from tests.reviews import reviews
+from tests.queues import (
+    checks,
+    command,
+    faults,
+    follow_the_fixes,
+    giving_lanes_to,
+    labellers,
+    lanes,
+    listed,
+    queue,
+    settings_of,
+    work,
+)
+from tests.reviews import rating, reviews
 
 WITH_DEFAULT = """<View><Text name="text" value="$text"/><Choices name="spam" toName="text">
 <Choice value="Fine" selected="true"/><Choice value="Spam"/></Choices></View>"""
@@ -43,6 +55,33 @@ def test_a_lane_its_skips_and_the_tab_that_the_project_opens_on(studio, new_proj
     for each in team[1:3]:
         work(each, project, 8, lanes(studio, project)[each.email])
     assert [(len(each), len(set(each))) for each in labellers(studio, project).values()] == [(2, 2)] * 8
+
+
+def test_the_order_and_the_pre_labels_outlive_the_settings_pages(studio, studio_server, new_project, team, page):
+    tasks = [{"data": row, "predictions": [{"result": rating(4), "model_version": "theirs"}]} for row in reviews(5)]
+    project = new_project(tasks)
+    studio.update_project(project.id, model_version="theirs")
+    first = settings_of(studio, project)
+    command("reorder", project)
+    browser.log_in(page, studio.url, studio_server.login.email, studio_server.login.password)
+
+    def save(part, text):
+        page.goto(f"{studio.url}/projects/{project.id}/settings{part}")
+        page.get_by_text(text).first.click()
+        page.wait_for_load_state("networkidle")
+        with page.expect_response(lambda response: response.request.method == "PATCH"):
+            page.get_by_role("button", name="Save").click()
+
+    save("", "Project Name")
+    assert not faults(project)
+    for part, text in (("", "Random sampling"), ("/annotation", "Use predictions to prelabel tasks")):
+        save(part, text)
+        follow_the_fixes(project)
+    save("/annotation", "Use predictions to prelabel tasks")
+    task = team[0].next_task(project.id)
+    assert (task["id"], task["predictions"][-1]["result"]) == (queue(studio, project)[0], rating(4))
+    command("reorder", project, "--undo")
+    assert settings_of(studio, project) == first
 
 
 def test_annotations_made_from_carriers_are_found_and_deleted(studio, studio_server, new_project, team, page):
