@@ -8,10 +8,12 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
+from ato.corpus.codebook import Codebook
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.streams import reading_text
 from ato.corpus.scale import Kind, Scale
 from ato.runtime.json_types import Json
+from ato.studio.codebooks import codebook_of
 from ato.studio.controls.control import Control
 from ato.studio.controls.registry import read_control, read_defaults
 
@@ -71,6 +73,7 @@ class LabelConfig:
         answer_scales: The values that controls of any kind can take, each with its control's name.
         fields: All the task data that the page shows.
         misread: Values, such as `$größe`, that the page does not read as the key that they are meant to be.
+        codebooks: What each control with named answers says of them, after the control's name.
     """
 
     texts: tuple[TextField, ...]
@@ -81,6 +84,7 @@ class LabelConfig:
     fields: tuple[DataField, ...] = ()
     misread: tuple[str, ...] = ()
     defaults: tuple[Json, ...] = ()
+    codebooks: tuple[tuple[str, Codebook], ...] = ()
 
     @classmethod
     def parse(cls, xml: str) -> Self:
@@ -105,7 +109,12 @@ class LabelConfig:
             data_keys=tuple(dict.fromkeys(field.key for field in fields)),
             fields=fields,
             misread=tuple(filter(None, map(_misread, root.iter()))),
+            codebooks=tuple((element.attrib["name"], book) for element in answers if (book := codebook_of(element))),
         )
+
+    def codebook(self, control_name: str) -> Codebook | None:
+        """The names, aliases, hints and parents of a control's answers. Its labels are those of the control's scale."""
+        return dict(self.codebooks).get(control_name)
 
     def require_readable_keys(self) -> None:
         if self.misread:

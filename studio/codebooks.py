@@ -1,0 +1,37 @@
+"""What a label config says of its classes, as a codebook."""
+
+from xml.etree.ElementTree import Element
+
+from ato.corpus.codebook import STEP, Codebook, Entry
+from ato.studio.controls.choices import choice_paths, stored_name
+
+EXAMPLES = "Examples: "
+"""In a hint, it starts a line with the examples, which `BETWEEN` parts."""
+BETWEEN = " | "
+
+
+def codebook_of(control: Element) -> Codebook | None:
+    """That of a Choices, Taxonomy or Labels tag, with names in lower case. Each label is what an answer stores."""
+    paths = [*choice_paths(control), *((label,) for label in control.iter("label"))]
+    classes: list[Entry] = []
+    groups: list[Entry] = []
+    for path in paths:
+        is_group = control.get("leafsonly") == "true" and path[-1].find(".//choice") is not None
+        if stored_name(path[-1]):
+            (groups if is_group else classes).append(_entry(path, control.tag == "taxonomy"))
+    return Codebook(tuple(classes), tuple(groups)) if classes else None
+
+
+def _entry(path: tuple[Element, ...], stores_path: bool) -> Entry:
+    """`code` and `parent` are attributes of ato's own, which Label Studio keeps and ignores."""
+    *above, tag = path
+    description, _, examples = f"\n{tag.get('hint', '')}".partition(f"\n{EXAMPLES}")
+    parents = tuple(step.get("value", "") for step in above) or tuple(filter(None, tag.get("parent", "").split(STEP)))
+    return Entry(
+        name=tag.get("value", "").removeprefix(STEP.join((*parents, ""))),
+        code=tag.get("code") or tag.get("alias", ""),
+        description=description.strip(),
+        examples=tuple(filter(None, examples.split(BETWEEN))),
+        parents=parents,
+        label=STEP.join(map(stored_name, path)) if stores_path else stored_name(tag),
+    )
