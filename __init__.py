@@ -4,18 +4,20 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ato.analysis.saved_model import load
     from ato.corpus.documents import read_documents
     from ato.corpus.errors import AtoError
     from ato.models.text_estimators import TextClassifier, TextRegressor
     from ato.ordering import order
 
 __version__ = "0.2.0"
-__all__ = ["AtoError", "TextClassifier", "TextRegressor", "order", "read_documents"]
+__all__ = ["AtoError", "TextClassifier", "TextRegressor", "load", "order", "read_documents"]
 
 _MODULES = {
     "AtoError": "corpus.errors",
     "TextClassifier": "models.text_estimators",
     "TextRegressor": "models.text_estimators",
+    "load": "analysis.saved_model",
     "order": "ordering",
     "read_documents": "corpus.documents",
 }

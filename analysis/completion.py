@@ -1,25 +1,22 @@
 """Finishing a partly labelled corpus: predictions for the texts without a label, as cells of a table."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ato.analysis.examples import Examples
-from ato.analysis.unlabelled import learn_for_unlabelled
 from ato.corpus.documents import Documents
 from ato.corpus.labels import Labels
 from ato.corpus.scale import Scale
 from ato.corpus.spellings.column import Spelling
 from ato.corpus.tables.names import added_names
-from ato.corpus.tables.table import Row
+from ato.corpus.tables.table import Row, Table
 from ato.corpus.writing import write_table
 from ato.models.calibration.forecast import Suggestion
 from ato.models.explanation import Explainer
-from ato.models.features import CHUNK_DOCUMENTS, CorpusFeatures
-from ato.models.learning import Learner
-from ato.models.registry import check_model
+from ato.models.features import CHUNK_DOCUMENTS, Reader
+from ato.models.learning import Forecaster
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 
@@ -41,13 +38,18 @@ class Detail:
 
 @dataclass(frozen=True)
 class Predictor:
-    """A fitted model that writes its answers in the user's spelling."""
+    """A fitted model that writes its answers in the user's spelling.
 
-    corpus: CorpusFeatures
-    learner: Learner
+    Attributes:
+        whether: For a control that is often left empty: its first class is that the control is answered.
+    """
+
+    corpus: Reader
+    learner: Forecaster
     scale: Scale
     spelling: Spelling
     detail: Detail
+    whether: Forecaster | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -68,12 +70,14 @@ class Predictor:
                 features = self.corpus.transform(texts[start : start + CHUNK_DOCUMENTS])
                 forecast = self.learner.forecast(features)
                 words = explainer.words(features, forecast, self.detail.n_words) if explainer else None
+                answered = self.whether.forecast(features).probabilities if self.whether else None
                 for row, suggestion in enumerate(forecast.suggestions()):
                     cells: Row = {"confidence": round(suggestion.confidence, 4)}
                     if suggestion.confidence >= self.detail.min_confidence:
                         cells |= self._answer(suggestion) | ({"words": ", ".join(words[row])} if words else {})
                     chances = suggestion.probabilities or {}
-                    yield cells | {name: round(chances[choice], 4) for choice, name in probability_columns.items()}
+                    cells |= {name: round(chances[choice], 4) for choice, name in probability_columns.items()}
+                    yield cells if answered is None else self._or_empty(cells, float(answered[row, 0]))
                 advance(len(features))
 
     def _answer(self, suggestion: Suggestion) -> Row:
@@ -84,47 +88,33 @@ class Predictor:
             cells["interval_low"], cells["interval_high"] = map(self.spelling.write, suggestion.interval)
         return cells
 
+    def _or_empty(self, cells: Row, chance: float) -> Row:
+        """A prediction for a control that is answered with this chance, and is otherwise left empty."""
+        confidence = round(cells["confidence"] * chance if chance >= 0.5 else 1 - chance, 4)
+        answer = {} if confidence < self.detail.min_confidence else cells if chance >= 0.5 else {"prediction": None}
+        return answer | {"confidence": confidence}
+
     def _probability_columns(self) -> dict[Any, str]:
-        choices = self.learner.held_out.choices if self.detail.probabilities else ()
+        choices = self.learner.response.choices if self.detail.probabilities else ()
         return {choice: f"p_{choice}" if isinstance(choice, str) else f"p_{choice:g}" for choice in choices}
-
-
-def learn_from_file(
-    documents: Documents,
-    labels: Labels,
-    detail: Detail,
-    *,
-    group: str | None,
-    model: str,
-    encoder: str | None,
-    n_topics: int | None,
-    seed: int,
-    for_own_rows: bool = False,
-    allow_sorted: bool = False,
-) -> Predictor:
-    """With `for_own_rows`, the quality and the confidence are those for the file's own unlabelled rows."""
-    check_model(model, labels.scale.kind)
-    examples = Examples.of(documents, labels, group, encoder, n_topics, seed)
-    if not for_own_rows:
-        learner = examples.learn(model, seed)
-    else:
-        learner = learn_for_unlabelled(documents, examples, model, seed, allow_sorted=allow_sorted)
-    return Predictor(examples.corpus, learner, examples.labels.scale, examples.labels.spelling, detail)
 
 
 def write_completed(output: Path, documents: Documents, labels: Labels, predictor: Predictor) -> Json:
     """Write every row of the file, in its order, with predictions for those without a label. Gives the counts."""
-    table = documents.table
-    names = added_names(predictor.columns, table.columns)
+    unlabelled = [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]
+    answers, first = predictor.cells(unlabelled), predictor.columns[0]
+    added = (next(answers) if label is None else {} for label in labels.values)
+    return write_added(output, documents.table, predictor.columns, ((cells, first in cells) for cells in added))
+
+
+def write_added(output: Path, table: Table, columns: list[str], added: Iterable[tuple[Row, bool]]) -> Json:
+    """`added` has each row's cells of `columns`, none if it is labelled, and whether they hold a prediction."""
+    names = added_names(columns, table.columns)
     tally = Counter(labelled=0, predicted=0, held_back=0)
-    answers = predictor.cells(
-        [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]
-    )
 
     def rows() -> Iterator[Row]:
-        for row, label in zip(table.rows, labels.values, strict=True):
-            cells = next(answers) if label is None else {}
-            tally["labelled" if not cells else "predicted" if predictor.columns[0] in cells else "held_back"] += 1
+        for row, (cells, is_predicted) in zip(table.rows, added, strict=True):
+            tally["labelled" if not cells else "predicted" if is_predicted else "held_back"] += 1
             yield row | {name: cells.get(ours) for ours, name in names.items()}
 
     write_table(output, [*table.columns, *names.values()], rows())

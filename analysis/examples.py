@@ -41,12 +41,20 @@ class Examples:
 
     @classmethod
     def of(
-        cls, documents: Documents, labels: Labels, group: str | None, encoder: str | None, topics: int | None, seed: int
+        cls,
+        documents: Documents,
+        labels: Labels,
+        group: str | None,
+        encoder: str | None,
+        topics: int | None,
+        seed: int,
+        *,
+        lone_terms: bool = True,
     ) -> Self:
         """`group` names the column whose equal rows are held out together."""
         _check_varied(labels)
         groups = _read_groups(documents.table, group)
-        corpus = CorpusFeatures.fit(documents.texts, encoder, topics, seed)
+        corpus = CorpusFeatures.fit(documents.texts, encoder, topics, seed, lone_terms=lone_terms)
         labels, rows = choose_reading(documents, labels, seed, corpus)
         values: list[Any] = [labels.values[row] for row in rows]
         features = corpus.transform([documents.texts[row] for row in rows])

@@ -15,6 +15,7 @@ PARTS = (
     ["topics"],
     ["refit"],
     ["refit", "--labels", "50000"],
+    ["saved_model"],
     ["files"],
     ["simulation"],
     ["serving"],

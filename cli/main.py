@@ -22,6 +22,7 @@ from ato.cli import (
     simulate,
     status,
     study,
+    train,
     up,
 )
 from ato.corpus.errors import AtoError
@@ -35,7 +36,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in (
-    up, importing, reorder, serve, connect, status, labels, export, report, study, order, predict, evaluate, simulate
+    up, importing, reorder, serve, connect, status, labels, export, report, study, order,
+    predict, train, evaluate, simulate,
 ):  # fmt: skip
     app.add_typer(module.app)
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ato.corpus.errors import AtoError
 from ato.models.registry import MODEL_NAMES
 from ato.runtime import limits
 
@@ -34,6 +35,15 @@ NoHeader = Annotated[
 LabelColumn = Annotated[
     list[str],
     typer.Option("--label", metavar="COL", help="The label column. Repeat it if each tag has a column of 1 and 0."),
+]
+LabelOrControl = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label",
+        metavar="COL",
+        help="The label column. Repeat it if each tag has a column of 1 and 0. "
+        "For a project, one control in place of all.",
+    ),
 ]
 Unlabelled = Annotated[
     list[str] | None,
@@ -94,3 +104,21 @@ def was_typed(context: typer.Context, name: str) -> bool:
     """Whether the user gave the option, even with its default value."""
     source = context.get_parameter_source(name)
     return source is not None and source.name == "COMMANDLINE"
+
+
+def typed_flags(context: typer.Context, *names: str) -> list[str]:
+    """The flags of those of these options that the user gave."""
+    return [f"--{name.replace('_', '-')}" for name in names if was_typed(context, name)]
+
+
+def check_file_or_project(context: typer.Context) -> None:
+    """For a command that learns from FILE with --label, or from --project."""
+    file, project, label = (context.params[name] for name in ("file", "project", "label"))
+    if (file is None) == (project is None):
+        raise AtoError("Give either FILE with --label, or --project.")
+    if file is not None and not label:
+        raise AtoError("A file needs --label, to name its label column.")
+    for_files = "text", "kind", "group", "encoding", "no_header", "unlabelled", "keep_label", "allow_sorted"
+    given = typed_flags(context, *for_files) + ["a second --label"] * (len(label or ()) > 1)
+    if project is not None and given:
+        raise AtoError(f"A project's label config says how to read it. Leave out {' and '.join(given)}.")

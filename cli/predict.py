@@ -9,6 +9,8 @@ import typer
 
 from ato.cli import options, printing
 from ato.corpus.errors import AtoError
+from ato.corpus.tables.names import printable
+from ato.models.registry import check_model
 
 if TYPE_CHECKING:
     from ato.analysis.completion import Detail
@@ -16,21 +18,19 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+FOR_LEARNING = "model", "kind", "unlabelled", "keep_label", "group", "allow_sorted", "topics"
 UNEARNED = "Warning: these predictions may be no better than a constant guess. Label more documents."
 
 
 @app.command()
 def predict(
+    context: typer.Context,
     file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A partly labelled file.")] = None,
     project: options.OptionalProject = None,
-    label: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--label",
-            metavar="COL",
-            help="The label column. Repeat it if each tag has a column of 1 and 0. "
-            "For a project, one control in place of all.",
-        ),
+    label: options.LabelOrControl = None,
+    model_file: Annotated[
+        Path | None,
+        typer.Option("--model-file", metavar="MODEL", help="Predict every row of FILE with a model from `ato train`."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="OUT", help="Where to write; the ending picks the format.")
@@ -63,17 +63,14 @@ def predict(
     as_json: options.AsJson = False,
 ) -> None:
     """Learn from the labelled documents of a file or a project, and predict the others."""
-    if (file is None) == (project is None):
-        raise AtoError("Give either FILE with --label, or --project.")
-    if file is not None and (not label or push):
-        raise AtoError("A file needs --label, to name its label column, and cannot take --push.")
-    for_files = {
-        "--text": text, "--kind": kind, "--group": group, "--encoding": encoding, "--no-header": no_header,
-        "--unlabelled": unlabelled, "--keep-label": keep_label, "--allow-sorted": allow_sorted,
-        "a second --label": (label or [])[1:],
-    }  # fmt: skip
-    if project is not None and (given := [flag for flag, value in for_files.items() if value]):
-        raise AtoError(f"A project's label config says how to read it. Leave out {' and '.join(given)}.")
+    if model_file is None:
+        options.check_file_or_project(context)
+    elif file is None or project is not None:
+        raise AtoError("--model-file needs a FILE to predict, and no --project.")
+    elif given := options.typed_flags(context, *FOR_LEARNING) + ["a second --label"] * (len(label or ()) > 1):
+        raise AtoError(f"The model in --model-file is trained already. Leave out {' and '.join(given)}.")
+    if file is not None and push:
+        raise AtoError("A file cannot take --push, which writes into a project. Give -o OUT.")
     if output is None and not push:
         raise AtoError("Give -o OUT to say where to write" + (", or --push." if project else "."))
     from ato.backend.options import Options
@@ -81,7 +78,7 @@ def predict(
 
     chosen = Options(model, encoder, topics, min_confidence, seed)
     if output is not None:
-        check_output(output, file)
+        check_output(output, file, model_file)
     from ato.analysis import completion
 
     detail = completion.Detail(min_confidence, words, probabilities)
@@ -90,28 +87,34 @@ def predict(
             *_from_project(project, label[0] if label else None, output, push, replace, chosen, detail), as_json
         )
         return
-    assert file and label and output
+    assert file and output
+    if model_file is not None:
+        from ato.analysis.saved_model import load
+        from ato.corpus.tables.reading import read_table
+
+        saved = load(model_file, label=label[0] if label else None, encoder=encoder)
+        documents = saved.documents_of(read_table(file, encoding=encoding, header=not no_header), text, not no_header)
+        cells = saved.cells(documents.texts, detail)
+        counts = completion.write_added(output, documents.table, saved.columns(detail), cells)
+        _say_renamed(file, counts["columns"])
+        if not all(figures.get("earned") for figures in saved.quality.values()):
+            printing.message(UNEARNED)
+        printing.result(counts | {"quality": saved.quality}, [*saved.file.summary(), _written(counts, output)], as_json)
+        return
+    assert label
+    from ato.analysis.examples import Examples
+    from ato.analysis.unlabelled import learn_for_unlabelled
     from ato.corpus.documents import read_documents
     from ato.studio.exports.labelled import find_labels
 
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
     labels = find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ())
-    predictor = completion.learn_from_file(
-        documents,
-        labels,
-        detail,
-        group=group,
-        model=model,
-        encoder=encoder,
-        n_topics=topics,
-        seed=seed,
-        for_own_rows=True,
-        allow_sorted=allow_sorted,
-    )
-    facts, quality = completion.write_completed(output, documents, labels, predictor), predictor.learner.quality
-    for ours, name in facts["columns"].items():
-        if name != ours:
-            printing.message(f"{file} has its own column {ours}, so the new one is called {name}.")
+    check_model(model, labels.scale.kind)
+    examples = Examples.of(documents, labels, group, encoder, topics, seed)
+    learner = learn_for_unlabelled(documents, examples, model, seed, allow_sorted=allow_sorted)
+    predictor = completion.Predictor(examples.corpus, learner, examples.labels.scale, examples.labels.spelling, detail)
+    facts, quality = completion.write_completed(output, documents, labels, predictor), learner.quality
+    _say_renamed(file, facts["columns"])
     if not facts["predicted"] + facts["held_back"]:
         printing.message(
             "No row is unlabelled, so there was nothing to predict. Empty the label of the rows to predict."
@@ -152,6 +155,12 @@ def _from_project(
         if not all(quality.earned for quality in qualities.values()):
             printing.message(UNEARNED)
     return facts, lines
+
+
+def _say_renamed(file: Path, names: dict[str, str]) -> None:
+    for ours, name in names.items():
+        if name != ours:
+            printing.message(printable(f"{file} has its own column {ours}, so the new one is called {name}."))
 
 
 def _written(tally: Mapping[str, int], output: Path) -> str:

@@ -1,10 +1,9 @@
 """`ato predict --project`: finish a project's labelling into a file, or into the project as pre-labels."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +12,22 @@ from ato.analysis.unlabelled import for_unlabelled
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.corpus import FIELDS
-from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Kind, Label
-from ato.corpus.spellings.column import Spelling
+from ato.corpus.scale import Label
 from ato.corpus.tables.names import added_names
 from ato.corpus.writing import write_table
 from ato.models.features import CHUNK_DOCUMENTS
 from ato.models.learning import Learner
 from ato.models.quality import Quality
-from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.connecting import check_nothing_is_hidden
 from ato.projects.reorder.settings import version_for_pre_labels
+from ato.projects.training import fit_project, spelling_of
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.answers.outdated import advice
 from ato.studio.api.client import Project, Studio
 from ato.studio.controls.control import NONE, Control
 from ato.studio.queue import carriers
 from ato.studio.texts import task_text
-
-log = logging.getLogger(__name__)
 
 
 class ProjectPredictions:
@@ -42,18 +36,11 @@ class ProjectPredictions:
     def __init__(self, studio: Studio, project: Project, control: str | None, options: Options) -> None:
         self._studio, self._project = studio, project
         self._store = Store(studio.url, project.uid)
-        wanted = chosen_controls(project, control)
-        fit = Trainer(studio, self._store, lambda: self._tasks).fit(project, options)
-        learners = {key: learner for key, learner in (fit.model.learners if fit else {}).items() if key in wanted}
-        names = [each.name for each in wanted]
-        stopped = [f"{each} {advice(project.id)}" for each in (fit.outdated if fit else ()) if each.control in names]
-        if fit is None or not learners:
-            unlabelled = f"Project {project.id} has no labels to learn from. Label some tasks first."
-            raise AtoError(next(iter(stopped), unlabelled))
-        for message in stopped:
-            log.warning("One control is not predicted. %s", message)
+        fit = fit_project(studio, project, control, options, lambda: self._tasks)
         self._corpus, self._examples = fit.corpus, fit.examples
-        learners = {key: self._for_unlabelled(key, learner, options.seed) for key, learner in learners.items()}
+        learners = {
+            key: self._for_unlabelled(key, learner, options.seed) for key, learner in fit.model.learners.items()
+        }
         self._model = replace(fit.model, learners=learners)
 
     @property
@@ -70,7 +57,14 @@ class ProjectPredictions:
         tasks = self._tasks
         theirs = list(dict.fromkeys(name for task in tasks for name in task["data"]))
         predictors = {
-            control: Predictor(self._corpus.features, learner, control.scale, _Cells(control), detail)
+            control: Predictor(
+                self._corpus.features,
+                learner,
+                control.scale,
+                spelling_of(control, learner),
+                detail,
+                self._model.whether.get(control),
+            )
             for control, learner in self._model.learners.items()
         }
         # With several controls, each one's columns start with its name.
@@ -127,11 +121,6 @@ class ProjectPredictions:
             [task_text(self._project.config, task) for task in self._tasks if (task["id"] in known) is wanted]
             for wanted in (True, False)
         )
-        for key, example in self._examples.items():
-            if example.labels.get(control.name) in learner.quality.wild:
-                log.warning(
-                    "Task %d: its %s is far from every other, so it is not learnt from or scored.", key, control.name
-                )
         return for_unlabelled(learner, self._corpus.features, control.scale, labelled, others, seed)
 
     def _known(self, control: Control) -> dict[int, Label]:
@@ -144,17 +133,9 @@ class ProjectPredictions:
     def _cells(self, tasks: list[Json], control: Control, predictor: Predictor) -> Iterator[Json]:
         known = self._known(control)
         texts = [task_text(self._project.config, task) for task in tasks if task["id"] not in known]
-        answers: Iterator[Json] = predictor.cells(texts)
-        if control in self._model.whether:
-            chances = self._chances_of_an_answer(control, texts)
-            answers = map(partial(_or_empty, predictor.detail.min_confidence), answers, chances)
+        answers = predictor.cells(texts)
         for task in tasks:
             yield {"label": control.cell(known[task["id"]])} if task["id"] in known else next(answers)
-
-    def _chances_of_an_answer(self, control: Control, texts: list[str]) -> Iterator[float]:
-        for start in range(0, len(texts), CHUNK_DOCUMENTS):
-            features = self._corpus.features.transform(texts[start : start + CHUNK_DOCUMENTS])
-            yield from self._model.chances_of_an_answer(control, features)
 
 
 def version_to_push(studio: Studio, project: Project, replace_others: bool) -> str:
@@ -174,21 +155,3 @@ def _showing(task: Json, version: str) -> Any:
     """The page fills in the version's latest prediction."""
     ours = (prediction for prediction in task["predictions"] if prediction["model_version"] == version)
     return max(ours, key=lambda prediction: prediction["id"], default={"result": None})["result"]
-
-
-def _or_empty(min_confidence: float, cells: Json, chance: float) -> Json:
-    """A prediction for a control that is answered with this chance, and is otherwise left empty."""
-    confidence = round(cells["confidence"] * chance if chance >= 0.5 else 1 - chance, 4)
-    answer = {} if confidence < min_confidence else cells if chance >= 0.5 else {"prediction": None}
-    return answer | {"confidence": confidence}
-
-
-@dataclass(frozen=True)
-class _Cells(Spelling):
-    control: Control
-
-    def write(self, label: Label) -> Any:
-        return self.control.cell(label)
-
-    def write_estimate(self, estimate: float) -> Any:
-        return self.write(estimate) if self.control.scale.kind is Kind.DATE else round(estimate, 4)

@@ -98,7 +98,6 @@ OPERATIONS = {
     "at_most": Operation(lambda view, high: np.minimum(view, high), "dense", "dense in", {"high": "number"}),
     "sqrt": Operation(np.sqrt, "dense", "dense in"),
     "log": Operation(np.log, "dense", "dense in"),
-    "exp": Operation(np.exp, "dense", "dense in"),
     "log_sigmoid": Operation(lambda view: -np.logaddexp(0, -view), "dense", "dense in"),
     "softmax": Operation(_softmax, "dense", "dense in"),
 }

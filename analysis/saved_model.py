@@ -1,0 +1,147 @@
+"""Predicting with a model that `ato train` saved."""
+
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ato.analysis.completion import Detail, Predictor
+from ato.corpus.documents import Documents, documents_of
+from ato.corpus.errors import AtoError
+from ato.corpus.tables.links import is_url
+from ato.corpus.tables.names import folded, listed, printable, quoted
+from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.values import as_text
+from ato.models.inputs import as_texts
+from ato.models.saved.model_file import ModelFile, Question
+from ato.runtime.json_types import Json
+
+DAMAGE = (
+    ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError, EOFError, SyntaxError,
+    tokenize.TokenError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
+"""What reading a damaged file, or computing with its numbers, can raise."""
+
+
+@dataclass(frozen=True, repr=False)
+class SavedModel:
+    """What `ato.load` gives. Texts are a list, a Series or a DataFrame with one column."""
+
+    path: Path
+    file: ModelFile
+
+    @property
+    def quality(self) -> dict[str, Json]:
+        """The figures on held-out labels, for each label column or control."""
+        return {question.name: question.quality for question in self.file.questions}
+
+    def predict(self, texts: Iterable[str]) -> list[Any]:
+        """Each text's label, spelled as in training. With several controls, each text has a dict of them."""
+        texts = _readable(texts)
+        found = {
+            question.name: [self._prediction(question, cells) for cells in self._cells(question, texts, Detail())]
+            for question in self.file.questions
+        }
+        if len(found) == 1:
+            return found.popitem()[1]
+        return [dict(zip(found, labels, strict=True)) for labels in zip(*found.values(), strict=True)]
+
+    def predict_rows(
+        self, texts: Iterable[str], *, min_confidence: float = 0.0, words: int = 0, probabilities: bool = False
+    ) -> list[Row]:
+        """For each text, the columns that `ato predict --model-file` adds with these options."""
+        detail = Detail(min_confidence, words, probabilities)
+        empty = dict.fromkeys(self.columns(detail))
+        return [empty | cells for cells, _ in self.cells(texts, detail)]
+
+    def columns(self, detail: Detail) -> list[str]:
+        return [
+            self._prefix(question) + column
+            for question in self.file.questions
+            for column in self._predictor(question, detail).columns
+        ]
+
+    def cells(self, texts: Iterable[str], detail: Detail) -> Iterator[tuple[Row, bool]]:
+        """For each text in turn, the filled `columns`, and whether any prediction was sure enough to give."""
+        texts, questions = _readable(texts), self.file.questions
+        for answers in zip(*(self._cells(question, texts, detail) for question in questions), strict=True):
+            pairs = zip(questions, answers, strict=True)
+            row = {self._prefix(question) + name: cell for question, cells in pairs for name, cell in cells.items()}
+            yield row, any(name.startswith("prediction") for cells in answers for name in cells)
+
+    def documents_of(self, table: Table, text: str | None, header: bool) -> Documents:
+        """From the column `text`, or else those that the model was trained on, or else the one that looks right."""
+        trained = self.file.text_columns
+        if text is not None or not trained or not all(len(table.matches(name)) == 1 for name in trained):
+            return documents_of(table, text, header)
+        names = list(map(table.find, trained))
+        if len(names) == 1:
+            return documents_of(table, names[0])
+        rows = zip(*map(table.values, names), strict=True)
+        texts = ["\n".join(as_text(cell) for cell in row if not is_url(cell)) for row in rows]
+        return Documents(table, names[0], texts, texts)
+
+    def __repr__(self) -> str:
+        return f"ato.load({str(self.path)!r})"
+
+    def _prefix(self, question: Question) -> str:
+        return f"{question.name}_" if len(self.file.questions) > 1 else ""
+
+    def _predictor(self, question: Question, detail: Detail) -> Predictor:
+        reader = self.file.reader
+        return Predictor(reader, question.forecaster, question.scale, question.spelling, detail, question.whether)
+
+    def _prediction(self, question: Question, cells: Row) -> Any:
+        tags = question.spelling.columns
+        return {tag: cells[f"prediction_{tag}"] for tag in tags} if tags else cells["prediction"]
+
+    def _cells(self, question: Question, texts: list[str], detail: Detail) -> Iterator[Row]:
+        try:
+            for cells in self._predictor(question, detail).cells(texts):
+                if not 0 <= cells["confidence"] <= 1:
+                    raise ValueError("its numbers give no confidence")
+                yield cells
+        except DAMAGE as error:
+            raise _damaged(self.path, error) from error
+
+
+def load(path: str | PathLike[str], *, label: str | None = None, encoder: str | None = None) -> SavedModel:
+    """Open a model that `ato train` saved.
+
+    Args:
+        label: One of its controls, in place of all.
+        encoder: The name or folder of the sentence encoder that it was trained with, if ato does not find it.
+    """
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise AtoError(f"There is no model file {path}. `ato train` makes one.")
+    try:
+        file = ModelFile.read(path, encoder)
+    except (*DAMAGE, OSError) as error:
+        raise _damaged(path, error) from error
+    questions = [each for each in file.questions if label is None or folded(each.name) == folded(label)]
+    if not questions:
+        names = listed([question.name for question in file.questions])
+        raise AtoError(f"{path} does not predict {quoted(label)}. Leave out --label, or give it one of: {names}.")
+    model = SavedModel(path, replace(file, questions=questions))
+    with np.errstate(all="ignore"):
+        model.predict_rows([""], probabilities=True)
+    return model
+
+
+def _readable(texts: Iterable[str]) -> list[str]:
+    """A bare URL counts as empty, as it does in a file."""
+    return ["" if is_url(text) else text for text in as_texts(texts)]
+
+
+def _damaged(path: Path, error: Exception) -> AtoError:
+    if isinstance(error, AtoError):
+        return error
+    reason = printable(str(error))[:100] or type(error).__name__
+    return AtoError(f"Cannot use the model {path}: {reason}. It may be damaged: copy it again, or train again.")

@@ -1,0 +1,68 @@
+"""`ato train`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ato.cli import options, printing
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    context: typer.Context,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The file to write, such as x.ato.")],
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A wholly or partly labelled file.")] = None,
+    project: options.OptionalProject = None,
+    label: options.LabelOrControl = None,
+    text: options.Text = None,
+    encoding: options.Encoding = None,
+    no_header: options.NoHeader = False,
+    kind: options.LabelKind = None,
+    unlabelled: options.Unlabelled = None,
+    keep_label: options.KeepLabel = None,
+    model: options.Model = "auto",
+    group: options.Group = None,
+    encoder: options.Encoder = None,
+    topics: options.Topics = None,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+) -> None:
+    """Learn from the labels of a file or a project, and save the model for `ato predict --model-file`."""
+    options.check_file_or_project(context)
+    from ato.backend.options import Options
+    from ato.corpus.writing import check_writable
+
+    chosen = Options(model, encoder, topics, seed=seed)
+    check_writable(output, file, example="model.ato")
+    if project is not None:
+        from ato.projects.training import model_to_keep
+        from ato.studio.api.client import Studio
+
+        studio = Studio.from_environment()
+        trained = model_to_keep(studio, studio.project(project), label[0] if label else None, chosen)
+    else:
+        from ato.analysis.examples import Examples
+        from ato.corpus.documents import read_documents
+        from ato.models.registry import check_model
+        from ato.models.saved.model_file import ModelFile, Question
+        from ato.studio.exports.labelled import find_labels
+
+        assert file and label
+        documents = read_documents(file, text, encoding=encoding, header=not no_header)
+        labels = find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ())
+        check_model(model, labels.scale.kind)
+        examples = Examples.of(documents, labels, group, encoder, topics, seed, lone_terms=False)
+        labels = examples.labels
+        question = Question.of(labels.column, labels.scale, labels.spelling, examples.learn(model, seed))
+        trained = ModelFile(examples.corpus, [question], [] if no_header else [documents.text_column])
+    trained.save(output)
+    if not all(question.quality["earned"] for question in trained.questions):
+        printing.message("Warning: this model may be no better than a constant guess. Label more documents.")
+    size = output.stat().st_size
+    facts = {"quality": {each.name: each.quality for each in trained.questions}, "output": str(output), "bytes": size}
+    use = f"ato predict FILE --model-file {shlex.quote(str(output))} -o OUT"
+    printing.result(facts, [*trained.summary(), f"Wrote {output} ({size / 1e6:.1f} MB). To use it: {use}"], as_json)

@@ -1,0 +1,76 @@
+"""How a saved model turns the members' blended scores into labels, with their confidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ato.corpus.scale import Kind, Scale
+from ato.models.calibration.choices import Classes, Ratings, likeliest
+from ato.models.calibration.forecast import Forecast
+from ato.models.calibration.multi_label import MultiLabel
+from ato.models.calibration.numbers import Numbers
+from ato.models.calibration.responses import MOST_CHOICES, Response
+from ato.models.formulas import Formula
+from ato.models.saved.archive import field, require
+from ato.models.saved.coding import Packer, Unpacker
+from ato.runtime.json_types import Json
+
+# The keys of the format, with their types and sizes: `c` is the number of choices and `m` that of scores.
+RATING = {"contrasts": "floats c m", "offsets": "floats c"}
+MULTI = {"may_be_empty": "flag", "gains": "floats c", "offsets": "floats c", "power": "number"}
+NUMBER = dict.fromkeys(("centre", "spread", "offset", "low", "high", "delta", "origin", "bend"), "number")
+NUMBER |= {"knots": "floats k", "widths": "floats k", "errors": "floats e"}
+GRID = dict.fromkeys(("low", "high", "step"), "bound")
+MOST_ERRORS = 1_000
+
+
+@dataclass(frozen=True)
+class SoftmaxClasses:
+    """Classes under any calibration that a formula on the view "scores" can express."""
+
+    choices: tuple[str, ...]
+    logits: Formula
+
+    def targets(self, labels: Sequence[Any]) -> np.ndarray:
+        return Classes(self.choices).targets(labels)
+
+    def forecast(self, blend: np.ndarray) -> Forecast:
+        return likeliest(self.logits.evaluate({"scores": blend}), self.choices)
+
+
+def pack_answer(response: Response, packer: Packer) -> Json:
+    if isinstance(response, Numbers):
+        grid = {name: getattr(response.scale, name) for name in GRID}
+        kind = Kind.DATE if response.scale.kind is Kind.DATE else Kind.NUMBER
+        return {"kind": kind, "grid": grid} | packer.constants({name: getattr(response, name) for name in NUMBER})
+    choices = list(response.choices)
+    if isinstance(response, Classes):
+        return {"kind": Kind.CLASS, "choices": choices, "logits": packer.formula(response.logits())}
+    kind, keys = (Kind.RATING, RATING) if isinstance(response, Ratings) else (Kind.MULTI, MULTI)
+    return {"kind": kind, "choices": choices} | packer.constants({name: getattr(response, name) for name in keys})
+
+
+def unpack_answer(data: Any, width: int, unpacker: Unpacker) -> tuple[Any, Scale]:
+    """A response to `width` scores, and its scale."""
+    require(field(data, "kind", str) in list(Kind), "the kind of label")
+    kind = Kind(data["kind"])
+    if kind in (Kind.NUMBER, Kind.DATE):
+        scale = Scale(kind, **unpacker.constants(field(data, "grid", dict), GRID, {}))
+        values = unpacker.constants(data, NUMBER, {})
+        require(width == 1 and len(values["errors"]) <= MOST_ERRORS, "a number's calibration")
+        return Numbers(scale, **values), scale
+    choices = tuple(field(data, "choices", list))
+    types = {int, float} if kind is Kind.RATING else {str}
+    require(choices and set(map(type, choices)) <= types and len(set(choices)) == len(choices), "the list of choices")
+    require(len(choices) <= MOST_CHOICES and (kind is Kind.RATING or width == len(choices)), "the number of choices")
+    scale, sizes = Scale(kind, choices), {"c": len(choices), "m": width}
+    if kind is Kind.RATING:
+        return Ratings(choices, **unpacker.constants(data, RATING, sizes)), scale
+    if kind is Kind.MULTI:
+        return MultiLabel(choices, **unpacker.constants(data, MULTI, sizes)), scale
+    logits, shape = unpacker.formula(field(data, "logits", dict), {"scores": ("dense", width)})
+    # One more logit may stand for the classes that no label had.
+    require(shape in [("dense", width), ("dense", width + 1)], "the number of logits")
+    return SoftmaxClasses(choices, logits), scale
