@@ -1,12 +1,12 @@
 """What a saved model holds, and the way to its file and back."""
 
 from dataclasses import asdict, dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from ato import __version__
 from ato.corpus.counts import Vocabulary
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Scale
@@ -66,7 +66,7 @@ class ModelFile:
         for name, view in reversed(reader.formulas.items()):
             used.update(view.views() if name in used else ())
         description = {
-            "made_by": f"ato {__version__}",
+            "made_by": f"ato {metadata.version('ato')}",
             "text_columns": self.text_columns,
             "encoder": _pack_encoder(reader.encoder) if reader.encoder and "encoder" in used else None,
             "views": {name: packer.formula(view) for name, view in reader.formulas.items() if name in used},
