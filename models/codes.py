@@ -15,6 +15,7 @@ MOST_LABELS = 500
 RENUMBERINGS = 50
 LEAST_DEVIATIONS = 2.0
 SHORT_SCALE = 11
+STARS = (1, 2, 3, 4, 5)
 RIDGE = Ridge({"words": 0.5, "usage": 1.0, "regions": 1.0}, 0.5)
 
 
@@ -66,5 +67,9 @@ def _classes_win(corpus: CorpusFeatures, features: Features, values: np.ndarray,
     commonest = np.unique(values, return_counts=True)[1].max()
     if right.sum() <= commonest + np.sqrt(commonest * (1 - commonest / len(values))):
         return False
-    rival = np.array(learn(corpus, features, values.tolist(), scale, seed=seed).held_out.labels) == values
-    return bool(right.sum() - rival.sum() > LEAST_DEVIATIONS * np.sqrt(np.sum(right != rival)))
+    rival = learn(corpus, features, values.tolist(), scale, seed=seed)
+    # Five stars are so much more usual than five codes that a good fit is enough for them.
+    if scale.choices and scale.choices == STARS[-len(scale.choices) :] and rival.quality.figures["pr2"] >= 0.9:
+        return False
+    rival_right = np.array(rival.held_out.labels) == values
+    return bool(right.sum() - rival_right.sum() > LEAST_DEVIATIONS * np.sqrt(np.sum(right != rival_right)))

@@ -1,3 +1,4 @@
+import json
 from datetime import date
 from pathlib import Path
 
@@ -8,14 +9,16 @@ from hypothesis import strategies as st
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import read_labels
 from ato.corpus.scale import Kind, Scale
+from ato.corpus.spellings import stored
 from ato.corpus.spellings.dates import format_days, parse_days
 from ato.corpus.tables.table import Table
 
 JANUARY_31 = 19_753.0
 
 
-def read(cells, kind=None, column="Label"):
-    return read_labels(Table(Path("in.csv"), [column], [{column: cell} for cell in cells]), column.lower(), kind)
+def read(cells, kind=None, column="Label", **options):
+    table = Table(Path("in.csv"), [column], [{column: cell} for cell in cells])
+    return read_labels(table, column.lower(), kind, **options)
 
 
 @pytest.mark.parametrize(
@@ -167,3 +170,71 @@ def test_a_doubtful_label_is_refused_with_its_row_and_the_fix(cells, kind, messa
 def test_a_number_too_large_to_square_is_refused_with_its_row():
     with pytest.raises(AtoError, match=r"row 2: .* beyond"):
         read([1, -1e200, 3])
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "first"),
+    [
+        (["2,14", "14", "2,27", "14,27", "27", "2,14", "2,27"], "multi", ("14", "2")),
+        (["2,14,27", "14"], "multi", ("14", "2", "27")),
+        (["2;14", "14"], "multi", ("14", "2")),
+        (["2 14", "14"], "multi", ("14", "2")),
+        ([[1, 0, 1], [0, 0, 0], [0, 1, 0]], "multi", ("1", "3")),
+        (["[1, 0]", "[0, 1]"], "multi", ("1",)),
+        ([[True, False], [False, False]], "multi", ("1",)),
+        (["1,0,0", "0,1,1"], "multi", ("1",)),
+        ([{"late": 1, "rude": 0}, {"late": 0, "rude": 1}], "multi", ("late",)),
+        ([[0], [0, 1], [1]], "multi", ("0",)),
+        (['[{"rating": 4}]', '[{"rating": 1}]'], "rating", 4),
+        ([[{"number": 3}], [{"number": 4}]], "number", 3),
+        ([[{"datetime": "2024-01-31"}]], "date", JANUARY_31),
+        ([[{"taxonomy": [["Shop", "late"]]}], [{"taxonomy": [["Site"]]}]], "class", "Shop > late"),
+        ([[{"taxonomy": [["Shop", "late"], ["Site"]]}], [{"taxonomy": [["Site"]]}]], "multi", ("Shop > late", "Site")),
+        (['{"choices": ["a", "b"]}', "a"], "multi", ("a", "b")),
+    ],
+)
+def test_each_layout_is_read_and_written_back_as_it_was_even_after_storage(cells, kind, first):
+    labels = read([*cells, None])
+    assert (labels.scale.kind, labels.values[0], labels.values[-1]) == (kind, first, None)
+    spelling = stored.from_json(json.loads(json.dumps(stored.to_json(labels.spelling))))
+    assert [spelling.write(label) for label in labels.values[:-1]] == cells
+
+
+def test_a_vector_as_numpy_prints_it_is_a_vector():
+    assert read(["[1 0 1]", "[0 1 0]"]).values == read(["[1. 0. 1.]", "[0. 1. 0.]"]).values == [("1", "3"), ("2",)]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["3,5", "5", "4,5", "4", "1,5", "2,5", "3,5"],
+        ["1,25", "2,5", "3,75", "1,5", "2,25", "3"],
+        [f"{whole},{tenth}" for whole in range(1, 6) for tenth in range(1, 6)],
+    ],
+)
+def test_decimal_commas_are_not_lists_of_codes(cells):
+    assert read(cells).values[0] == float(cells[0].replace(",", "."))
+
+
+def test_a_column_for_each_tag_is_one_answer():
+    rows = [{"late": "1", "rude": "0"}, {"late": "", "rude": "1"}, {"late": "0", "rude": "0"}, {"late": "", "rude": ""}]
+    table = Table(Path("in.csv"), ["late", "rude"], rows)
+    labels = read_labels(table, ["late", "rude"])
+    assert labels.values == [("late",), ("rude",), (), None]
+    assert labels.write(("rude",)) == {"late": "0", "rude": "1"}
+    assert read_labels(table, ["late", "rude"], unlabelled=["0,0"]).values[2] is None
+    rows[1]["rude"] = "very"
+    with pytest.raises(AtoError, match=r"row 2: .* one --label at a time"):
+        read_labels(table, ["late", "rude"])
+
+
+def test_the_user_says_which_cells_are_no_label():
+    assert read([0, -1, -1.0, 2, "N/A"], unlabelled=["-1"]).values == [0, None, None, 2, None]
+    assert read([["a"], []], unlabelled=["[]"]).values == [("a",), None]
+    assert read(["NA", "APAC", "N/A"], keep=["NA"]).values == ["NA", "APAC", None]
+
+
+def test_a_wild_value_does_not_stretch_the_scale():
+    assert read([1, 2, 3, 4, 5] * 4 + [55]).scale == Scale(Kind.RATING, (1, 2, 3, 4, 5))
+    assert read([-999, *range(10, 60), 9999]).scale == Scale(Kind.NUMBER, low=10, high=59, step=1)
+    assert read([0] * 40 + [1]).scale == Scale(Kind.RATING, (0, 1))
