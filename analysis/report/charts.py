@@ -1,99 +1,103 @@
-"""The report's plots, as SVG. Users' text never enters them: names are set by the page, where they can wrap."""
+"""The report's plots as shares of a frame, which the `plot` macro draws. The page's own colours then suit any theme."""
 
-import io
-import re
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
-
-import numpy as np
-from matplotlib import dates, style, ticker
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from ato.analysis.cost_model import LAST_PLACE
 from ato.runtime.json_types import Json
 
-INK, FAINT, RULE, ACCENT = "#1d2733", "#5d6b7a", "#e3e8ee", "#1f6feb"
-THEMED = {INK: "var(--ink)", FAINT: "var(--faint)", RULE: "var(--rule)", ACCENT: "var(--accent)"}
-"""matplotlib needs real colours. The page's own take their place, so that a chart follows the reader's theme."""
-STYLE = {
-    "figure.figsize": (4.6, 2.7),
-    "figure.constrained_layout.use": True,
-    "font.size": 10.5,
-    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
-    "text.color": INK,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "ato",
-    "axes.grid": True,
-    "axes.grid.axis": "y",
-    "axes.axisbelow": True,
-    "axes.edgecolor": FAINT,
-    "axes.labelcolor": FAINT,
-    "grid.color": RULE,
-    "xtick.color": FAINT,
-    "ytick.color": FAINT,
-    "ytick.left": False,
-    **{f"axes.spines.{side}": False for side in ("top", "left", "right")},
-}
+MOST_TICKS = 5
 
 
-def chart(name: str, data: Any) -> str:
-    """One of CHARTS as an <svg> element."""
-    with style.context(["default", STYLE]):
-        figure, file = Figure(), io.StringIO()
-        CHARTS[name](figure.add_subplot(), data)
-        figure.savefig(file, format="svg", transparent=True)
-    svg = re.sub(r"^.*?(?=<svg)|<metadata>.*?</metadata>|<style.*?</style>", "", file.getvalue(), flags=re.DOTALL)
-    # Several charts share the page, and an id must be used once.
-    svg = re.sub(r'(id="|url\(#|href="#)', rf"\1{name}-", svg)
-    return re.sub("|".join(THEMED), lambda colour: THEMED[colour[0]], svg)
+@dataclass(frozen=True)
+class Chart:
+    """Every position runs from 0 to 1, rightwards or upwards.
+
+    Attributes:
+        x_ticks, y_ticks: The text at each position.
+        points: x, then the height of the line and of the band's two edges.
+        bar_width: If there is one, the points are bars.
+        level: The height of a dashed line.
+    """
+
+    x_name: str
+    y_name: str
+    x_ticks: dict[float, str]
+    y_ticks: dict[float, str]
+    points: list[tuple[float, ...]]
+    bar_width: float = 0
+    level: float | None = None
 
 
-def _band(axes: Axes, points: Sequence[Json], *keys: str) -> None:
-    x, middle, low, high = ([point[key] for point in points] for key in keys)
-    axes.fill_between(x, low, high, color=ACCENT, alpha=0.16, linewidth=0)
-    axes.plot(x, middle, "o-", color=ACCENT, markersize=4.5, linewidth=1.8)
+def chart(name: str, data: Any) -> Chart:
+    return CHARTS[name](data)
 
 
-def _by_place(axes: Axes, points: Sequence[Json]) -> None:
-    _band(axes, points, "place", "median", "lower", "upper")
-    axes.set(xlabel="Place in a run of one topic", ylabel="Seconds", ylim=(0, None))
-    last = points[-1]["place"]
-    axes.set_xticks(
-        places := range(1, last + 1, 3 if last > 10 else 1), [f"{n}{'+' * (n == LAST_PLACE)}" for n in places]
+def _ticks(top: float, least_step: float = 0) -> list[float]:
+    """Round numbers from zero to `top` or just past it."""
+    rough = max((top or 1) / MOST_TICKS, least_step)
+    power = 10 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+    return [step * at for at in range(math.ceil((top or 1) / step) + 1)]
+
+
+def _framed(
+    names: tuple[str, str],
+    points: Sequence[Sequence[float]],
+    x_ticks: Mapping[float, str],
+    spell: str = "{:,.6g}",
+    has_bars: bool = False,
+    level: float | None = None,
+) -> Chart:
+    """Each point is x and one or more heights."""
+    xs = [*x_ticks, *(point[0] for point in points)]
+    margin = 0.5 if has_bars else (max(xs) - min(xs)) / 25 or 1
+    left, width = min(xs) - margin, max(xs) - min(xs) + 2 * margin
+    heights = _ticks(max(level or 0, *(y for point in points for y in point[1:])), least_step=has_bars)
+    return Chart(
+        *names,
+        x_ticks={(x - left) / width: text for x, text in x_ticks.items()},
+        y_ticks={y / heights[-1]: spell.format(y) for y in heights},
+        points=[((x - left) / width, *(y / heights[-1] for y in ys)) for x, *ys in points],
+        bar_width=max(0.7 / width, 0.003) if has_bars else 0,
+        level=None if level is None else level / heights[-1],
     )
 
 
-def _by_length(axes: Axes, points: Sequence[Json]) -> None:
-    _band(axes, points, "words", "median", "lower", "upper")
-    axes.set(xlabel="Words in the document", ylabel="Seconds", ylim=(0, None), xlim=(0, None))
+def _spreads(points: Sequence[Json], x: str) -> list[list[float]]:
+    return [[point[key] for key in (x, "median", "lower", "upper")] for point in points]
 
 
-def _by_day(axes: Axes, points: Sequence[Json]) -> None:
-    days, labels = np.array([date.fromisoformat(point["day"]) for point in points]), [one["labels"] for one in points]
-    axes.bar(days, labels, width=0.7, color=ACCENT, edgecolor=ACCENT, linewidth=0.6)
-    axes.xaxis.set_major_locator(dates.DayLocator(interval=(days[-1] - days[0]).days // 5 + 1))
-    axes.xaxis.set_major_formatter(dates.DateFormatter("%d %b" if (days[-1] - days[0]).days < 300 else "%b %Y"))
-    axes.yaxis.set_major_formatter("{x:,.0f}")
-    axes.yaxis.set_major_locator(ticker.MaxNLocator(5, integer=True))
-    axes.set(ylabel="Labels", ylim=(0, None))
+def _by_place(points: Sequence[Json]) -> Chart:
+    last = points[-1]["place"]
+    ticks: dict[float, str] = {n: f"{n}{'+' * (n == LAST_PLACE)}" for n in range(1, last + 1, 3 if last > 10 else 1)}
+    return _framed(("Place in a run of one topic", "Seconds"), _spreads(points, "place"), ticks)
 
 
-def _learning(axes: Axes, curve: Json) -> None:
-    _band(axes, curve["points"], "labels", "mean", "low", "high")
-    axes.axhline(curve["constant_guess"], color=FAINT, linestyle=(0, (4, 3)), linewidth=1.2)
-    axes.set_xscale("log")
-    axes.set_xticks(sizes := [point["labels"] for point in curve["points"]], [f"{size:,}" for size in sizes])
-    axes.minorticks_off()
-    top = 1.15 * max(curve["constant_guess"], *(point["high"] for point in curve["points"])) or 1
-    label = "Overlap" if curve["measure"].startswith("overlap") else curve["measure"].capitalize()
-    axes.set(xlabel="Labels learnt from", ylabel=label, ylim=(0, min(top, 1.02) if curve["is_share"] else top))
-    if curve["is_share"]:
-        axes.yaxis.set_major_formatter(ticker.PercentFormatter(1, decimals=0))
+def _by_length(points: Sequence[Json]) -> Chart:
+    ticks = {words: f"{words:,.0f}" for words in _ticks(points[-1]["words"], least_step=1)}
+    return _framed(("Words in the document", "Seconds"), _spreads(points, "words"), ticks)
 
 
-CHARTS: dict[str, Callable[[Axes, Any], None]] = {
+def _by_day(points: Sequence[Json]) -> Chart:
+    bars = [(date.fromisoformat(point["day"]).toordinal(), point["labels"]) for point in points]
+    first, last = bars[0][0], bars[-1][0]
+    days, pattern = range(first, last + 1, (last - first) // MOST_TICKS + 1), "%d %b" if last - first < 300 else "%b %Y"
+    return _framed(("", "Labels"), bars, {day: date.fromordinal(day).strftime(pattern) for day in days}, has_bars=True)
+
+
+def _learning(curve: Json) -> Chart:
+    points = [(math.log(one["labels"]), one["mean"], one["low"], one["high"]) for one in curve["points"]]
+    ticks = {math.log(one["labels"]): f"{one['labels']:,}" for one in curve["points"]}
+    name = "Overlap" if curve["measure"].startswith("overlap") else curve["measure"].capitalize()
+    spell = "{:.0%}" if curve["is_share"] else "{:,.6g}"
+    return _framed(("Labels learnt from", name), points, ticks, spell, level=curve["constant_guess"])
+
+
+CHARTS: dict[str, Callable[[Any], Chart]] = {
     "by_place": _by_place,
     "by_length": _by_length,
     "by_day": _by_day,

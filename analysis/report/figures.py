@@ -55,6 +55,10 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         rows = [replace(row, run_position=None, topic_switch=None) for row in rows]
     design, made_here = design_of(rows), [row for row in rows if not row.is_imported]
     seats, counted = ([], made_here) if design == "observed" else check_seats(rows, work.seat_sizes)
+    backlog = work.backlog
+    if size := sum(work.seat_sizes.values()):  # A survey is no document, and a study has no one next task.
+        left = size - len({row.task_id for row in rows if row.seat is not None})
+        backlog = queue.Backlog(size, left, left)
     modelled, agreeing = quality.model_figures(rows, work.main) if work.main else ({}, {})
     graded = counted
     if (main := work.main) and design == "paired":
@@ -64,9 +68,9 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         "headline": headline(counted, design, work.is_flat),
         "totals": times.totals(rows),
         **times.breakdowns(rows, counted, design),
-        "queue": queue.queue(made_here, work.backlog, seed),
+        "queue": queue.queue(made_here, backlog, seed),
         "topics": {str(topic): words for topic, words in work.topic_names.items()},
-        "progress": queue.progress(made_here, work.backlog),
+        "progress": queue.progress(made_here, backlog),
         **modelled,
         "suggestions": suggestions(made_here, agreeing),
         **quality.agreements(rows, work.questions),

@@ -141,7 +141,7 @@ def _model(report: Json) -> Iterator[Finding]:
         )
         answer = CURVE_VERDICTS[curve["verdict"]]
         if not curve["beats_constant_guess"]:
-            answer = "A model does not yet clearly beat always giving the usual answer."
+            answer = "A model that learns from these labels is not yet clearly better than giving the usual answer."
         yield Finding("learning", Weight.RESULT, answer, detail)
 
 

@@ -90,12 +90,13 @@ def _not_ordered(rows: Sequence[Annotation], served: Steps, is_flat: bool) -> Js
     elif served.rows:
         answer = "ato ordered this queue, but people did not get the tasks in that order, so there is no saving."
     else:
-        answer = "No labelled task carries a place in ato's order, so there is no saving to report."
+        answer = "There is no record that ato ordered this queue, so there is no saving to report."
     said = []
     if possible and possible.is_clear and possible.percent > 0:
+        answer += f" Ordering might save about {possible.percent:.0f}% of the time."
         said.append(
-            f"Ordering might save about {possible.percent:.0f}% of the time (95% interval: {possible.low:.0f}% to "
-            f"{possible.high:.0f}%), since labels took longer after a change of topic."
+            f"The 95% interval runs from {possible.low:.0f}% to {possible.high:.0f}%. "
+            "It rests on labels having taken longer after a change of topic."
         )
     elif possible:
         said.append(

@@ -47,7 +47,7 @@ def queue(annotations: Sequence[Annotation], backlog: Backlog | None, seed: int)
     strips.append(_strip("random", "Random order, for comparison", [placed[at].topic for at in drawn]))
     return {
         "steps": len(steps.rows),
-        "of_ordered_tasks": steps is served,
+        "of_ordered_tasks": steps is served and any(row.group is None for row in annotations),
         "switch_rate": steps.switch_rate,
         "random_switch_rate": steps.random_switch_rate,
         "strips": strips,

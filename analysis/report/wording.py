@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from ato.runtime.json_types import Json
 
 CURVE_VERDICTS = {
-    "still_helping": "More labels still help the model.",
-    "levelled_off": "The model has levelled off: more labels of this kind add little.",
-    "unclear": "It is not clear whether more labels still help the model.",
+    "still_helping": "A model that learns from these labels would still gain from more.",
+    "levelled_off": "A model that learns from these labels has levelled off: more would add little.",
+    "unclear": "It is not clear whether a model that learns from these labels would gain from more.",
 }
 
 
@@ -54,11 +54,12 @@ def with_interval(figure: Json, is_share: bool = True) -> str:
 
 
 def seat_progress(seat: Json) -> str:
-    """For example "12 of 90" or "90 of 90, finished". What others took of the seat cannot be done any more."""
+    """For example "12 of 90" or "88 of 90 (2 by others), finished"."""
     done = seat["labelled"] + seat["skipped"]
     if seat["size"] is None:
         return f"{done:,}"
-    return f"{done:,} of {seat['size']:,}{', finished' if seat['finished'] else ''}"
+    others = f" ({seat['by_others']:,} by others)" if seat["by_others"] else ""
+    return f"{done:,} of {seat['size']:,}{others}{', finished' if seat['finished'] else ''}"
 
 
 def seat_warnings(seats: Sequence[Json]) -> list[str]:

@@ -51,6 +51,7 @@ def test_a_paired_study_from_set_up_to_report(ato, studio, source, team, tmp_pat
     sizes = ("--size", 6, "--practice", 1)
     report = run_study(ato, studio, team, tmp_path, "paired", "--project", source.id, *sizes, "--survey")
     assert [side["labels"] for side in report["by_treatment"]] == [24, 24, 8]
+    assert report["progress"]["tasks_done"] == report["progress"]["tasks"] == report["totals"]["labels"] == 56
     assert report["thesis"]["mann_whitney"]["p"] < 0.01
     assert 0.6 < report["thesis"]["accuracy"]["ordered"] <= 1
     assert [question["answers"]["Agree"] for question in report["survey"]] == [4, 4]
