@@ -117,7 +117,8 @@ def check_file_or_project(context: typer.Context) -> None:
     if (file is None) == (project is None):
         raise AtoError("Give either FILE with --label, or --project.")
     if file is not None and not label:
-        raise AtoError("A file needs --label, to name its label column.")
+        saved = ", or --model-file, to name a model from `ato train`" * ("model_file" in context.params)
+        raise AtoError(f"A file needs --label, to name its label column{saved}.")
     for_files = "text", "kind", "group", "encoding", "no_header", "unlabelled", "keep_label", "allow_sorted"
     given = typed_flags(context, *for_files) + ["a second --label"] * (len(label or ()) > 1)
     if project is not None and given:

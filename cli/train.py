@@ -65,4 +65,6 @@ def train(
     size = output.stat().st_size
     facts = {"quality": {each.name: each.quality for each in trained.questions}, "output": str(output), "bytes": size}
     use = f"ato predict FILE --model-file {shlex.quote(str(output))} -o OUT"
-    printing.result(facts, [*trained.summary(), f"Wrote {output} ({size / 1e6:.1f} MB). To use it: {use}"], as_json)
+    printing.result(
+        facts, [*trained.summary(), f"Wrote {output} ({max(size / 1e6, 0.1):.1f} MB). To use it: {use}"], as_json
+    )

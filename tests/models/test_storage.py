@@ -8,6 +8,7 @@ from scipy import sparse
 
 from ato.corpus.scale import Kind, Scale
 from ato.models import storage
+from ato.ordering import order
 
 PLAIN = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5)
 VALUES = st.recursive(
@@ -52,6 +53,25 @@ def test_another_format_or_a_foreign_class_is_not_loaded(tmp_path, manifest):
     np.savez(tmp_path / "model.npz", manifest=np.frombuffer(json.dumps(manifest).encode(), dtype=np.uint8))
     with pytest.raises(storage.UnreadableModel):
         storage.load(tmp_path / "model.npz")
+
+
+def test_a_queues_topics_of_format_1_still_open_and_nothing_else_of_it_does(tmp_path):
+    vocabulary = {"class": "ato.corpus.counts:Vocabulary", "fields": {"keys": ["words"], "values": [["pan", "lens"]]}}
+    fields = {
+        "keys": ["vocabulary", "distributions", "rarity", "axes"],
+        "values": [vocabulary, *({"array": name} for name in "010")],
+    }
+
+    def load(name):
+        manifest = json.dumps({"format": 1, "model": {"class": name, "fields": fields}}).encode()
+        arrays = {"0": np.eye(2, dtype=np.float32), "1": np.ones(2, np.float32)}
+        np.savez(tmp_path / "topics.npz", manifest=np.frombuffer(manifest, dtype=np.uint8), **arrays)
+        return storage.load(tmp_path / "topics.npz")
+
+    queue = order(["lens", "pan", "a lens", "a pan"], topics=load("ato.ordering.space:TopicSpace"))
+    assert queue.topic.tolist() == (1 - queue.indices % 2).tolist()
+    with pytest.raises(storage.UnreadableModel):
+        load("ato.models.features:CorpusFeatures")
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path):
