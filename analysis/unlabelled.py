@@ -11,6 +11,7 @@ from ato.analysis.examples import Examples
 from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Label, Scale
+from ato.models.calibration.choices import Classes
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import LEAST_CALIBRATION_LABELS, Learner
 from ato.models.quality import LEAST_TEXTS
@@ -20,6 +21,10 @@ from ato.runtime import progress
 SAMPLE = LEAST_CALIBRATION_LABELS
 NEIGHBOURS = 21
 FEWEST_TO_REFUSE = 30
+CARRIED_OVER = 0.9
+"""The share of its confidence that a document unlike the labelled ones keeps."""
+CARRIED_OVER_AMONG_NEW_CLASSES, LONE_CLASSES = 0.65, 3
+"""The same while so many classes have only one label that more are sure to come."""
 ADVICE = f"Label at least {SAMPLE} more, picked at random from the unlabelled ones, and run the command again."
 
 log = logging.getLogger(__name__)
@@ -89,7 +94,9 @@ def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int,
         effect,
         ADVICE,
     )
-    return replace(learner, quality=quality, discount=comparison.discount(scale, lacks_labels))
+    is_growing = isinstance(learner.response, Classes) and len(learner.response.lone) >= LONE_CLASSES
+    carried_over = 0.0 if lacks_labels else CARRIED_OVER_AMONG_NEW_CLASSES if is_growing else CARRIED_OVER
+    return replace(learner, quality=quality, discount=comparison.discount(scale, carried_over))
 
 
 def _possible_samples(in_block: np.ndarray) -> Iterator[np.ndarray]:

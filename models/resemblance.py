@@ -22,14 +22,12 @@ LEAST_DEVIATIONS = 3.5
 LEAST_CONFIDENCE_GAP = 0.05
 STEPS = np.array([0.01, 0.05, 0.1, 0.2, 0.4, 0.6])
 """The quantiles of the labelled documents at which the two sets are compared."""
-CARRIED_OVER = 0.9
-"""The share of its confidence that a stranger keeps, unless it seems to need a label not yet seen."""
 # What tells a set that lacks labels from one that merely differs, as `benchmarks.unlike_labels` shows them.
 HARDLY_COVERED = 0.15
 MANY_CLASSES = 5
-LEAST_SHARE_AMONG_STRANGERS = 0.08
+LEAST_REACH = 0.08
 LEAST_SHARE_AS_SURE = 0.38
-LEAST_CORRELATION = 0.3
+LEAST_CORRELATION = 0.25
 
 
 @dataclass(frozen=True)
@@ -100,20 +98,27 @@ class Comparison:
             # Whole subjects are missing if some of the others are strangers and the rest are just like the labelled.
             familiar = _ratios(self._own, self._others)[2]
             return scale.open and len(scale.choices) >= MANY_CLASSES and 0.8 * familiar <= self.covered < 0.9
-        if np.mean(self._own < np.quantile(self._others, 0.3)) >= 0.3 * LEAST_SHARE_AMONG_STRANGERS:
+        # A few labels from a random sample reach even the strangest of the others.
+        reach = np.mean(self._own < np.quantile(self._others, 0.3)) / 0.3
+        if reach >= (LEAST_REACH if scale.choices else LEAST_REACH / 2):
             return False
         if estimates is None:
             return self._confidences is not None and _covered(*self._confidences) < LEAST_SHARE_AS_SURE
+        if len(scale.choices) >= MANY_CLASSES and np.ptp(estimates) > 0.8 * np.ptp(np.array(scale.choices)):
+            return False
         return bool(np.ptp(estimates)) and abs(np.corrcoef(self._own, estimates)[0, 1]) > LEAST_CORRELATION
 
-    def discount(self, scale: Scale, lacks_labels: bool) -> Discount:
-        """By Bayes's rule: the others are a mixture of documents like the labelled ones, and strangers."""
+    def discount(self, scale: Scale, carried_over: float) -> Discount:
+        """Strangers keep this share of their confidence.
+
+        If they keep none, Bayes's rule gives the rest: the others are a mixture of strangers and familiar documents.
+        """
         edges = np.quantile(self._own, STEPS)
         own, others = (
             np.bincount(np.searchsorted(edges, part), minlength=len(edges) + 1) for part in (self._own, self._others)
         )
         odds = np.maximum.accumulate((own / own.sum()) / ((others + 0.5) / others.sum()))
-        factors = odds * self.covered if lacks_labels else CARRIED_OVER + (1 - CARRIED_OVER) * odds
+        factors = carried_over + (1 - carried_over) * odds if carried_over else odds * self.covered
         knots = np.quantile(self._own, (np.append(0, STEPS) + np.append(STEPS, 1)) / 2)
         solver = self._solver(self._targets[:, None])
         familiarity = solver.combine([(FAMILIARITY, solver.fit(FAMILIARITY)[0])])
