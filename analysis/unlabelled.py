@@ -25,7 +25,6 @@ CARRIED_OVER = 0.9
 """The share of its confidence that a document unlike the labelled ones keeps."""
 CARRIED_OVER_AMONG_NEW_CLASSES, LONE_CLASSES = 0.65, 3
 """The same while so many classes have only one label that more are sure to come."""
-ADVICE = f"Label at least {SAMPLE} more, picked at random from the unlabelled ones, and run the command again."
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +72,8 @@ def learn_for_unlabelled(
         raise AtoError(
             f"{documents.table.path} seems to be sorted by its labels: the {len(block):,} labelled rows come in runs "
             f"of one answer, and the {len(texts):,} other rows are unlike them. Most predictions would be wrong. "
-            f"{ADVICE} To predict all the same, give --allow-sorted."
+            f"Label at least {SAMPLE} of the other rows, picked at random, and run the command again. "
+            "To predict all the same, give --allow-sorted."
         )
     return adjusted(learner, comparison, scale, len(texts), is_sorted)
 
@@ -90,9 +90,9 @@ def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int,
     lacks_labels = is_sorted or comparison.lacks_labels(scale, learner.forecast(comparison.labelled).estimates)
     effect = "Many of the others seem to need labels that the model has not seen. " if lacks_labels else ""
     log.warning(
-        "The labelled documents are not a random sample of all. %sConfidence is lowered for documents unlike them. %s",
+        "The labelled documents are not a random sample of all. %sConfidence is lowered for documents unlike them. "
+        "Labelling more documents, picked at random, will raise it.",
         effect,
-        ADVICE,
     )
     is_growing = isinstance(learner.response, Classes) and len(learner.response.lone) >= LONE_CLASSES
     carried_over = 0.0 if lacks_labels else CARRIED_OVER_AMONG_NEW_CLASSES if is_growing else CARRIED_OVER

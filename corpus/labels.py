@@ -92,7 +92,9 @@ def _read_column(cells: Column, kind: Kind | None, unlabelled: Collection[str], 
     reading = _read(filled, measured, kind or (Kind.CLASS if tag and not _has_lists(filled) else None))
     if unread := [text for text in cells.counts if text not in reading.labels]:
         asked = set(map(_plain, unlabelled)).issuperset(map(_plain, unread))
-        way_back = "" if asked or reading.scale.is_numeric else " If one is a class, name it with --keep-label."
+        way_back = (
+            "" if asked or reading.scale.kind is not Kind.CLASS else " If one is a class, name it with --keep-label."
+        )
         _log.info("In the column %s, these count as no label: %s.%s", quoted(cells.name), listed(unread), way_back)
     if tag:
         return _labels(cells, replace(reading, spelling=studio_cells.StudioSpelling(reading.spelling, tag, is_text)))
@@ -143,6 +145,8 @@ def _read(filled: Column, measured: Column, kind: Kind | None) -> Reading:
         kind = Kind.MULTI
     kind_or_guess = kind or _guess(filled, measured)
     if kind_or_guess is Kind.CLASS:
+        if kind is None and (joined := classes.joins_classes(filled)):
+            _log.warning("%s is read as one class. If it names several, give --kind multi.", quoted(joined))
         return classes.read_single(filled)
     if kind_or_guess is Kind.MULTI:
         return classes.read_multiple(filled, split=kind is not None)

@@ -64,6 +64,8 @@ class Quality:
             return "There are no labels to judge the model by."
         verdict = "beats a constant guess" if self.earned else "does not clearly beat a constant guess"
         found = f"On {self.n_labels:,} held-out labels the model {verdict}"
+        if self.wild:
+            found += f" (leaving out {len(self.wild):,} wild value{'s' * (len(self.wild) > 1)})"
         shown = {key: name for key, name in HEADLINES.items() if key in self.intervals}
         if self.unlabelled and not self.unlabelled["alike"]:
             return (

@@ -57,7 +57,7 @@ class _TextModel(BaseEstimator):
         features = self.corpus_.transform([texts[row] for row in rows])
         labels, scale = self._encode(known, y)
         if scale.kind is Kind.RATING and are_codes(self.corpus_, features, known, scale, seed):
-            labels, scale = list(map(str, labels)), Scale(Kind.CLASS, tuple(map(str, scale.choices)))
+            labels, scale = list(map(str, labels)), Scale(Kind.CLASS, tuple(map(str, scale.choices)), open=True)
         self.learner_ = learn(
             self.corpus_, features, labels, scale, model=self.model, members=self.members, groups=groups, seed=seed
         )
@@ -126,7 +126,9 @@ class TextClassifier(ClassifierMixin, _TextModel):
         return np.array(ticks, dtype=int).reshape(-1, len(self.classes_))
 
     def predict_proba(self, X: Iterable[str]) -> np.ndarray:
-        return np.asarray(self.forecast(X).probabilities)
+        """A single class's probabilities sum to one. Those of `forecast` leave room for classes not yet seen."""
+        chances = np.asarray(self.forecast(X).probabilities)
+        return chances / chances.sum(axis=1, keepdims=True) if self.layout_ == "single" else chances
 
     def _score(self, known: list[Any], predicted: Any, weights: np.ndarray | None) -> float:
         form: Any = {"single": lambda label: label, "lists": _classes_of, "matrix": list}[self.layout_]
@@ -143,7 +145,9 @@ class TextClassifier(ClassifierMixin, _TextModel):
             self.layout_, self.classes_ = "single", _distinct(known)
             spelling: Any = float if self.classes_.dtype.kind in "iuf" else str
             kind = Kind.RATING if spelling is float else Kind.CLASS
-            return list(map(spelling, known)), Scale(kind, tuple(map(spelling, self.classes_.tolist())))
+            return list(map(spelling, known)), Scale(
+                kind, tuple(map(spelling, self.classes_.tolist())), open=spelling is str
+            )
         names = {name: str(name) for name in self.classes_.tolist()}
         if len(set(names.values())) < max(len(self.classes_), 1):
             raise AtoError("The labels name no class, or two columns have one name. Give each class its own name.")

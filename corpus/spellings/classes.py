@@ -107,6 +107,12 @@ def are_lists_of_codes(column: Column) -> bool:
     return len(later) > 1 and recurring >= 0.5 and later.total() >= _LEAST_LISTS
 
 
+def joins_classes(column: Column) -> str | None:
+    """A cell like "a; b", if other cells have a and b by themselves."""
+    parts = {text: [part.strip() for part in re.split("[;|,]", text)] for text in column.counts}
+    return next((text for text, found in parts.items() if len(found) > 1 and all(map(parts.get, found))), None)
+
+
 def read_multiple(column: Column, *, split: bool) -> Reading:
     """With `split`, a cell that is not a list holds names between semicolons, bars or commas, or codes with spaces."""
     lists = {text: as_list(text) for text in column.counts}
@@ -120,6 +126,8 @@ def read_multiple(column: Column, *, split: bool) -> Reading:
             isinstance(item, dict | list) for item in items or ()
         ):
             raise column.fault(text, 'is not a list of classes. Write it like ["a", "b"].')
+        if items and all(item in (0, 1, None) for item in items) and len(set(items)) < len(items):
+            raise column.fault(text, "is a 0/1 vector, but not every row has one of this length. Make them all alike.")
         if items is None:
             items = [item.strip() for item in text.split(mark)] if split else [text]
         found = {name: item for item in items if (name := " ".join(as_text(item).split()))}

@@ -59,10 +59,16 @@ def read_columns(columns: Sequence[Column]) -> tuple[Column, Reading]:
 
 
 def read_vectors(column: Column) -> Reading | None:
-    """The reading of cells that all hold a flag for each tag, or None. A vector's tags are numbered from 1."""
+    """The reading of cells that all hold a flag for each tag, or None. A vector's tags are numbered from 1.
+
+    Beside vectors, `[]` and a vector of nulls are no label.
+    """
     flags, layouts = {}, set()
     for text in column.counts:
         value = parsed(text)
+        cells = value.values() if isinstance(value, dict) else value
+        if cells is not None and all(cell is None for cell in cells):
+            continue
         layouts.add("object" if isinstance(value, dict) else "list" if value else text[1:2])
         # 1,0 is a number, so a bare vector has three flags at least.
         if re.fullmatch(r"[01]([,;| ])[01](\1[01])+", text):

@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from ato.cli.main import app
 from ato.corpus.errors import AtoError
 from ato.models import metrics
+from ato.models.text_estimators import TextClassifier
 from tests.reviews import SUBJECTS, reviews
 
 ROWS = reviews(400)
@@ -121,6 +122,15 @@ def test_confidence_leaves_room_for_classes_not_yet_seen(run):
     predicted = run(rows, [f"class {row['code']}" for row in rows[:50]])[1]
     right = [row["prediction"] == f"class {row['code']}" for row in predicted]
     assert column(predicted, "confidence").mean() == pytest.approx(np.mean(right), abs=0.1)
+
+
+def test_the_classifier_finds_codes_and_leaves_room_for_classes_too():
+    rows = planted(70, 600)
+    texts, codes = column(rows, "text").tolist(), column(rows, "code")
+    model = TextClassifier().fit(texts[:60], codes[:60], unlabelled=texts[60:])
+    accuracy = model.score(texts[60:], codes[60:])
+    assert accuracy > 0.35 and model.forecast(texts[60:]).confidence.mean() == pytest.approx(accuracy, abs=0.1)
+    assert model.predict_proba(texts[:5]).sum(axis=1) == pytest.approx(1)
 
 
 def test_retweets_do_not_pass_random_labels_off_as_learnt(run):

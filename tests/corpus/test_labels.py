@@ -200,6 +200,17 @@ def test_each_layout_is_read_and_written_back_as_it_was_even_after_storage(cells
     assert [spelling.write(label) for label in labels.values[:-1]] == cells
 
 
+def test_vectors_are_never_read_as_the_codes_0_and_1():
+    assert read([[1, 0, 0], [], [None] * 3, [0, 0, 0]]).values == [("1",), None, None, ()]
+    with pytest.raises(AtoError, match=r"row 1: .* 0/1 vector"):
+        read([[1, 0, 0], [0, 1]])
+
+
+def test_names_between_marks_get_a_hint(caplog):
+    assert read(["late; rude", "late", "rude"]).scale.kind is Kind.CLASS
+    assert "--kind multi" in caplog.text
+
+
 def test_a_vector_as_numpy_prints_it_is_a_vector():
     assert read(["[1 0 1]", "[0 1 0]"]).values == read(["[1. 0. 1.]", "[0. 1. 0.]"]).values == [("1", "3"), ("2",)]
 

@@ -29,6 +29,15 @@ def test_every_task_gets_a_row_with_its_label_or_a_prediction(ato, new_project, 
     assert all(row["words"] and 0 < row["confidence"] <= 1 and row["task_id"] for row in rows[80:])
 
 
+def test_labels_from_one_end_of_the_scale_give_no_score_for_the_other_tasks(studio, new_project):
+    tasks = [
+        task if stars_of(task["data"]["text"]) < 3 else {"data": task["data"]} for task in labelled_tasks(200, 200)
+    ]
+    (quality,) = ProjectPredictions(studio, new_project(tasks), None, Options()).quality.values()
+    assert quality.figures["accuracy"] > 0.9
+    assert "no score for those" in quality.summary() and "accuracy" not in quality.summary()
+
+
 def test_pushed_pre_labels_show_and_leave_the_order_alone(ato, studio, new_project, team, page):
     project = new_project(labelled_tasks(140, 80))
     ato("reorder", "--project", project.id)
