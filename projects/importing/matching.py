@@ -145,5 +145,6 @@ def _spelled(value: Any) -> str:
     """Saving a file again changes line ends and stray spaces, and PostgreSQL changes the order of keys."""
     if isinstance(value, dict):
         value = [f"{name}\0{_spelled(value[name])}\0" for name in sorted(value)]
-    text = " ".join(map(_spelled, value)) if isinstance(value, list) else as_text(value)
-    return " ".join(text.split())
+    if not isinstance(value, str):
+        value = " ".join(map(_spelled, value)) if isinstance(value, list) else as_text(value)
+    return " ".join(value.split())

@@ -63,11 +63,17 @@ class Layout:
         if self._gold is not None and self._is_shown(self._gold):
             raise AtoError(f"{quoted(self._gold)} is shown to annotators. Give --gold a column that is not.")
 
-    def tasks(self, held: Sequence[TaskMeta] = ()) -> list[Json]:
-        """One for each row. What the project's `held` tasks keep from annotators is kept from them here too."""
-        hidden, gold = self._answer_columns(held)
+    def tasks(self, existing: Sequence[Json] = ()) -> list[Json]:
+        """One for each row. What the project's `existing` tasks keep from annotators is kept from them here too."""
+        hidden, gold = self._answer_columns([TaskMeta.of(task) for task in existing if task.get("meta")])
+        if open_to_all := [name for name in hidden if name not in self._values and _is_in_any(existing, name)]:
+            log.warning(
+                "The project's earlier tasks have %s in their data, where View Task Source shows it. ato changes no "
+                "task: to keep it from annotators, import the file under a new --title.",
+                listed(open_to_all),
+            )
         for root, column in self._columns.items():
-            if column != root and root in self._table.columns:
+            if column != root and root in self._table.columns and root not in hidden:
                 log.info(
                     "$%s shows %s, so the column of that name is kept as %s.", root, quoted(column), root + SET_ASIDE
                 )
@@ -175,9 +181,10 @@ class Layout:
     def _text(self, index: int) -> str:
         return "\n".join(shown_texts(self._config, {"data": self._data(index)}))
 
-    def _data(self, index: int) -> Json:
+    def _data(self, index: int, hidden: Sequence[str] = ()) -> Json:
         data = dict(self._table.rows[index])
-        data.pop(UNDEFINED, None)
+        for name in (UNDEFINED, *hidden):
+            _remove(data, name)
         moving = [
             root
             for root, values in self._values.items()
@@ -191,12 +198,9 @@ class Layout:
         return data
 
     def _task(self, index: int, hidden: list[str], gold: str | None) -> Json:
-        row, data = self._table.rows[index], self._data(index)
+        row, data = self._table.rows[index], self._data(index, hidden)
         task = {"data": data, "meta": self._file.rows[index].get("meta") if self._holds_tasks else {}}
         answers = {name: value for name in hidden if (value := lookup(row, name)) is not None or name in row}
-        for name in answers:
-            # A column of answers may have had the name that the text now has.
-            _remove(data, name + SET_ASIDE if name in self._values else name)
         theirs = TaskMeta.of(task)
         ours = TaskMeta(answers.get(gold) if gold in answers else theirs.gold, theirs.hidden | answers)
         return task | {"meta": ours.over(task["meta"])}
@@ -209,10 +213,16 @@ def _holds_tasks(table: Table, text_roots: list[str], text: str | None) -> bool:
     return not is_beside and all(isinstance(row.get("data"), dict) for row in table.rows)
 
 
+def _is_in_any(tasks: Sequence[Json], name: str) -> bool:
+    return any(lookup(task["data"], name) is not None for task in tasks)
+
+
 def _remove(data: Json, key: str) -> None:
     """Nested objects are the file's own, so they are copied before they are changed."""
     if key in data:
         del data[key]
+    elif "." not in key:
+        return
     elif name := next((name for name in data if key.startswith(f"{name}.") and isinstance(data[name], dict)), None):
         data[name] = dict(data[name])
         _remove(data[name], key.removeprefix(f"{name}."))

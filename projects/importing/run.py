@@ -1,7 +1,7 @@
 """`ato import`: create or extend a project, with its tasks in topic order."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -75,6 +75,16 @@ class Imported:
     rows: list[int]
 
 
+@dataclass(frozen=True)
+class _Gap:
+    """The rows that a project of `count` tasks has, those to add, and the tasks of those in their order."""
+
+    count: int
+    there: list[int]
+    missing: list[int]
+    tasks: list[Json]
+
+
 def import_table(
     studio: Studio,
     table: Table,
@@ -136,39 +146,51 @@ def _remove_if_empty(studio: Studio, project: Project) -> None:
 def _fill(
     studio: Studio, project: Project, layout: Layout, options: ImportOptions, earlier: Collection[int]
 ) -> Imported:
-    store, uploader = Store(studio.url, project.uid), Uploader(studio, project)
-    tasks: list[Json] = []
-    at_first: list[bool] = []
-    failures, count = 0, -1
+    store = Store(studio.url, project.uid)
+
+    def gap_in(existing: list[Json]) -> _Gap:
+        there = already_there(project.config, tasks, existing, earlier)
+        missing = _sample(there, options)
+        ordered = _ordered(project, store, tasks, missing, existing, options) if missing else []
+        return _Gap(len(existing), [row for row, is_there in enumerate(there) if is_there], missing, ordered)
+
     with store.lock("import"):
-        while True:
-            try:
-                with uploader.turn():
-                    with progress.step("Reading the project"):
-                        existing = list(studio.tasks(project.id, ["data", "meta"]))
-                    failures, count = (0 if len(existing) > count else failures), len(existing)
-                    held = list(map(TaskMeta.of, existing))
-                    tasks = tasks or layout.tasks(held)
-                    there = already_there(project.config, tasks, existing, earlier)
-                    at_first = at_first or there
-                    if missing := _sample(there, options):
-                        _upload(studio, project, uploader, _ordered(project, store, tasks, missing, held, options))
-                break
-            except UncertainWrite:
-                if (failures := failures + 1) == ATTEMPTS:
-                    raise
-                log.warning("Label Studio gave no clear answer. Looking at what arrived, then going on.")
-    rows = sorted(missing + [row for row, is_there in enumerate(there) if is_there])
+        existing = _read_tasks(studio, project)
+        tasks = layout.tasks(existing)
+        first, last = _close_gap(studio, project, gap_in(existing), gap_in)
+    rows = sorted(last.there + last.missing)
     hide_unshown_columns(studio, project, {name for row in rows for name in tasks[row]["data"]})
-    project = studio.project(project.id)
     in_order = project.fields["sampling"] == SEQUENTIAL
     if not in_order and Snapshot(studio, project).is_ordered:
-        join_added(studio, project)
+        join_added(studio, studio.project(project.id))
         in_order = True
-    created = [tasks[row] for row in rows if not at_first[row]]
-    predictions = _tell_of_predictions(project, created, [tasks[row] for row in rows if at_first[row]])
+    created = [tasks[row] for row in set(rows).difference(first.there)]
+    predictions = _tell_of_predictions(studio, project, created, [tasks[row] for row in first.there])
     url, skipped = studio.page_url(project.id), len(rows) - len(created)
     return Imported(project.id, url, len(created), skipped, len(tasks) - len(rows), in_order, predictions, rows)
+
+
+def _read_tasks(studio: Studio, project: Project) -> list[Json]:
+    with progress.step("Reading the project"):
+        return list(studio.tasks(project.id, ["data", "meta"]))
+
+
+def _close_gap(studio: Studio, project: Project, gap: _Gap, gap_in: Callable[[list[Json]], _Gap]) -> tuple[_Gap, _Gap]:
+    """Gives the gap as it was before anything was sent, and before the last attempt."""
+    uploader, first, failures = Uploader(studio, project), None, 0
+    while gap.missing:
+        try:
+            with uploader.turn():
+                if studio.count_tasks(project.id) != gap.count:
+                    gap, failures = gap_in(_read_tasks(studio, project)), 0
+                first = first or gap
+                _upload(studio, project, uploader, gap.tasks)
+            break
+        except UncertainWrite:
+            if (failures := failures + 1) == ATTEMPTS:
+                raise
+            log.warning("Label Studio gave no clear answer. Looking at what arrived, then going on.")
+    return first or gap, gap
 
 
 def _sample(there: list[bool], options: ImportOptions) -> list[int]:
@@ -179,7 +201,7 @@ def _sample(there: list[bool], options: ImportOptions) -> list[int]:
 
 
 def _ordered(
-    project: Project, store: Store, tasks: list[Json], rows: list[int], held: list[TaskMeta], options: ImportOptions
+    project: Project, store: Store, tasks: list[Json], rows: list[int], existing: list[Json], options: ImportOptions
 ) -> list[Json]:
     texts = [task_text(project.config, task) for task in tasks]
     topics = store.load("topics")
@@ -191,13 +213,13 @@ def _ordered(
         batch_size=options.batch_size,
         n_topics=options.n_topics,
         annotators=options.annotators,
-        n_labelled=len(held),
+        n_labelled=len(existing),
         encoder=options.encoder,
         topics=topics,
         seed=options.seed,
     )
     store.save("topics", found.topics)
-    first_batch = 1 + max((meta.batch for meta in held if meta.batch is not None), default=-1)
+    first_batch = 1 + max((meta.batch for meta in map(TaskMeta.of, existing) if meta.batch is not None), default=-1)
     ordered = [tasks[rows[index]] for index in found.indices]
     for task, topic, batch in zip(ordered, found.topic.tolist(), found.batch.tolist(), strict=True):
         task["meta"] = replace(TaskMeta.of(task), topic=topic, batch=first_batch + batch).over(task["meta"])
@@ -213,10 +235,12 @@ def _upload(studio: Studio, project: Project, uploader: Uploader, tasks: list[Js
             advance(count)
 
 
-def _tell_of_predictions(project: Project, created: list[Json], skipped: list[Json]) -> int:
+def _tell_of_predictions(studio: Studio, project: Project, created: list[Json], skipped: list[Json]) -> int:
     """Say what an admin would not expect, and give the number that were stored."""
     versions = [prediction["model_version"] for task in created for prediction in task.get("predictions", ())]
-    shown = project.fields["model_version"] if project.fields["show_collab_predictions"] else None
+    # A project that showed no model has just been given the last one imported.
+    fields = (studio.project(project.id) if versions else project).fields
+    shown = fields["model_version"] if fields["show_collab_predictions"] else None
     if unshown := sorted(set(versions) - {shown}):
         log.warning(
             "The predictions of %s are stored, but annotators see only the model chosen under Settings > Annotation.",

@@ -1,6 +1,6 @@
 """Sending tasks so that each arrives once, whatever becomes of a request and whoever else is importing.
 
-An importer gets a ticket, revokes every other, and only then reads the project. So all that it does not find there
+An importer gets a ticket, revokes every other, and only then makes sure of what the project lacks. From then on that
 can be added by itself alone, or by someone who has revoked its ticket first. No task is ever deleted.
 """
 
@@ -44,7 +44,7 @@ class Uploader:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """Read the project and send to it inside this. After an `UncertainWrite`, do both again in a new turn."""
+        """Check the project and send to it inside this. After an `UncertainWrite`, do both again in a new turn."""
         self._take_turn()
         try:
             yield

@@ -27,8 +27,7 @@ def ensure_default_view(studio: Studio, project: Project) -> None:
 
 def hide_unshown_columns(studio: Studio, project: Project, columns: Collection[str] = ()) -> None:
     """In every view, and nothing else of it changes. `columns` may be too new for the server to list them yet."""
-    ensure_default_view(studio, project)
-    for view in read_views(studio, project):
+    for view in read_views(studio, project) or [save_view(studio, project, "Default")]:
         data = view["data"] or {}
         hidden = _hidden_columns(studio, project, data.get("hiddenColumns"), columns)
         if hidden != data.get("hiddenColumns"):

@@ -92,7 +92,7 @@ def test_an_answer_beside_the_text_in_one_object_is_hidden_too():
         ('<Text name="t" value="$body"/>', {"body": "a", "text": "b"}, None, {"body": "a", "text": "b"}),
         ('<Text name="t" value="$a.b"/>', {"a": 1, "text": "b"}, None, {"a": {"b": "b"}, "a_original": 1}),
         (TEXT + '<Header value="$n"/>', {"text": "a", "n": 7}, None, {"text": "a", "n": "7"}),
-        (TEXT + STARS, {"text": "4", "body": "a b"}, "body", {"text": "a b"}),
+        (TEXT + STARS, {"text": "4", "text_original": "c", "b": "a"}, "b", {"text": "a", "text_original": "c"}),
         (TEXT, {"data": {"body": "a b"}, "id": 9}, "data.body", {"text": "a b"}),
         (TEXT, {"data": {"n": "x"}, "text": "a"}, None, {"data": {"n": "x"}, "text": "a"}),
         (TEXT, {"data": {"n": "x"}, "body": "aa bb"}, "body", {"data": {"n": "x"}, "text": "aa bb"}),
@@ -151,6 +151,13 @@ def test_tasks_whose_text_was_overwritten_by_version_0_1_are_known_again(studio,
     done = imported(write_csv(tmp_path / "in.csv", SUMMARIES), "--project", project.id)
     assert data_of(studio, done) == spoilt + doubled + SUMMARIES[5:]
     assert "5 rows" in done["said"] and "new --title" in done["said"]
+
+
+def test_answers_that_earlier_tasks_show_are_named(studio, new_project, tmp_path):
+    project = new_project(reviews(3))
+    done = imported(write_csv(tmp_path / "in.csv", reviews(5)), "--project", project.id)
+    assert ["stars" in data for data in data_of(studio, done)] == [True] * 3 + [False] * 2
+    assert 'earlier tasks have "stars"' in done["said"]
 
 
 def test_status_finds_a_key_that_the_page_cannot_read(new_project):

@@ -67,6 +67,7 @@ def test_two_machines_that_start_together_make_one_project_with_each_row_once(st
         first, second = pool.map(import_from, "ab", clients, [title, title])
     assert first.project == second.project and list(studio.project_titles().values()).count(title) == 1
     assert data_of(studio, {"project": first.project}) == ROWS
+    assert first.created + second.created == len(ROWS)
     assert not read_tickets(studio, studio.project(first.project))
 
 

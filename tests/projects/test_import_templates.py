@@ -1,6 +1,7 @@
-"""The templates that ship with the installed Label Studio, each with rows made to suit it."""
+"""The templates that ship with the installed Label Studio, and other configs, each with rows made to suit it."""
 
 import re
+from itertools import groupby
 from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
@@ -44,6 +45,11 @@ def rows_for(config):
     return rows
 
 
+def ranks_in(studio, done):
+    predictions = studio.get("/api/predictions/", task__project=done["project"])
+    return sorted((each["score"], each["task"]) for each in predictions)
+
+
 def test_the_templates_are_found():
     assert len(WITH_TEXT) >= 25 and {"response-grading", "tabular-data"} <= set(WITH_TEXT)
 
@@ -56,9 +62,9 @@ def test_a_text_template_is_imported_intact_and_can_be_reordered(name, studio, t
     assert data_of(studio, done) == rows
     ok, _, said = run("reorder", "--project", done["project"])
     assert ok, said
-    ranks = [(each["score"], each["task"]) for each in studio.get("/api/predictions/", task__project=done["project"])]
+    ranks = ranks_in(studio, done)
     assert len({task for _, task in ranks}) == len(rows)
-    assert team[0].next_task(done["project"])["id"] == min(ranks)[1]
+    assert team[0].next_task(done["project"])["id"] == ranks[0][1]
 
 
 def test_every_other_template_is_refused_with_advice_that_works(studio, tmp_path):
@@ -67,3 +73,26 @@ def test_every_other_template_is_refused_with_advice_that_works(studio, tmp_path
         (tag,) = re.findall("<Text .*/>", refused(file, "--label-config", TEMPLATES[name]))
     config = TEMPLATES["image-classification"].replace("<View>", f"<View>{tag}", 1)
     assert data_of(studio, imported(file, "--label-config", config))[0]["text"] == "a few words"
+
+
+@pytest.mark.parametrize(
+    ("tags", "shape"),
+    [
+        ('<Text name="t" value="$it[1].body"/>', lambda text: [{"body": "Hello"}, {"body": text}]),
+        (
+            '<Text name="t" value="Replies"/><Repeater on="$it"><Text name="t{{idx}}" value="$it[{{idx}}].body"/>'
+            "</Repeater>",
+            lambda text: [{"body": part} for part in text.split(". ")],
+        ),
+        ('<Text name="t" value="Review"/><Markdown value="$it"/>', lambda text: f"# {text}"),
+        ('<Text name="t" value="$it"/><Text name="source" value="$id" valueType="url"/>', str),
+    ],
+)
+def test_a_text_is_ordered_by_subject_wherever_the_config_has_it(tags, shape, studio, tmp_path):
+    rows = [row | {"it": shape(row.pop("text"))} for row in reviews(60)]
+    config = f'<View>{tags}<Rating name="r" toName="t"/></View>'
+    done = imported(write_lines(tmp_path / "in.jsonl", rows), "--label-config", config)
+    assert run("reorder", "--project", done["project"])[0]
+    subjects = {task["id"]: task["data"]["subject"] for task in studio.tasks(done["project"], ["data"])}
+    ranks = ranks_in(studio, done)[: len(rows)]
+    assert len(list(groupby(subjects[task] for _, task in ranks))) < 20
