@@ -1,8 +1,8 @@
 """The templates that ship with the installed Label Studio, and other configs, each with rows made to suit it."""
 
 import re
-from itertools import groupby
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from xml.etree import ElementTree
 
