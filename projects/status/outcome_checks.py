@@ -56,10 +56,7 @@ def _check_extra_labels(snapshot: Snapshot, tasks: Sequence[int]) -> Check:
     if not tasks:
         return Check("extra labels", "ok", "No task has more labels than it needs.")
     detail = f"{_named(tasks)} too many labels, or two from one person."
-    fix = (
-        f"Delete the extra annotation of each, starting at {_link(snapshot, tasks[0])} "
-        "Label All Tasks never doubles a task; Label Tasks As Displayed can."
-    )
+    fix = f"Have people press Label All Tasks, and delete each extra label, starting at {_link(snapshot, tasks[0])}"
     return Check("extra labels", "fault", detail, fix)
 
 
