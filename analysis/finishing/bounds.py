@@ -1,0 +1,47 @@
+"""Exact bounds on the wrong labels in a pool, from a random sample drawn without replacement."""
+
+from bisect import bisect_left
+
+import numpy as np
+from scipy.special import gammaln
+
+from ato.analysis.finishing.goal import CONFIDENCE
+
+FIRST_SHARE = 0.8
+RUNG_GROWTH = 1.4
+RUNG_SPREAD = 4
+
+
+def risk_of(audit: int) -> float:
+    """The chance that the first, second... audit may be wrong: 4%, 0.5%, 0.17%... They never sum to more than 5%."""
+    return (1 - CONFIDENCE) * (FIRST_SHARE if audit == 1 else (1 - FIRST_SHARE) / (audit * (audit - 1)))
+
+
+def most_wrong(pool: int, sample: int, wrong: int, risk: float) -> int:
+    """The most wrong labels that a pool can hold, if a sample of fixed size has so few more often than `risk`."""
+    possible = range(wrong, pool - (sample - wrong) + 1)
+    return possible[bisect_left(possible, True, key=lambda total: _at_most(pool, total, sample, wrong) <= risk) - 1]
+
+
+def most_missed(pool: int, places: np.ndarray, risk: float) -> int:
+    """The same for a sample that goes on for as long as one likes. `places` are those of its wrong labels, rising.
+
+    How far a random order runs before its first, second... wrong label is one fact each, however often one looks. So
+    the risk is shared among some of those counts, the rungs.
+    """
+    most, rung, count = len(places), 0, 0
+    while count < len(places) and count < most:
+        share = RUNG_SPREAD / ((rung + RUNG_SPREAD) * (rung + RUNG_SPREAD + 1))
+        most = min(most, most_wrong(pool, int(places[count]), count, risk * share))
+        rung, count = rung + 1, max(count + 1, round(count * RUNG_GROWTH))
+    return most
+
+
+def _at_most(pool: int, total: int, sample: int, wrong: int) -> float:
+    """The hypergeometric distribution function."""
+    counts = np.arange(max(0, sample - (pool - total)), wrong + 1)
+    return float(np.exp(_ways(total, counts) + _ways(pool - total, sample - counts) - _ways(pool, sample)).sum())
+
+
+def _ways(n: int, k: int | np.ndarray) -> np.ndarray:
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)

@@ -1,0 +1,181 @@
+"""What a random sample says of a data set that people and a model labelled together."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ato.analysis.finishing.goal import CONFIDENCE, Question, agree
+from ato.analysis.intervals import Z
+from ato.corpus.scale import Kind, Label
+
+MOST_CONFUSIONS = 10
+FEWEST_SAMPLED = 20
+
+Pair = tuple[Any, Any]
+"""People's label and the model's."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """In `count` documents of the sample, people said `label` and the model said `mistaken_for`."""
+
+    label: Label | None
+    mistaken_for: Label
+    count: int
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Of one question, over the whole data set unless the name says otherwise. `asdict` gives the JSON.
+
+    Attributes:
+        sample: How many random documents the figures rest on.
+        precision, recall, shares: By class, tag or rating. A class that no row has gets no precision or recall.
+        shares, mean: What people would have found had they labelled everything: the model's bias is taken out.
+    """
+
+    sample: int
+    accuracy: Estimate | None = None
+    machine_accuracy: Estimate | None = None
+    precision: dict[Any, Estimate] = field(default_factory=dict)
+    recall: dict[Any, Estimate] = field(default_factory=dict)
+    shares: dict[Any, Estimate] = field(default_factory=dict)
+    mean: Estimate | None = None
+    confusions: list[Confusion] = field(default_factory=list)
+    delta: float | None = None
+
+
+def measure(
+    question: Question,
+    machine: Sequence[Label],
+    sample: Sequence[Pair],
+    delta: float | None,
+    since: Sequence[Pair] = (),
+) -> Figures | None:
+    """The figures, or None if the sample is too small to give any.
+
+    Args:
+        machine: The model's labels for the documents that people have not labelled.
+        sample: A uniform sample of a pool, labelled with no suggestion, beside labels of a model that had not seen it.
+        since: The pool's other documents that people have labelled. The pool is these, the sample and `machine`.
+    """
+    people: list[Any] = [answer for answer in question.answers if answer is not None]
+    total = len(people) + len(machine)
+    if not total or (machine and len(sample) < FEWEST_SAMPLED):
+        return None
+    mistakes = [pair for pair in sample if not agree(*pair, delta)]
+    wrong = count_left(
+        len(mistakes), len(sample), sum(not agree(*pair, delta) for pair in since), len(since), len(machine)
+    )
+    precision, recall, shares = ({}, {}, {})
+    if question.scale.kind in (Kind.CLASS, Kind.MULTI, Kind.RATING):
+        precision, recall, shares = _by_class(question, people, machine, sample, since)
+    return Figures(
+        len(sample),
+        share_right(wrong, total),
+        share_right(wrong, len(machine)) if machine else None,
+        precision,
+        recall,
+        shares,
+        _mean(people, machine, sample, since) if question.scale.is_numeric else None,
+        [Confusion(*pair, count) for pair, count in Counter(mistakes).most_common(MOST_CONFUSIONS) if shares],
+        delta,
+    )
+
+
+def count_left(hits: int, sample: int, hits_since: int, since: int, left: int) -> Estimate:
+    """How many of `left` documents are hits, by Wilson's interval, given those seen in the sample and since."""
+    unsampled = since + left
+    if not sample or not left:
+        return Estimate(0, 0, left)
+    rate, weight = hits / sample, Z**2 / sample * (1 + sample / unsampled)
+    middle = (rate + weight / 2) / (1 + weight)
+    reach = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
+    estimate, low, high = (unsampled * share - hits_since for share in (rate, middle - reach, middle + reach))
+    # Where people have since found more than the sample led one to expect, the interval keeps its reach.
+    high += max(0, -estimate)
+    return Estimate(*(min(max(count, 0.0), left) for count in (estimate, low, high)))
+
+
+def share_right(wrong: Estimate, total: int) -> Estimate:
+    return Estimate(1 - wrong.estimate / total, 1 - wrong.high / total, 1 - wrong.low / total)
+
+
+def _by_class(
+    question: Question, people: list[Label], machine: Sequence[Label], sample: Sequence[Pair], since: Sequence[Pair]
+) -> tuple[dict[Any, Estimate], ...]:
+    """A class has the rows that bear its name, less those wrongly given it, plus those wrongly denied it."""
+    by_people, by_machine = _tally(people), _tally(machine)
+    (given, extra, missed), (given_since, extra_since, missed_since) = _tally_pairs(sample), _tally_pairs(since)
+    precision, recall, counts = {}, {}, {}
+    for name in dict.fromkeys([*question.scale.choices, *by_people, *by_machine]):
+        named, others = by_people[name] + by_machine[name], len(machine) - by_machine[name]
+        over = count_left(extra[name], given[name], extra_since[name], given_since[name], by_machine[name])
+        under = count_left(
+            missed[name], len(sample) - given[name], missed_since[name], len(since) - given_since[name], others
+        )
+        kept = named - over.estimate
+        true = kept + under.estimate
+        # The two errors are independent, so their reaches add as squares (Newcombe's method).
+        low = true - math.hypot(over.high - over.estimate, under.estimate - under.low)
+        counts[name] = true, low, true + math.hypot(over.estimate - over.low, under.high - under.estimate)
+        if named:
+            precision[name] = share_right(over, named)
+        if true:
+            ends = (named - over.high, under.high), (named - over.low, under.low)
+            recall[name] = Estimate(kept / true, *(part / (part + rest) if part else 0.0 for part, rest in ends))
+    total = len(people) + len(machine)
+    # Each class is estimated by itself, so the estimates need a nudge to sum to one.
+    whole = total if question.scale.kind is Kind.MULTI else sum(count[0] for count in counts.values())
+    shares = {
+        name: Estimate(min(max(true / whole, low / total), high / total), low / total, high / total)
+        for name, (true, low, high) in counts.items()
+    }
+    return precision, recall, shares
+
+
+def _names(label: Any) -> set[Any]:
+    return set(label) if isinstance(label, tuple) else {label} - {None}
+
+
+def _tally(labels: Sequence[Label]) -> Counter[Any]:
+    counts: Counter[Any] = Counter()
+    for label, count in Counter(labels).items():
+        counts.update(dict.fromkeys(sorted(_names(label)), count))
+    return counts
+
+
+def _tally_pairs(pairs: Sequence[Pair]) -> tuple[Counter[Any], ...]:
+    """How often the model gave each class, gave it wrongly, and missed it."""
+    sets = [(_names(answer), _names(guess)) for answer, guess in pairs]
+    return (
+        Counter(name for _, guess in sets for name in guess),
+        Counter(name for answer, guess in sets for name in guess - answer),
+        Counter(name for answer, guess in sets for name in answer - guess),
+    )
+
+
+def _mean(people: list[Any], machine: Sequence[Any], sample: Sequence[Pair], since: Sequence[Pair]) -> Estimate:
+    """The mean of the final labels, plus the model's mean error in the sample (prediction-powered inference)."""
+    total, whole, reach = len(people) + len(machine), math.fsum([*people, *machine]), 0.0
+    errors = np.array([answer - guess for answer, guess in sample if answer is not None])
+    if machine and len(errors) > 1:
+        unsampled = len(machine) + len(since)
+        whole += unsampled * errors.mean() - sum(answer - guess for answer, guess in since if answer is not None)
+        spread = errors.std(ddof=1) * math.sqrt(unsampled * (1 + unsampled / len(errors)))
+        reach = stdtrit(len(errors) - 1, (1 + CONFIDENCE) / 2) * spread
+    return Estimate(float(whole / total), float((whole - reach) / total), float((whole + reach) / total))
