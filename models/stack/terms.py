@@ -28,11 +28,12 @@ def fit_terms(tokens: Tokens, least: int) -> tuple[Vocabulary, dict[str, Formula
         return terms[kept], idf(spread[kept], len(tokens))
 
     def vocabulary(names: list[str], columns: np.ndarray) -> tuple[Vocabulary, np.ndarray]:
-        """In alphabetical order: in order of first use, the words would spell out the first documents."""
+        """The commonest first, then alphabetically. In order of first use they would spell out a document."""
         kept, weights = widely_used(documents[columns >= 0], columns[columns >= 0], MOST_WORDS)
         found = [names[column] for column in kept.tolist()]
-        places = sorted(range(len(found)), key=found.__getitem__)
-        return Vocabulary([found[place] for place in places]), weights[places]
+        places = np.array(sorted(range(len(found)), key=found.__getitem__), dtype=int)
+        places = places[np.argsort(weights[places], kind="stable")]
+        return Vocabulary([found[place] for place in places.tolist()]), weights[places]
 
     words, word_idf = vocabulary(tokens.words, tokens.ids)
     beginnings = Counter(word[:STEM_LETTERS] for word in tokens.words if word.isalpha())

@@ -37,13 +37,14 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
 def coarse_rows(vectors: np.ndarray) -> np.ndarray:
     """Rounded to 63 levels in each row. That moves a sum of rows very little, and makes a saved model far smaller."""
     levels, steps = row_levels(vectors)
-    return levels * steps[:, None]
+    return np.multiply(levels, steps[:, None], out=levels)
 
 
 def row_levels(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Whole numbers from -31 to 31, and each row's step, whose products are near `vectors`."""
     steps = np.abs(vectors).max(axis=1, initial=0) / np.float32(31)
-    return np.rint(vectors / np.maximum(steps, 1e-30)[:, None]), steps
+    levels = vectors / np.maximum(steps, 1e-30)[:, None]
+    return np.rint(levels, out=levels), steps
 
 
 def distributions(weights: np.ndarray) -> np.ndarray:

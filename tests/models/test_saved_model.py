@@ -5,6 +5,7 @@ import json
 import random
 import re
 import zipfile
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from ato.corpus.spellings.control_cells import ControlSpelling
 from ato.corpus.spellings.flags import FlagSpelling
 from ato.corpus.spellings.studio_cells import StudioSpelling
 from ato.corpus.tables.table import Table
+from ato.corpus.tokens import tokenise
 from ato.models.encoder import EXAMPLE
 from ato.models.features import CorpusFeatures
 from ato.models.formulas.operations import OPERATIONS
@@ -128,9 +130,11 @@ def test_the_file_holds_no_document_and_no_row_for_one(model, tmp_path):
     questions = [question(corpus, column, model, texts) for column in ("class", "number")]
     description, arrays = archive.read_archive(saved(tmp_path / "model.ato", corpus, *questions))
     assert "zebedee" not in json.dumps(description).lower() and "555" not in str(description["word_lists"])
-    # The sentiment lexicon, which is the same in every model, has an order of its own.
-    assert all(words == sorted(words) for words in description["word_lists"] if len(words) < 5000)
-    assert corpus.words.words == sorted(corpus.words.words)
+    # No word list is in order of first use.
+    spread = Counter(word for text in set(texts) for word in set(tokenise([text]).words))
+    for words in description["word_lists"]:
+        is_lexicon = len(words) > 5000
+        assert is_lexicon or words in (sorted(words), sorted(words, key=lambda word: (-spread[word], word)))
     assert corpus.transform([texts[1]]).views["phrases"].nnz == 0
     assert not {len(texts), len(texts) - 1} & {size for array in arrays.values() for size in array.shape}
 
