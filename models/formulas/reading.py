@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -116,9 +117,20 @@ def look_up(vocabulary: Vocabulary, words: Iterable[str]) -> np.ndarray:
 
 def tally(major: np.ndarray, minor: np.ndarray, n_minor: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each distinct pair of numbers, in rising order, and its count."""
-    bits = n_minor.bit_length()
-    keys, counts = np.unique(major.astype(np.int64) << bits | minor, return_counts=True)
+    bits = int(n_minor).bit_length()
+    # Narrow keys sort twice as fast.
+    kind: Any = np.uint32 if int(major.max(initial=0)) << bits < 2**31 else np.int64
+    keys, counts = runs_of(np.sort(major.astype(kind) << bits | minor.astype(kind)))
+    keys = keys.astype(np.int64)
     return keys >> bits, keys & (2**bits - 1), counts
+
+
+def runs_of(rising: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each distinct number, and its count."""
+    is_first = np.ones(len(rising) + 1, dtype=bool)
+    np.not_equal(rising[1:], rising[:-1], out=is_first[1:-1])
+    edges = np.flatnonzero(is_first)
+    return rising[edges[:-1]], np.diff(edges)
 
 
 def _count_keys(documents: np.ndarray, found: np.ndarray, keys: np.ndarray, tokens: Tokens) -> sparse.csr_array:

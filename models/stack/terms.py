@@ -7,7 +7,7 @@ import numpy as np
 from ato.corpus.counts import Vocabulary, idf
 from ato.corpus.tokens import Tokens
 from ato.models.formulas import Formula, formula
-from ato.models.formulas.reading import STEM_LETTERS, find_pairs, stem_columns, tally
+from ato.models.formulas.reading import STEM_LETTERS, find_pairs, runs_of, stem_columns, tally
 
 MOST_WORDS = 60_000
 MOST_PHRASES = 300_000
@@ -22,7 +22,7 @@ def fit_terms(tokens: Tokens, least: int) -> tuple[Vocabulary, dict[str, Formula
     documents = tokens.owners()
 
     def widely_used(owners: np.ndarray, terms: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-        terms, spread = np.unique(tally(terms, owners, len(tokens))[0], return_counts=True)
+        terms, spread = runs_of(tally(terms, owners, len(tokens))[0])
         kept = np.flatnonzero(spread >= least)
         kept = np.sort(kept[np.argsort(-spread[kept], kind="stable")[:most]])
         return terms[kept], idf(spread[kept], len(tokens))
