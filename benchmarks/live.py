@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ato.studio.api.client import Project, Studio
-from ato.studio.config import default_config
 from benchmarks.corpora import labelled
 from tests import servers
-from tests.reviews import rating
+from tests.reviews import STARS, rating
 
 REQUEST_TASKS = 5000
 
@@ -37,7 +36,7 @@ def rated_texts(corpus: Path) -> list[tuple[str, int]]:
 
 def rated_project(studio: Studio, rated: Sequence[tuple[str, int]], n_labelled: int) -> Project:
     """A project in which the first tasks have their rating as an annotation."""
-    project = Project(studio.post("/api/projects/", {"title": secrets.token_hex(4), "label_config": default_config()}))
+    project = Project(studio.post("/api/projects/", {"title": secrets.token_hex(4), "label_config": STARS}))
     tasks = [
         {"data": {"text": text}, "annotations": [{"result": rating(stars), "lead_time": 9}] * (number < n_labelled)}
         for number, (text, stars) in enumerate(rated)

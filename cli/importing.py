@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ato.cli import options, printing
+from ato.cli import options, printing, question
 from ato.corpus.errors import AtoError
 
 app = typer.Typer()
@@ -12,7 +12,7 @@ app = typer.Typer()
 LabelConfig = Annotated[
     str | None,
     typer.Option(
-        "--label-config", metavar="XML", help="A new project's label config, or its file; by default five stars."
+        "--label-config", metavar="XML", help="A label config of your own, or its file, in place of ato's page."
     ),
 ]
 Budget = Annotated[int | None, typer.Option("--budget", metavar="N", min=1, help="Take a random N of the rows.")]
@@ -36,6 +36,12 @@ def import_file(
     text: options.Text = None,
     encoding: options.Encoding = None,
     no_header: options.NoHeader = False,
+    classes: question.Classes = None,
+    codebook: question.CodebookFile = None,
+    scale: question.Scale = None,
+    multi: question.Multi = False,
+    question_text: question.QuestionText = None,
+    topic_line: question.TopicLine = None,
     label_config: LabelConfig = None,
     budget: Budget = None,
     gold: Gold = None,
@@ -49,7 +55,8 @@ def import_file(
 ) -> None:
     """Create or extend a project, with its tasks in topic order.
 
-    Each $key of the label config shows the column of that name. Running it again, or after an interruption, adds
+    --classes, --codebook or --scale say what annotators choose from; by default it is five stars.
+    Each $key of a --label-config shows the column of that name. Running it again, or after an interruption, adds
     only what is missing.
     """
     target = project if title is None else title
@@ -58,11 +65,10 @@ def import_file(
     from ato.projects.importing.rows import read_rows
     from ato.projects.importing.run import ImportOptions, import_table
     from ato.studio.api.client import Studio
-    from ato.studio.config import read_config
 
     studio = Studio.from_environment()
-    chosen = ImportOptions(budget, gold, method, batch_size, topics, annotators or 1, encoder, seed, text)
-    xml = read_config(label_config)
+    chosen = ImportOptions(budget, gold, method, batch_size, topics, annotators or 1, encoder, seed, text, topic_line)
+    xml = question.page_options(label_config, classes, codebook, scale, multi, question_text).xml()
     done = import_table(studio, read_rows(file, text, encoding, header=not no_header), target, xml, chosen)
     added = f"{done.created:,} tasks" + f" with {done.predictions:,} predictions" * bool(done.predictions)
     lines = [f"Project {done.project}: added {added}; {done.skipped:,} were there already.", done.url]

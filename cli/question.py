@@ -1,9 +1,12 @@
 """The options that say what annotators are asked."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from ato.projects.page import PageOptions
 
 CodebookFile = Annotated[
     Path | None,
@@ -14,3 +17,38 @@ CodebookFile = Annotated[
         "or a .txt file with a name on each line.",
     ),
 ]
+Classes = Annotated[
+    str | None, typer.Option("--classes", metavar="A,B,C", help='The classes to choose from, as in "spam,ham".')
+]
+Scale = Annotated[
+    str | None,
+    typer.Option(
+        "--scale",
+        metavar="LOW-HIGH",
+        help="Ask for a point of a scale, as in 1-5. --classes or --codebook then name each point, or the two ends.",
+    ),
+]
+Multi = Annotated[bool, typer.Option("--multi", help="A text may have any number of the classes.")]
+QuestionText = Annotated[str | None, typer.Option("--question", metavar="TEXT", help="The question on the page.")]
+TopicLine = Annotated[
+    bool | None,
+    typer.Option(
+        "--topic-line/--no-topic-line",
+        help="Name each text's topic above it, or stop doing so. A page that ato writes has the line at first.",
+    ),
+]
+
+
+def page_options(
+    label_config: str | None,
+    classes: str | None,
+    codebook: Path | None,
+    scale: str | None,
+    multi: bool,
+    text: str | None,
+) -> "PageOptions":
+    from ato.projects.page import PageOptions
+    from ato.studio.config import read_config
+    from ato.studio.page.question import Question
+
+    return PageOptions(Question.from_flags(classes, codebook, scale, multi, text), read_config(label_config))

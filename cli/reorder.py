@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ato.cli import options, printing
+from ato.cli import options, printing, question
 from ato.models.selection.names import STRATEGY_NAMES
 from ato.runtime import settings
 from ato.runtime.json_types import Json
@@ -44,12 +44,13 @@ def reorder(
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
     reset: Annotated[bool, typer.Option("--reset", help="Forget the options of earlier runs.")] = False,
+    topic_line: question.TopicLine = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Put the unfinished tasks of a project in topic order, while people work in it.
 
-    No task, annotation or draft is changed. Options left out stay as in the last run, and a run with nothing to
-    change writes nothing.
+    No annotation or draft is changed, and of a task only its topic line, if the page has one. Options left out stay
+    as in the last run, and a run with nothing to change writes nothing.
     """
     from ato.projects.reorder.options import ReorderOptions
     from ato.studio.api.client import Studio
@@ -67,6 +68,7 @@ def reorder(
         team=tuple(annotator or ()),
         select=select,
         model=model,
+        topic_line=topic_line,
         dry_run=dry_run,
         undo=undo,
     )

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ato.cli import options, printing
+from ato.cli import options, printing, question
 from ato.cli.importing import Budget, Gold, LabelConfig
 from ato.corpus.errors import AtoError
 
@@ -34,6 +34,12 @@ def up(
     text: options.Text = None,
     encoding: options.Encoding = None,
     no_header: options.NoHeader = False,
+    classes: question.Classes = None,
+    codebook: question.CodebookFile = None,
+    scale: question.Scale = None,
+    multi: question.Multi = False,
+    question_text: question.QuestionText = None,
+    topic_line: question.TopicLine = None,
     label_config: LabelConfig = None,
     budget: Budget = None,
     gold: Gold = None,
@@ -51,6 +57,7 @@ def up(
 ) -> None:
     """Start Label Studio and the backend on this machine, with FILE as a project in topic order.
 
+    --classes, --codebook or --scale say what annotators choose from; by default it is five stars.
     Ctrl-C stops both. The next start resumes that project, and adds only rows that it has never held.
     """
     if file is None and (text or gold or encoding or no_header):
@@ -62,11 +69,10 @@ def up(
     from ato.projects.up.opening import Opening, Request, prepare
     from ato.projects.up.stack import running
     from ato.studio.api.members import invitation_link
-    from ato.studio.config import read_config
 
     model_options = Options(model, encoder, topics, min_confidence, seed)
-    importing = ImportOptions(budget, gold, n_topics=topics, encoder=encoder, seed=seed)
-    xml = read_config(label_config)
+    importing = ImportOptions(budget, gold, n_topics=topics, encoder=encoder, seed=seed, topic_line=topic_line)
+    xml = question.page_options(label_config, classes, codebook, scale, multi, question_text).xml()
     request = prepare(
         Request(importing, file, demo, title and title.strip(), xml, text, encoding, header=not no_header)
     )

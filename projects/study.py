@@ -27,6 +27,7 @@ from ato.studio.api import views
 from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
 from ato.studio.api.importing import import_for_ids
 from ato.studio.meta import TaskMeta
+from ato.studio.page.topic_line import without_topic_line
 from ato.studio.texts import read_texts
 
 COPIED_SETTINGS = ("expert_instruction", "show_instruction", "show_skip_button", "enable_empty_annotation")
@@ -56,7 +57,7 @@ def plan_study(
     seed: int = 0,
 ) -> Study:
     title = (title or f"{type(design).__name__} study of project {project.id}").strip()
-    xml = project.fields["label_config"]
+    xml = without_topic_line(project.fields["label_config"])
     with progress.step("Reading the project"):
         tasks = {task["id"]: task for task in studio.tasks(project.id, ["data", "meta"], [UNFINISHED, UNSEEN])}
         texts = {key: text for key, text in read_texts(project.config, tasks.values()).items() if text.strip()}

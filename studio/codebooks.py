@@ -3,21 +3,25 @@
 from xml.etree.ElementTree import Element
 
 from ato.corpus.codebook import STEP, Codebook, Entry
-from ato.studio.controls.choices import choice_paths, stored_name
+from ato.studio.controls.choices import NO_TAG, choice_paths, stored_name
 
 EXAMPLES = "Examples: "
 """In a hint, it starts a line with the examples, which `BETWEEN` parts."""
 BETWEEN = " | "
+JOINER = "\N{WORD JOINER}"
+"""Unseen, it keeps the page from reading a text as anything else."""
 
 
 def codebook_of(control: Element) -> Codebook | None:
     """That of a Choices, Taxonomy or Labels tag, with names in lower case. Each label is what an answer stores."""
+    if control.get("scale") == "true":
+        return None
     paths = [*choice_paths(control), *((label,) for label in control.iter("label"))]
     classes: list[Entry] = []
     groups: list[Entry] = []
     for path in paths:
         is_group = control.get("leafsonly") == "true" and path[-1].find(".//choice") is not None
-        if stored_name(path[-1]):
+        if stored_name(path[-1]) not in ("", NO_TAG):
             (groups if is_group else classes).append(_entry(path, control.tag == "taxonomy"))
     return Codebook(tuple(classes), tuple(groups)) if classes else None
 
@@ -27,10 +31,11 @@ def _entry(path: tuple[Element, ...], stores_path: bool) -> Entry:
     *above, tag = path
     description, _, examples = f"\n{tag.get('hint', '')}".partition(f"\n{EXAMPLES}")
     parents = tuple(step.get("value", "") for step in above) or tuple(filter(None, tag.get("parent", "").split(STEP)))
+    name = tag.get("value", "").replace(JOINER, "")
     return Entry(
-        name=tag.get("value", "").removeprefix(STEP.join((*parents, ""))),
+        name=name.removeprefix(STEP.join((*parents, ""))).removesuffix(f" ({tag.get('code')})"),
         code=tag.get("code") or tag.get("alias", ""),
-        description=description.strip(),
+        description=description.replace(JOINER, "").strip(),
         examples=tuple(filter(None, examples.split(BETWEEN))),
         parents=parents,
         label=STEP.join(map(stored_name, path)) if stores_path else stored_name(tag),

@@ -15,7 +15,9 @@ from ato.corpus.scale import Kind, Scale
 from ato.runtime.json_types import Json
 from ato.studio.codebooks import codebook_of
 from ato.studio.controls.control import Control
+from ato.studio.controls.points import Points
 from ato.studio.controls.registry import read_control, read_defaults
+from ato.studio.page import marker, topic_line
 
 DEFAULT_CONFIG = Path(__file__).parents[1] / "label_config.xml"
 TEXT_TAGS = ("text", "hypertext", "paragraphs", "markdown")
@@ -74,6 +76,8 @@ class LabelConfig:
         fields: All the task data that the page shows.
         misread: Values, such as `$größe`, that the page does not read as the key that they are meant to be.
         codebooks: What each control with named answers says of them, after the control's name.
+        marker_target: The `toName` of the note that marks a suggestion, if the page has that note.
+        has_topic_line: The page names the topic. Neither this line nor the note counts as a field or a control.
     """
 
     texts: tuple[TextField, ...]
@@ -85,6 +89,8 @@ class LabelConfig:
     misread: tuple[str, ...] = ()
     defaults: tuple[Json, ...] = ()
     codebooks: tuple[tuple[str, Codebook], ...] = ()
+    marker_target: str | None = None
+    has_topic_line: bool = False
 
     @classmethod
     def parse(cls, xml: str) -> Self:
@@ -95,6 +101,7 @@ class LabelConfig:
         for element in root.iter():
             element.tag = element.tag.lower()
             element.attrib = {name.lower(): value for name, value in element.attrib.items()}
+        marks = _take_out_ours(root)
         answers = [element for element in root.iter() if element.get("toname") and element.get("name")]
         targets = {name.strip() for element in answers for name in element.attrib["toname"].split(",")}
         conditional = {inner for element in root.iter() if _is_conditional(element) for inner in element.iter()}
@@ -109,6 +116,8 @@ class LabelConfig:
             data_keys=tuple(dict.fromkeys(field.key for field in fields)),
             fields=fields,
             misread=tuple(filter(None, map(_misread, root.iter()))),
+            marker_target=marks.get(marker.NAME),
+            has_topic_line=topic_line.KEY in marks,
             codebooks=tuple((element.attrib["name"], book) for element in answers if (book := codebook_of(element))),
         )
 
@@ -126,6 +135,22 @@ class LabelConfig:
     def default_result(self) -> list[Json]:
         """What the page fills in unless the task has a prediction, even an empty one. So ours repeat it."""
         return list(self.defaults)
+
+    def adapted(self, result: list[Json]) -> list[Json]:
+        """A result with any stars of a Rating as the choice that a scale of the same name stores."""
+        scales = {control.name: control for control in self.controls if isinstance(control, Points)}
+
+        def adapt(item: Json) -> Json:
+            control, value = scales.get(str(item.get("from_name"))), item.get("value")
+            label = control.label([value.get("rating")]) if control and isinstance(value, dict) else None
+            return item if control is None or label is None else item | control.write(label)
+
+        return list(map(adapt, result))
+
+    def marked(self, result: list[Json]) -> list[Json]:
+        """A prediction's result, with the item that makes the page mark it as a suggestion if it can."""
+        plain = [item for item in result if not marker.is_marker(item)]
+        return plain + marker.marker_for(plain, self.marker_target) if self.marker_target else plain
 
     def require_text(self) -> TextField:
         # Several keys in one value are shown, although the server takes such tasks from a storage only.
@@ -153,8 +178,20 @@ def read_config(given: str | None) -> str | None:
 
 
 def default_config() -> str:
-    """A text and a five-star rating."""
+    """Five stars, on the page that `studio.page.writing` gives."""
     return DEFAULT_CONFIG.read_text(encoding="utf-8")
+
+
+def _take_out_ours(root: Element) -> dict[str, str]:
+    """Remove the topic line and the suggestion's note. Gives the key or name of each, with its toName."""
+    found = {}
+    for parent in list(root.iter()):
+        for element in list(parent):
+            name = topic_line.KEY if element.get("value") == f"${topic_line.KEY}" else element.get("name")
+            if name in (marker.NAME, topic_line.KEY, topic_line.COLOUR):
+                found[name] = element.get("toname", "")
+                parent.remove(element)
+    return found
 
 
 def _is_conditional(element: Element) -> bool:

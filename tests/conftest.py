@@ -7,10 +7,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from ato.studio.api.client import Project, Studio
-from ato.studio.config import DEFAULT_CONFIG
 from tests import browser, servers
 from tests.faults import Proxy
 from tests.people import Annotator
+from tests.reviews import STARS
 from tests.servers import ATO
 
 settings.register_profile(
@@ -74,7 +74,7 @@ def new_project(studio):
     """Make a project without ato, as an admin would have: each item of `tasks` is a task or its data."""
 
     def make(tasks=(), config=None, **settings):
-        fields = {"title": secrets.token_hex(6), "label_config": config or DEFAULT_CONFIG.read_text(), **settings}
+        fields = {"title": secrets.token_hex(6), "label_config": config or STARS, **settings}
         project = Project(studio.post("/api/projects/", fields))
         if tasks:
             studio.post(f"/api/projects/{project.id}/import", list(tasks))

@@ -3,6 +3,12 @@
 import csv
 import random
 
+STARS = """<View>
+  <Text name="text" value="$text"/>
+  <Header value="How many stars does the writer give? R adds a star, and Ctrl+Enter submits." size="5"/>
+  <Rating name="rating" toName="text" maxRating="5" icon="star" size="large" hotkey="r" required="true"/>
+</View>"""
+"""The default label config of version 0.1."""
 SUBJECTS = {
     "kitchen": "kettle toaster blender oven pan whisk grater ladle skillet saucepan recipe dough",
     "garden": "hose shovel seeds soil lawn rake compost hedge sprinkler tulips mower weeds",

@@ -61,4 +61,5 @@ class ProjectModel:
         for prediction in found.values():
             suggested = {item["from_name"] for item in prediction["result"]}
             prediction["result"] += [item for item in config.default_result() if item["from_name"] not in suggested]
+            prediction["result"] = config.marked(prediction["result"])
         return [found.get(i) for i in range(len(tasks))]

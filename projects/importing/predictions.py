@@ -27,7 +27,8 @@ def read_predictions(table: Table, config: LabelConfig) -> dict[int, list[Json]]
                 left_out[fault][index] = None
             else:
                 version = str(prediction.get("model_version") or f"from {table.path.name}")
-                found[index].append({"result": prediction["result"], "model_version": version} | _score(prediction))
+                result = config.marked(config.adapted(prediction["result"]))
+                found[index].append({"result": result, "model_version": version} | _score(prediction))
     for fault, rows in left_out.items():
         log.warning("%s: predictions are left out that %s.", table.where(*rows), fault)
     return dict(found)

@@ -19,6 +19,7 @@ from ato.projects.importing.predictions import read_predictions
 from ato.runtime.json_types import Json
 from ato.studio.config import DataField, LabelConfig
 from ato.studio.meta import TaskMeta
+from ato.studio.page import topic_line
 from ato.studio.texts import shown_texts
 
 log = logging.getLogger(__name__)
@@ -183,7 +184,7 @@ class Layout:
 
     def _data(self, index: int, hidden: Sequence[str] = ()) -> Json:
         data = dict(self._table.rows[index])
-        for name in (UNDEFINED, *hidden):
+        for name in (UNDEFINED, topic_line.KEY, *hidden):
             _remove(data, name)
         moving = [
             root

@@ -17,6 +17,7 @@ from ato.ordering.options import check_options
 from ato.projects.importing.matching import already_there
 from ato.projects.importing.rows import Layout
 from ato.projects.importing.upload import Uploader
+from ato.projects.page import FIVE_STARS, config_of_existing
 from ato.projects.reorder.joining import join_added
 from ato.projects.reorder.snapshot import Snapshot
 from ato.runtime import progress
@@ -28,6 +29,7 @@ from ato.studio.api.importing import read_tickets
 from ato.studio.api.views import hide_unshown_columns
 from ato.studio.config import LabelConfig, default_config
 from ato.studio.meta import TaskMeta
+from ato.studio.page import topic_line, writing
 from ato.studio.texts import task_text
 
 log = logging.getLogger(__name__)
@@ -49,6 +51,7 @@ class ImportOptions:
     encoder: str | None = None
     seed: int = 0
     text: str | None = None
+    topic_line: bool | None = None
 
     def __post_init__(self) -> None:
         check_options(method=self.method, n_topics=self.n_topics, encoder=self.encoder)
@@ -101,11 +104,10 @@ def import_table(
         raise AtoError(f"A Label Studio project holds at most {MOST_TASKS:,} tasks. Take a sample with --budget.")
     if isinstance(target, int):
         project = studio.project(target)
-        is_new_config = _needs_config(project, label_config)
-        config = LabelConfig.parse(label_config) if label_config and is_new_config else project.config
-        layout = Layout(table, config, options.text, options.gold)
-        if is_new_config:
-            project = studio.update_project(project.id, label_config=label_config)
+        xml = config_of_existing(project, label_config, options.topic_line)
+        layout = Layout(table, LabelConfig.parse(xml), options.text, options.gold)
+        if xml != project.fields["label_config"]:
+            project = studio.update_project(project.id, label_config=xml)
         return _fill(studio, project, layout, options, earlier)
     title = target.strip()
     name = blake2b(ascii(title).encode(), digest_size=8).hexdigest()
@@ -113,28 +115,19 @@ def import_table(
     with locked(server_folder(studio.url) / f"title-{name}.lock", busy):
         if (found := studio.project_titled(title)) is not None:
             return import_table(studio, table, found.id, label_config, options, earlier)
-        xml = label_config or default_config()
+        xml = topic_line.switched(label_config or default_config(), options.topic_line)
         layout = Layout(table, LabelConfig.parse(xml), options.text, options.gold)
         project, is_ours = studio.ensure_project(title, label_config=xml, sampling=SEQUENTIAL)
         if not is_ours:
             return import_table(studio, table, project.id, xml, options, earlier)
         try:
-            return _fill(studio, project, layout, options, earlier)
+            done = _fill(studio, project, layout, options, earlier)
         except BaseException:
             _remove_if_empty(studio, project)
             raise
-
-
-def _needs_config(project: Project, xml: str | None) -> bool:
-    """An existing project keeps its config, unless it has none yet."""
-    if xml is None or LabelConfig.parse(xml) == project.config:
-        return False
-    if project.fields["task_number"] or (project.config.data_keys and not project.config.misread):
-        raise AtoError(
-            f"Project {project.id} has another label config. Change it in Label Studio, leave out --label-config, "
-            "or give a new --title."
-        )
-    return True
+    if writing.asks_for_stars(xml):
+        log.info(FIVE_STARS)
+    return done
 
 
 def _remove_if_empty(studio: Studio, project: Project) -> None:
@@ -221,8 +214,10 @@ def _ordered(
     store.save("topics", found.topics)
     first_batch = 1 + max((meta.batch for meta in map(TaskMeta.of, existing) if meta.batch is not None), default=-1)
     ordered = [tasks[rows[index]] for index in found.indices]
+    lines = [topic_line.line_for(topic, found.topics.words(topic)) for topic in range(len(found.topics))]
     for task, topic, batch in zip(ordered, found.topic.tolist(), found.batch.tolist(), strict=True):
         task["meta"] = replace(TaskMeta.of(task), topic=topic, batch=first_batch + batch).over(task["meta"])
+        task["data"] = task["data"] | ({topic_line.KEY: lines[topic]} if project.config.has_topic_line else {})
     return ordered
 
 

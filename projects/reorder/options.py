@@ -32,6 +32,7 @@ class ReorderOptions:
     select: str | None = None
     model: str = "auto"
     first: Sequence[int] = ()
+    topic_line: bool | None = None
     dry_run: bool = False
     undo: bool = False
 

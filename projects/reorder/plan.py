@@ -17,6 +17,7 @@ from ato.projects.reorder.lanes import (
 )
 from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.snapshot import Snapshot
+from ato.projects.reorder.topic_lines import TopicLines
 from ato.runtime.json_types import Json
 from ato.studio.api.members import recent_annotators
 from ato.studio.queue.carriers import UNSHOWN, fills_in_rightly, rank_of, result_to_carry
@@ -36,6 +37,7 @@ class ReorderPlan:
     team: Team
     assignment: LaneAssignment
     settings: settings.Settings
+    lines: TopicLines
 
     @property
     def predictions(self) -> list[Json]:
@@ -84,7 +86,11 @@ def plan_reorder(snapshot: Snapshot, asked: ReorderOptions, store: Store) -> Reo
         lanes=assignment.name,
         tabs=snapshot.tab_ids,
     )
-    return ReorderPlan(snapshot, state, topics, queue, _carriers(snapshot, ranks, version), team, assignment, changes)
+    carriers, lines = (
+        _carriers(snapshot, ranks, version),
+        TopicLines.plan(snapshot, queue, topics.space, asked.topic_line),
+    )
+    return ReorderPlan(snapshot, state, topics, queue, carriers, team, assignment, changes, lines)
 
 
 def plan_joining(snapshot: Snapshot, old: OrderState, store: Store) -> ReorderPlan:
@@ -96,7 +102,8 @@ def plan_joining(snapshot: Snapshot, old: OrderState, store: Store) -> ReorderPl
     assignment = LaneAssigner(snapshot, team, queue).extended() if team.emails else LaneAssignment()
     band = ranks[queue[0].task].band
     state = replace(old, band=band, topics=topics.name, defaults=snapshot.defaults_name, tabs=snapshot.tab_ids)
-    return ReorderPlan(snapshot, state, topics, queue, _carriers(snapshot, ranks, old.version), team, assignment, {})
+    carriers, lines = _carriers(snapshot, ranks, old.version), TopicLines.plan(snapshot, queue, topics.space)
+    return ReorderPlan(snapshot, state, topics, queue, carriers, team, assignment, {}, lines)
 
 
 def _version(snapshot: Snapshot, has_lanes: bool) -> str:

@@ -1,4 +1,4 @@
-"""`ato reorder`, wherever it runs. Each step leaves a working queue: the record, the predictions, tabs, settings."""
+"""`ato reorder`, wherever it runs. Each step leaves a working queue: the record, predictions, lines, tabs, settings."""
 
 import logging
 import time
@@ -91,6 +91,7 @@ def _store_order(
                 _check_not_overtaken(snapshot, plan.state.version)
             remember(snapshot, plan.state)
             _upload(snapshot, plan.predictions)
+            plan.lines.write(snapshot)
             return snapshot, plans
         except (Overtaken, StudioError) as error:
             # A request that names a task deleted meanwhile is refused whole.

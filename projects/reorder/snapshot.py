@@ -13,6 +13,7 @@ from ato.runtime.json_types import Json
 from ato.studio.api.client import ANNOTATED, SEQUENTIAL, Project, Studio, where
 from ato.studio.api.predictions import list_predictions, read_versions
 from ato.studio.api.views import read_views
+from ato.studio.page import topic_line
 from ato.studio.queue import lanes, notes
 from ato.studio.queue.carriers import OPEN, UNCERTAINTY, VERSION
 from ato.studio.queue.ranks import fingerprint
@@ -40,6 +41,7 @@ class OpenTask:
     text: str
     overlap: int
     predictions: Sequence[Json]
+    topic_line: str | None = None
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,10 @@ class Snapshot:
                 tasks.append(task)
                 advance(1)
         texts, predictions = read_texts(self.project.config, tasks), self.predictions
-        return {task["id"]: OpenTask(texts[task["id"]], task["overlap"], predictions[task["id"]]) for task in tasks}
+        return {
+            task["id"]: OpenTask(texts[task["id"]], task["overlap"], predictions[task["id"]], task.get(topic_line.KEY))
+            for task in tasks
+        }
 
     @cached_property
     def started(self) -> list[Json]:

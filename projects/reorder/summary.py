@@ -10,6 +10,7 @@ from ato.projects.reorder.plan import ReorderPlan
 from ato.projects.reorder.snapshot import Snapshot
 from ato.runtime.json_types import Json
 from ato.studio.api.views import BUTTON, view_url
+from ato.studio.page import topic_line
 from ato.studio.queue.carriers import UNSHOWN
 from ato.studio.queue.lanes import Lane, opens_on_no_tasks
 
@@ -39,7 +40,8 @@ def summarise(plan: ReorderPlan, tabs: dict[int, Json] | None) -> Json:
     summary = summarise_settings(snapshot, plan.settings)
     is_written = plan.predictions or plan.state != snapshot.recorded or tabs_change or links != standing
     return summary | {
-        "changed": bool(summary["changed"] or is_written),
+        "changed": bool(summary["changed"] or is_written or plan.lines.count or plan.lines.label_config),
+        "topic_lines": plan.lines.count,
         "tasks": len(queue),
         "ranked": len(plan.carriers),
         "batches": len({entry.batch for entry in queue}),
@@ -73,6 +75,9 @@ def _why_lanes(plan: ReorderPlan) -> str | None:
 
 
 def _warnings(plan: ReorderPlan) -> Iterator[str]:
+    if plan.lines.label_config:
+        change = "names" if topic_line.is_in(plan.lines.label_config) else "no longer names"
+        yield f"The page {change} each text's topic. Annotators see that after a reload."
     if plan.team.refusal:
         yield f"The lanes are removed. {plan.team.refusal}"
     if plan.settings and settings.has_scored_pre_labels(plan.snapshot, plan.state.version):

@@ -12,6 +12,7 @@ from ato.corpus.tables.table import Table
 from ato.projects import connecting
 from ato.projects.importing.rows import Layout, read_rows
 from ato.projects.importing.run import ImportOptions, import_table
+from ato.projects.page import config_of_existing
 from ato.projects.up import sample, sources
 from ato.projects.up.finding import find_source
 from ato.projects.up.sources import Source
@@ -129,7 +130,7 @@ class Opening:
         project, is_first, added = self._projects.get(source.project), not source.imported, 0
         if len(earlier) < min(source.budget or len(rows), len(rows)):
             target = project.id if project else source.title
-            xml = None if project else request.label_config or (sample.CONFIG if request.demo else None)
+            xml = None if project else request.label_config or (sample.config() if request.demo else None)
             importing = replace(request.importing, budget=source.budget, gold=source.gold, text=source.text)
             try:
                 done = import_table(self._studio, table, target, xml, importing, earlier)
@@ -192,15 +193,15 @@ class Opening:
         return replace(new, title=next(each for each in titles if self._titled(each) is None))
 
     def _resume(self, project: Project, added: int = 0, connect: bool = False) -> Project:
-        fields, xml = project.fields, self._request.label_config
+        fields = project.fields
         news = f"Rows added, which it had never held: {added:,}." if added else "Nothing was imported."
         counts = f"{fields['task_number']:,} tasks, {fields['finished_task_number']:,} of them finished"
         self.said.append(f"Resumed {_named(project)}: {counts}. {news}")
-        if xml is not None and "".join(xml.split()) != "".join(fields["label_config"].split()):
-            self.said.append(
-                "The project keeps its own label config, which is not the one in --label-config. Change it under "
-                "Settings > Labeling Interface, or give a new --title to start a second project."
-            )
+        try:
+            xml = config_of_existing(project, self._request.label_config, self._request.importing.topic_line)
+            self._studio.ensure_settings(project, label_config=xml)
+        except AtoError as error:
+            self.said.append(str(error))
         if connect:
             self._connect(project)
         elif not self._studio.backends(project.id):

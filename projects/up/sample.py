@@ -7,8 +7,11 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
+from ato.corpus.codebook import Codebook
 from ato.corpus.errors import import_extra
 from ato.corpus.tables.table import Table
+from ato.projects.page import PageOptions
+from ato.studio.page.question import Question
 
 NAME = "State of the Union"
 TITLE = f"{NAME}: which era?"
@@ -16,15 +19,10 @@ PASSAGES = 3000
 SHORTEST, LONGEST = 100, 220
 FIRST_YEAR, ERA_YEARS = 1790, 40
 ERAS = ("1790–1829", "1830–1869", "1870–1909", "1910–1949", "1950–1989", "1990–today")
-_CHOICES = "\n".join(f'    <Choice value="{era}" hotkey="{key}"/>' for key, era in enumerate(ERAS, 1))
-CONFIG = f"""<View>
-  <Header value="When was this said? Press a key from 1 to {len(ERAS)}, then Ctrl+Enter." size="4"/>
-  <Header value="If the right era is marked already, just press Ctrl+Enter." size="5"/>
-  <Choices name="era" toName="text" choice="single-radio" showInline="true" required="true">
-{_CHOICES}
-  </Choices>
-  <Text name="text" value="$text"/>
-</View>"""
+
+
+def config() -> str:
+    return PageOptions(Question("When was this said?", Codebook.from_names(ERAS), name="era")).xml() or ""
 
 
 def sample() -> Table:

@@ -20,7 +20,7 @@ from ato.studio.answers.outdated import Outdated, Renames
 from ato.studio.answers.submissions import Answer, Origin, Submission
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import NONE, Control, spelled
-from ato.studio.controls.registry import BY_TAG
+from ato.studio.controls.registry import BY_TAG, infer_control
 
 Parts = tuple[Any, ...]
 
@@ -55,8 +55,8 @@ class Questions:
     def controls(self) -> dict[str, Control]:
         """Those whose answers are labels of a whole document: not free text, and not regions."""
         declared = {control.name: control for control in self._config.controls} if self._config else {}
-        others = {name: BY_TAG[kind] for name, kind in self._kinds.items() if kind in BY_TAG and name not in declared}
-        return declared | {name: kind.infer(name, self._given[name]) for name, kind in others.items()}
+        others = {name: kind for name, kind in self._kinds.items() if kind in BY_TAG and name not in declared}
+        return declared | {name: infer_control(kind, name, self._given[name]) for name, kind in others.items()}
 
     def names(self, named: Sequence[str] = ()) -> list[str]:
         """All that were answered. The main one is first: the one named, else the most answered of `controls`."""
@@ -109,7 +109,7 @@ class Questions:
     def cell(self, name: str, answer: Answer) -> Any:
         if answer.kind not in BY_TAG:
             return answer.value
-        control = self.controls.get(name) or BY_TAG[answer.kind].infer(name, [answer.value])
+        control = self.controls.get(name) or infer_control(answer.kind, name, [answer.value])
         return control.cell_of(self._read(control, tuple(answer.value))[1])
 
     def consensus(self, submissions: Sequence[Submission]) -> dict[str, Label]:

@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
+from itertools import filterfalse
 from typing import Any, NamedTuple, Self
 
 from ato.runtime.json_types import Json
 from ato.studio.controls.control import DEFAULT_ID
 from ato.studio.controls.registry import BY_TAG
+from ato.studio.page import marker
 
 WITHOUT_PREDICTIONS = ("annotations", "draft_created_at", "updated_by")
 FIELDS = (*WITHOUT_PREDICTIONS, "predictions")
@@ -97,7 +99,7 @@ def shown_version(project_fields: Json) -> str | None:
 def read_answers(result: Iterable[Json]) -> dict[str, Answer]:
     """The answers by control name. Relations belong to no control and are listed under their type."""
     values = defaultdict(list)
-    for item in result:
+    for item in filterfalse(marker.is_marker, result):
         values[item.get("from_name") or item.get("type") or "result"].append(item.get("value", item))
     answers = {name: _answer(each) for name, each in values.items()}
     return {name: answer for name, answer in answers.items() if answer.value}
@@ -148,10 +150,12 @@ def _suggestion(
     task: Json, annotation: Json, answers: dict[str, Answer], shown_version: str | None
 ) -> tuple[dict[str, Answer] | None, bool]:
     """What was suggested, if anything, and whether the annotation kept all of it."""
+    if offered := read_answers(marker.suggested_items(annotation.get("result") or ()) or ()):
+        return offered, offered.items() <= answers.items()
     taken = [item for item in _without_defaults(_items(annotation)) if str(item.get("origin")).startswith("prediction")]
     shown = _on_screen(task, annotation, bool(taken), shown_version)
     if shown and (offered := read_answers(_without_defaults(_items(shown)))):
-        return offered, all(answers.get(name) == answer for name, answer in offered.items())
+        return offered, offered.items() <= answers.items()
     if taken:
         untouched = [item for item in taken if item["origin"] == "prediction"]
         return read_answers(untouched), len(untouched) == len(taken)
@@ -179,7 +183,7 @@ def _on_screen(task: Json, annotation: Json, has_taken: bool, shown_version: str
 
 
 def _items(owner: Json) -> list[Json]:
-    return [item for item in owner.get("result") or () if isinstance(item, dict)]
+    return [item for item in owner.get("result") or () if isinstance(item, dict) and not marker.is_marker(item)]
 
 
 def _without_defaults(items: list[Json]) -> list[Json]:

@@ -15,6 +15,7 @@ from ato.corpus.errors import AtoError
 from ato.runtime.json_types import Json
 from ato.studio.api.connection import Connection, StudioError, UncertainWrite
 from ato.studio.config import LabelConfig
+from ato.studio.page import topic_line
 
 UID = re.compile(r"[0-9]{1,12}\.[0-9]{1,12}")
 SEQUENTIAL = "Sequential sampling"
@@ -170,7 +171,8 @@ class Studio(Connection):
     def tasks(self, project_id: int, fields: Sequence[str], filters: Sequence[Json] = ()) -> Iterator[Json]:
         """The tasks that pass every filter, by rising id, with `id` and the named fields. Few fields read faster.
 
-        Each page starts after the last id seen, so tasks that change meanwhile shift nothing.
+        Each page starts after the last id seen, so tasks that change meanwhile shift nothing. A task's topic line
+        is moved out of its `data`.
         """
         size = most = 1000 if NESTED_FIELDS.intersection(fields) else 5000
         fields = [*fields, *ANNOTATION_FIELDS] if "annotations" in fields else fields
@@ -183,7 +185,7 @@ class Studio(Connection):
                 continue
             size = min(2 * size, most)
             # A filter on annotations can list a task once for each.
-            yield from {task["id"]: task for task in page["tasks"]}.values()
+            yield from {task["id"]: topic_line.take_from(task) for task in page["tasks"]}.values()
             if not page["tasks"] or len(page["tasks"]) >= page["total"]:
                 return
             last = page["tasks"][-1]["id"]

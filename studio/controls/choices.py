@@ -11,7 +11,11 @@ from typing import Any, Self, cast
 from xml.etree.ElementTree import Element
 
 from ato.corpus.scale import Kind, Label, Scale
+from ato.runtime.json_types import Json
 from ato.studio.controls.control import NONE, Control, spelled, tag_fields
+
+NO_TAG = "(none of these)"
+"""Where several choices are allowed and an answer is required, this one says that none applies."""
 
 
 @dataclass(frozen=True)
@@ -20,23 +24,29 @@ class Choices(Control):
 
     Attributes:
         shown: For each of the scale's choices, the name on the page. Labels made before it got an alias hold that.
+        has_no_tag: The page offers `NO_TAG`, which is not on the scale.
     """
 
     tag = "choices"
     shown: tuple[str, ...] = ()
+    has_no_tag: bool = False
 
     @classmethod
     def parse(cls, element: Element) -> Self | None:
         if "value" in element.attrib or element.get("allownested") == "true":
             return None
         shown = {name: choice.get("value", "") for choice in element.iter("choice") if (name := stored_name(choice))}
-        scale = Scale(Kind.MULTI if element.get("choice") == "multiple" else Kind.CLASS, tuple(shown))
-        return cls(scale=scale, shown=tuple(shown.values()), **tag_fields(element)) if shown else None
+        is_multiple = element.get("choice") == "multiple"
+        has_no_tag = is_multiple and bool(shown.pop(NO_TAG, None))
+        scale = Scale(Kind.MULTI if is_multiple else Kind.CLASS, tuple(shown))
+        names = tuple(shown.values())
+        return cls(scale=scale, shown=names, has_no_tag=has_no_tag, **tag_fields(element)) if shown else None
 
     @classmethod
     def infer(cls, name: str, answers: Collection[Sequence[Any]]) -> Self:
-        kind = Kind.MULTI if any(len(parts) > 1 for parts in answers) else Kind.CLASS
-        return cls(name, "", Scale(kind, tuple(sorted({spelled([part]) for parts in answers for part in parts}))))
+        names = {spelled([part]) for parts in answers for part in parts}
+        kind = Kind.MULTI if NO_TAG in names or any(len(parts) > 1 for parts in answers) else Kind.CLASS
+        return cls(name, "", Scale(kind, tuple(sorted(names - {NO_TAG}))), has_no_tag=NO_TAG in names)
 
     @staticmethod
     def default(element: Element) -> Any:
@@ -49,10 +59,14 @@ class Choices(Control):
         return sorted({" > ".join(map(str, name)) if isinstance(name, list) else spelled([name]) for name in names})
 
     def label(self, parts: Sequence[Any]) -> Label | None:
-        return self._of({self._names.get(spelled([part])) for part in parts})
+        names = {self._names.get(spelled([part])) for part in parts if not (self.has_no_tag and part == NO_TAG)}
+        return () if parts and not names else self._of(names)
 
     def value(self, label: Label) -> Any:
         return list(label) if isinstance(label, tuple) else [label]
+
+    def write(self, label: Label) -> Json:
+        return super().write((NO_TAG,) if label == () and self.has_no_tag else label)
 
     def merge(self, labels: Sequence[Label]) -> Label:
         """The majority, choice by choice where several are allowed. A tie between classes goes to the latest."""

@@ -1,10 +1,11 @@
 """The controls that ato knows."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from ato.runtime.json_types import Json
-from ato.studio.controls import choices, dates, numbers, taxonomy
+from ato.studio.controls import choices, dates, numbers, points, taxonomy
 from ato.studio.controls.control import DEFAULT_ID, Control, result_item
 
 KINDS: tuple[type[Control], ...] = (
@@ -20,7 +21,13 @@ TAG_NAMES = f"{', '.join(kind.__name__ for kind in KINDS[:-1])} or {KINDS[-1].__
 
 def read_control(element: Element) -> Control | None:
     """The control that a tag defines, with names in lower case; None for a tag that no model here can answer."""
-    return BY_TAG[element.tag].parse(element) if element.tag in BY_TAG else None
+    return points.Points.parse(element) or BY_TAG[element.tag].parse(element) if element.tag in BY_TAG else None
+
+
+def infer_control(tag: str, name: str, answers: Collection[Sequence[Any]]) -> Control:
+    """The control that gave these answers, where there is no tag to read."""
+    is_scale = tag == points.Points.tag and points.Points.fits(name, answers)
+    return (points.Points if is_scale else BY_TAG[tag]).infer(name, answers)
 
 
 def read_defaults(elements: Iterable[Element]) -> tuple[Json, ...]:

@@ -18,6 +18,7 @@ from ato.corpus.tables.table import Table
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig, TextField
 from ato.studio.exports import flat
+from ato.studio.page import topic_line
 
 SAMPLE = 500
 FEWEST_LETTERS = 2
@@ -108,6 +109,7 @@ def modernised(task: Json) -> Json:
     Before version 1.0, annotations were called completions and had their times in seconds since 1970. A file that has
     been through a data frame may have 1.0 for the id 1.
     """
+    task = topic_line.take_from(task)
     annotations = task.get("annotations", task.get("completions"))
     if not isinstance(annotations, list) or ("annotations" in task and type(task.get("id")) is not float):
         return task

@@ -9,11 +9,12 @@ from typing import Any
 
 from ato.corpus.tables.names import SURE_TEXT_NAMES, folded, listed
 from ato.corpus.tables.table import Row, Table
+from ato.studio.page import marker, topic_line
 
 log = logging.getLogger(__name__)
 
 ALWAYS_THERE = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
-FIELDS = (*ALWAYS_THERE, "agreement", "history")
+FIELDS = (*ALWAYS_THERE, "agreement", "history", marker.NAME, topic_line.KEY, topic_line.COLOUR)
 VALUE_KEYS = {
     "rating", "number", "datetime", "choices", "taxonomy", "text", "labels", "start", "x", "points",
     "selected", "ranker",

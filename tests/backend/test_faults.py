@@ -11,10 +11,9 @@ import pytest
 from ato.backend.store import Store
 from ato.projects.connecting import connect
 from ato.studio.api.client import Project, Studio
-from ato.studio.config import default_config
 from tests.faults import Fault, Proxy
 from tests.loop import Caller, labelled_tasks, true_rating
-from tests.reviews import reviews, write_csv
+from tests.reviews import STARS, reviews, write_csv
 from tests.servers import start_studio, until
 
 TEXTS = [row["text"] for row in reviews(3, seed=1)]
@@ -126,7 +125,7 @@ def test_an_import_and_the_backend_outlast_a_restart_of_label_studio(
     monkeypatch.setenv("LABEL_STUDIO_URL", proxy.url)
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", server.login.api_key)
     studio = Studio(server.url, server.login.api_key)
-    project = Project(studio.post("/api/projects/", {"title": "restarted", "label_config": default_config()}))
+    project = Project(studio.post("/api/projects/", {"title": "restarted", "label_config": STARS}))
     studio.post(f"/api/projects/{project.id}/import", labelled_tasks(80, 80))
     caller = connected(studio, serve(), project)
     caller.fitted_on(80)

@@ -28,7 +28,6 @@ from tests.people import Annotator
 from tests.reviews import reviews, stars_of, write_csv
 from tests.servers import answers, migrated_studio, until
 
-SCREENSHOTS = os.environ.get("ATO_TEST_SCREENSHOTS")
 ROUNDS = int(os.environ.get("ATO_TEST_ROUNDS", 4))
 
 
@@ -83,8 +82,8 @@ def test_an_annotator_gets_our_order_and_then_suggestions(
 
     def submit(task, stars):
         page.get_by_text(task["data"]["text"]).wait_for()
-        for _ in range(stars):
-            page.keyboard.press("r")
+        if stars and not page.locator(f"input[name='{stars}']").is_checked():
+            page.keyboard.press(str(stars))
         by_hand.append(task["id"])
         return served_task(page, lambda: page.keyboard.press("Control+Enter"))
 
@@ -101,11 +100,9 @@ def test_an_annotator_gets_our_order_and_then_suggestions(
     task = submit(task, stars_of(task["data"]["text"]))
     while held_out(task["id"]):
         task = submit(task, stars_of(task["data"]["text"]))
-    suggested = task["predictions"][0]["result"][0]["value"]["rating"]
+    suggested = task["predictions"][0]["result"][0]["value"]["choices"][0]
     page.get_by_text(task["data"]["text"]).wait_for()
-    until(lambda: page.locator(".ant-rate-star-full").count() == suggested, seconds=30)
-    if SCREENSHOTS:
-        page.screenshot(path=f"{SCREENSHOTS}/suggestion.png")
+    page.get_by_text(f"Suggested by a model: {suggested}").wait_for()
     submit(task, 0)
     assert page.blocked == []
 
