@@ -31,7 +31,7 @@ def main(
     features = known.transform(texts[:POOL].tolist())
     rows = []
     for count in labels:
-        outcomes: dict[str, list[tuple[bool, float, float]]] = {}
+        outcomes: dict[str, list[tuple[float, ...]]] = {}
         withheld = 0
         for seed in range(runs):
             train, test = np.split(np.random.default_rng(seed).permutation(len(features)), [count])
@@ -46,10 +46,11 @@ def main(
                 for name in HEADLINES.keys() & truth.keys():
                     low, high = stated["intervals"][name]
                     outcome = low <= truth[name] <= high, high - low, stated["figures"][name] - truth[name]
+                    outcome += (truth["calibration_error"],)
                     outcomes.setdefault(name, []).append(outcome)
         for name, found in sorted(outcomes.items()):
             rows.append([count, name, *(f"{mean:.3f}" for mean in (*np.mean(found, axis=0), withheld / runs))])
-    show(["labels", "figure", "covered", "width", "bias", "withheld"], rows)
+    show(["labels", "figure", "covered", "width", "bias", "calibration error", "withheld"], rows)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.multi_label import ticked
 from ato.models.calibration.responses import usual_delta
 from ato.models.calibration.tails import fit_warp, warp
-from ato.models.intervals import Interval, jackknife_reach, share_interval
+from ato.models.intervals import Interval, dependence, jackknife_reach, share_interval
 from ato.runtime.json_types import Json
 
 LEAST_TEXTS = 10
@@ -156,6 +156,7 @@ class _Scoring:
 
     def __init__(self, forecast: Forecast, labels: Sequence[Any], scale: Scale, delta: float | None) -> None:
         self.delta = usual_delta(labels, scale) if scale.is_numeric else 0.0
+        self._widening = dependence(labels if scale.kind is Kind.CLASS else ())
         self._hits: dict[str, np.ndarray] = {}
         self._scores: dict[str, tuple[Callable[..., float], Any, Any]] = {}
         if forecast.estimates is not None and forecast.intervals is not None:
@@ -180,10 +181,10 @@ class _Scoring:
     def intervals(self, clusters: np.ndarray) -> dict[str, Interval]:
         if not clusters.any():
             return {}
-        found = {name: share_interval(hits, clusters) for name, hits in self._hits.items()}
+        found = {name: share_interval(hits, clusters, self._widening) for name, hits in self._hits.items()}
         reach = jackknife_reach(self._scored, clusters)
         for name, figure in self._scored(slice(None)).items():
-            found[name] = _bounded(name, figure + reach[name] * np.array([-1, 1]))
+            found[name] = _bounded(name, figure + self._widening * reach[name] * np.array([-1, 1]))
         return found
 
     def _scored(self, rows: np.ndarray | slice) -> dict[str, float]:

@@ -19,7 +19,8 @@ MOST_LABELLED, MOST_UNLABELLED = 1_000, 2_000
 SHUFFLES = 299
 FAMILIARITY = Ridge({"regions": 1.0, "sentiment": 0.05}, 2.0)
 LEAST_DEVIATIONS = 3.5
-LEAST_CONFIDENCE_GAP = 0.05
+USUAL_CONFIDENCE_GAP = 0.03
+"""Held-out texts have fewer labels to go by, and no near-copy among them."""
 STEPS = np.array([0.01, 0.05, 0.1, 0.2, 0.4, 0.6])
 """The quantiles of the labelled documents at which the two sets are compared."""
 # What tells a set that lacks labels from one that merely differs, as `benchmarks.unlike_labels` shows them.
@@ -140,4 +141,4 @@ def _covered(own: np.ndarray, others: np.ndarray) -> float:
 def _differ(own: np.ndarray, others: np.ndarray) -> bool:
     """Whether the model finds one set easier, as after a batch of the least certain documents."""
     noise = np.sqrt(np.concatenate([own, others]).var() * (1 / len(own) + 1 / len(others)))
-    return bool(abs(own.mean() - others.mean()) > max(LEAST_CONFIDENCE_GAP, LEAST_DEVIATIONS * noise))
+    return bool(abs(own.mean() - others.mean()) > USUAL_CONFIDENCE_GAP + LEAST_DEVIATIONS * noise)

@@ -119,8 +119,10 @@ def test_labels_for_only_some_subjects_give_no_score_and_a_true_confidence(run):
 
 def test_confidence_leaves_room_for_classes_not_yet_seen(run):
     rows = planted(70, 900)
-    predicted = run(rows, [f"class {row['code']}" for row in rows[:50]])[1]
-    right = [row["prediction"] == f"class {row['code']}" for row in predicted]
+    # Telling names let a held-out text find its class though no other text has it.
+    names = [f"own{code}x0 own{code}x1 own{code}x2" for code in range(70)]
+    predicted = run(rows, [names[row["code"]] for row in rows[:50]])[1]
+    right = [row["prediction"] == names[row["code"]] for row in predicted]
     assert column(predicted, "confidence").mean() == pytest.approx(np.mean(right), abs=0.1)
 
 
