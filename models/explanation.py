@@ -1,13 +1,25 @@
 """The words that weighed most in a prediction, for any model."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from ato.models.calibration.forecast import Forecast
+from ato.models.encoder import Encoder
 from ato.models.features import CHUNK_DOCUMENTS, Features, Reader
 from ato.models.learning import Forecaster
+
+
+@dataclass(frozen=True, kw_only=True)
+class _BlankEncoder(Encoder):
+    """A sentence encoder would take minutes over a vocabulary, so every word gets the empty text's vector."""
+
+    vector: np.ndarray
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return np.repeat(self.vector, len(texts), axis=0)
 
 
 class Explainer:
@@ -15,12 +27,13 @@ class Explainer:
 
     def __init__(self, corpus: Reader, learner: Forecaster) -> None:
         self._words, self._learner = corpus.words.words, learner
-        # A sentence encoder would take minutes over a vocabulary, so every word gets the empty text's vector.
-        empty, plain = corpus.transform([""]), replace(corpus, encoder=None)
+        empty, plain = corpus.transform([""]), corpus
+        if corpus.encoder:
+            plain = replace(corpus, encoder=_BlankEncoder(corpus.encoder.name, vector=empty.views["encoder"]))
         parts = [np.zeros((0, learner.blend.width))]
         for start in range(0, len(self._words), CHUNK_DOCUMENTS):
             alone = plain.transform(self._words[start : start + CHUNK_DOCUMENTS])
-            parts.append(learner.blend.scores(Features(empty[[0] * len(alone)].views | alone.views)))
+            parts.append(learner.blend.scores(alone))
         self._scores = np.concatenate(parts) - learner.blend.scores(empty)
 
     def words(self, features: Features, forecast: Forecast, count: int) -> list[list[str]]:

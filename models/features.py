@@ -1,18 +1,21 @@
 """Everything that can be learnt from a corpus without labels, computed once so that a refit costs only its labels."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from ato.corpus.counts import Vocabulary, large_documents
+from ato.corpus.scale import Label
 from ato.corpus.tokens import tokenise
 from ato.models.encoder import Encoder
 from ato.models.formulas import Formula, formula
 from ato.models.inputs import as_texts
 from ato.models.stack.lsa import fit_lsa
+from ato.models.stack.neighbourhoods import POOL_DOCUMENTS, fit_neighbourhoods
 from ato.models.stack.sentiment import fit_sentiment
 from ato.models.stack.terms import fit_terms
 from ato.models.topics.anchors import anchor_topics
@@ -25,6 +28,8 @@ SAMPLE_DOCUMENT_CHARACTERS = 10_000
 CHUNK_DOCUMENTS = 4_000
 DEFAULT_TOPICS = 30
 SMALL_CORPUS = 1_000
+POOL_ENCODED_CHARACTERS, ENCODED_CHARACTERS = 1_000_000, 1_000
+"""The encoder is slow, so the pool has fewer documents where they are long. It reads about so much of each."""
 
 View = Any
 """A dense array or a sparse `csr_array`."""
@@ -36,8 +41,8 @@ class Features:
 
     Attributes:
         views: Matrices with a row for each text: "words", "phrases" and "counts" are sparse; "usage", "subject",
-            "regions", "topics", "sentiment" and any "encoder" are dense. "texts" has the texts themselves. A caller may
-            add others, such as another model's answers, for a member of its own to read.
+            "regions", "neighbourhood", "topics", "sentiment" and any "encoder" are dense. "texts" has the texts
+            themselves, and any "prelabels" another model's answers. A caller may add others for a member of its own.
     """
 
     views: dict[str, View]
@@ -49,6 +54,14 @@ class Features:
         if not isinstance(rows, slice):
             rows = np.asarray(rows) if len(rows) else np.empty(0, dtype=int)
         return Features({name: view[rows] for name, view in self.views.items()})
+
+    def with_prelabels(self, answers: Sequence[Label | None] | None) -> "Features":
+        """With another model's answer for each text, in the form of a label, or None where it gave none."""
+        if answers is None:
+            return self
+        if len(answers) != len(self):
+            raise ValueError(f"{len(answers)} answers for {len(self)} texts")
+        return Features(self.views | {"prelabels": np.fromiter(answers, object, len(answers))})
 
     @classmethod
     def concatenate(cls, parts: Sequence["Features"]) -> Self:
@@ -97,12 +110,21 @@ class CorpusFeatures(Reader):
         counts: The view "counts", pruned as in the thesis, of the corpus or of a sample of it.
         word_space, topics: The corpus's word co-occurrences, and the anchor-word topics found in them.
         n_topics: The number of topics that the user asked for, if any.
+        pool: A sample of the corpus in the view "neighbourhood", for classes to spread over.
+        encoder_centre: The mean of that sample's sentence vectors.
     """
 
     counts: sparse.csr_array
     word_space: WordSpace
     topics: np.ndarray
     n_topics: int | None
+    pool: np.ndarray
+    encoder_centre: np.ndarray
+
+    @cached_property
+    def derived(self) -> dict[Hashable, Any]:
+        """What members have worked out from the corpus and a codebook, for the next refit. It is not stored."""
+        return {}
 
     @classmethod
     def fit(
@@ -140,7 +162,21 @@ class CorpusFeatures(Reader):
                 "topics": formula("sqrt", formula("topic_mixtures", "counts", topics=topics)),
                 "sentiment": fit_sentiment(views),
             }
-        return cls(formulas, words, sentence_encoder, counts, word_space, topics, n_topics)
+        pooled = _pool_views(sample, views["words"], formulas, sentence_encoder)
+        formulas["neighbourhood"], pool = fit_neighbourhoods(pooled)
+        centre = pooled["encoder"].mean(axis=0) if sentence_encoder else np.zeros(0)
+        return cls(formulas, words, sentence_encoder, counts, word_space, topics, n_topics, pool, centre)
+
+
+def _pool_views(
+    sample: list[str], words: sparse.csr_array, formulas: dict[str, Formula], encoder: Encoder | None
+) -> dict[str, View]:
+    texts, views = sample[:POOL_DOCUMENTS], {}
+    if encoder:
+        lengths = np.cumsum([min(len(text), ENCODED_CHARACTERS) for text in texts])
+        texts = texts[: np.searchsorted(lengths, POOL_ENCODED_CHARACTERS)]
+        views["encoder"] = encoder.encode(texts)
+    return views | {name: formulas[name].evaluate({"words": words[: len(texts)]}) for name in ("usage", "subject")}
 
 
 def _sample(texts: Sequence[str], rng: np.random.Generator) -> list[str]:

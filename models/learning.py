@@ -1,17 +1,20 @@
 """From labelled texts to a calibrated model that knows how good it is. Every `--model` goes this one way."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import cast
 
 import numpy as np
 
+from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Label, Scale, wild_places
 from ato.models.calibration.choices import Classes
 from ato.models.calibration.forecast import Forecast, Suggestion
 from ato.models.calibration.responses import Response, response_for
 from ato.models.features import CorpusFeatures, Features
+from ato.models.prelabels import PrelabelQuality
+from ato.models.prelabels.advice import Advice, advised, fit_advice, is_answered
 from ato.models.quality import Quality, judge
 from ato.models.registry import check_model
 from ato.models.resemblance import Discount
@@ -30,13 +33,20 @@ LEAST_CALIBRATION_LABELS = 100
 
 @dataclass(frozen=True)
 class Forecaster:
-    """The part of a fitted model that predicts."""
+    """The part of a fitted model that predicts.
+
+    Attributes:
+        advice: How another model's answers revise a forecast, for features that have them.
+    """
 
     blend: Blend
     response: Response
+    advice: Advice | None = field(default=None, kw_only=True)
 
     def forecast(self, features: Features) -> Forecast:
-        return self.response.forecast(self.blend.scores(features))
+        return advised(
+            self.response.forecast(self.blend.scores(features)), self.advice, features.views.get("prelabels")
+        )
 
     def suggest(self, features: Features) -> list[Suggestion]:
         return self.forecast(features).suggestions()
@@ -50,12 +60,14 @@ class Learner(Forecaster):
         held_out: For each training label, the forecast of a model that had not seen it.
         weights: Each member's weight in the blend.
         discount: Only for predicting a set of documents that was found to be unlike the labelled ones.
+        prelabels: If the features had another model's answers: how good those are, and how good the blend is.
     """
 
     quality: Quality
     held_out: Forecast
     weights: dict[str, float]
     discount: Discount | None = None
+    prelabels: PrelabelQuality | None = None
 
     def forecast(self, features: Features) -> Forecast:
         forecast = super().forecast(features)
@@ -70,6 +82,7 @@ def learn(
     *,
     model: str = "auto",
     members: Sequence[Member] = (),
+    codebook: Codebook | None = None,
     groups: Sequence[Hashable] | np.ndarray | None = None,
     unassisted: Sequence[bool] | np.ndarray | None = None,
     seed: int = 0,
@@ -77,9 +90,11 @@ def learn(
     """Fit a model to any number of labels, none included.
 
     Args:
-        features: Those of the labelled texts, from `corpus.transform`.
+        features: Those of the labelled texts, from `corpus.transform`. If they come `with_prelabels`, the model
+            learns how far to follow those, and follows them for any texts whose features have them too.
         labels: A wild number among them is neither learnt from nor judged. `quality.wild` lists it.
         members: The caller's own, which join those of `model`.
+        codebook: What the team has written down about the scale's choices. Without one, `auto` has only their names.
         groups: Texts with the same group are held out together, as copies and near-copies always are. Groups are
             ignored if one has nearly all the texts, since too few would be left to learn from.
         unassisted: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these
@@ -94,12 +109,12 @@ def learn(
         usual = sorted(labels)[len(labels) // 2]
         labels = [usual if place in wild else label for place, label in enumerate(labels)]
         unassisted = unassisted & ~np.isin(np.arange(len(labels)), list(wild))
-    response = response_for(labels, scale)
+    response = response_for(labels, scale, model)
     copies = duplicate_groups(features)
     units = held_out_units(copies, groups)
     if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
         units = copies
-    problem = Problem(corpus, scale, response, seed)
+    problem = Problem(corpus, scale, response, seed, codebook)
     members = choose_members(model, problem, len(labels), members)
     shares = np.array([member.share for member in members])
     cross_fit = CrossFit(members, features, response.targets(labels), units, problem)
@@ -125,11 +140,38 @@ def learn(
         else:
             parts.append(blind.forecast(blend))
     held_out = Forecast.gather(parts, folds)
+    advice = prelabels = None
+    if (answers := features.views.get("prelabels")) is not None:
+        alone = held_out
+        advice, held_out = _follow(response, alone, answers, labels, unassisted, folds, seed)
+        prelabels = PrelabelQuality.of(answers, alone, held_out, labels, scale, unassisted, copies)
     judged = list(compress(labels, unassisted))
     quality = judge(held_out[unassisted], judged, scale, copies[unassisted], units[unassisted])
     quality = replace(quality, wild=sorted({cast(float, label) for label in wild.values()}))
     named_weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
-    return Learner(cross_fit.blend(response.weights), response, quality, held_out, named_weights)
+    blended = cross_fit.blend(response.weights)
+    return Learner(blended, response, quality, held_out, named_weights, prelabels=prelabels, advice=advice)
+
+
+def _follow(
+    response: Response,
+    alone: Forecast,
+    answers: np.ndarray,
+    labels: list[Label],
+    unassisted: np.ndarray,
+    folds: list[np.ndarray],
+    seed: int,
+) -> tuple[Advice | None, Forecast]:
+    """How to follow another model's answers, and the held-out forecast that does so."""
+    answered = np.flatnonzero(is_answered(answers))
+    # Each class's habits of error must be counted, which takes more labels than a few weights do.
+    rows = answered[_calibration_rows(unassisted[answered], len(response.choices) // 5, seed)]
+
+    def fit(rows: np.ndarray) -> Advice | None:
+        return fit_advice(response, alone[rows], answers[rows].tolist(), [labels[row] for row in rows])
+
+    parts = [advised(alone[fold], fit(rows[~fold[rows]]), answers[fold]) for fold in folds]
+    return fit(rows), Forecast.gather(parts, folds)
 
 
 def _calibration_rows(unassisted: np.ndarray, width: int, seed: int) -> np.ndarray:

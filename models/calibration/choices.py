@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logit, logsumexp, softmax
 
 from ato.corpus.scale import Label
 from ato.models.calibration.forecast import Forecast
@@ -16,6 +16,9 @@ from ato.models.topics.algebra import single
 
 IMAGINED_LABELS = 2.0
 CLASS_PRIOR = Prior(*np.array([(1.0, 1.0, 0.0), (2.0, 3.0, 0.0), (0.0, 0.3, FREE), (0.0, 1.5, FREE)]).T)
+IMAGINED_PER_CLASS = 1.0
+LOGIT_WEIGHT = 4.0
+RATE_PRIOR = 0.5, 0.5, FREE
 RATING_WEIGHT = 2.0
 CONTRAST_SHARES = (1.0, 0.5)
 MOST_FREE_LEVELS = 11
@@ -51,8 +54,11 @@ class Classes:
         uses = np.unique(codes, return_counts=True)[1]
         # Where each class was given as many examples, the class that is one short would give a held-out label away.
         is_quota = len(uses) and uses.min() > 1 and uses.var() < uses.mean() / 4
-        own_share = 0.0 if is_quota else 1 / (len(codes) + IMAGINED_LABELS)
-        return replace(self, rates=_rates(codes, len(self.choices)), own_share=own_share)
+        own_share = 0.0 if is_quota else 1 / (len(codes) + self._imagined())
+        return replace(self, rates=_rates(codes, len(self.choices), self._imagined()), own_share=own_share)
+
+    def _imagined(self) -> float:
+        return IMAGINED_LABELS
 
     def left_open(self, scores: np.ndarray, labels: Sequence[Label], units: np.ndarray) -> Self:
         """Find the lone classes, and lower their texts' held-out `scores` for them, in place.
@@ -80,15 +86,18 @@ class Classes:
 
     def logits(self) -> Formula:
         """Those of `forecast`, from the view "scores", for a saved model."""
+        width = len(self.choices)
+        if not self.unseen:
+            return self._known_logits()
+        unseen = self.slopes @ self._terms(np.zeros((1, width)), self.rates)[:, 0, width]
+        return linear(self._known_logits(), np.eye(width, width + 1), np.append(np.zeros(width), unseen))
+
+    def _known_logits(self) -> Formula:
         width, slopes = len(self.choices), self.slopes
         rough = formula("at_least", scaled("scores", 1.0, self.rates), low=0.0)
         logs = formula("log", scaled(rough, np.ones(width), _floor(width)))
         own = scaled("scores", slopes[1] / np.sqrt(self.rates * width), slopes[2] * np.log(self.rates))
-        logits = total([scaled(logs, slopes[0], np.zeros(width)), own])
-        if not self.unseen:
-            return logits
-        unseen = slopes @ self._terms(np.zeros((1, width)), self.rates)[:, 0, width]
-        return linear(logits, np.eye(width, width + 1), np.append(np.zeros(width), unseen))
+        return total([scaled(logs, slopes[0], np.zeros(width)), own])
 
     def held_out(self, blend: np.ndarray, labels: Sequence[Label], counted: np.ndarray) -> Forecast:
         """The forecast for labelled texts, each under rates that lack its own label, if that was `counted`."""
@@ -109,6 +118,42 @@ class Classes:
         terms[1, :, :width], terms[2, :, :width] = blend / np.sqrt(rates * width), np.log(rates)
         if self.unseen:
             terms[:, :, width] = [[np.log(self.unseen)], [0], [np.log(self.unseen)], [1]]
+        return terms
+
+
+@dataclass(frozen=True)
+class LogitClasses(Classes):
+    """Members' scores add up in the softmax itself, so each may have units of its own, such as a cosine's.
+
+    With few labels for each class this is sharper than a blend of probabilities: the members' evidence multiplies.
+    """
+
+    def calibrated(self, scores: np.ndarray, labels: Sequence[Label], shares: np.ndarray) -> Self:
+        codes, width = codes_of(labels, self.choices), len(self.choices)
+        is_lone = np.isin(codes, self.lone)
+        counted = replace(self, unseen=float(is_lone.sum() / (len(codes) + 1)))
+        others = counted._terms(np.zeros(scores.shape[1:], np.float32), self._rates_without(labels))[1:]
+        design = np.zeros((len(scores) + len(others), others.shape[2], len(codes)), dtype=np.float32)
+        design[: len(scores), :width], design[len(scores) :] = scores.transpose(0, 2, 1), others.transpose(0, 2, 1)
+        # Classes not yet seen start out with their share beside the others, whatever the level of those logits.
+        usual = logsumexp(np.tensordot(np.append(LOGIT_WEIGHT * shares, RATE_PRIOR[0]), design[:-1, :width], 1), 0)
+        room = usual.mean() + logit(counted.unseen) if counted.unseen else 0.0
+        prior = Prior.of(shares, LOGIT_WEIGHT, RATE_PRIOR, (room, 1.5, FREE))
+        start = np.append(self.weights[:, 0], self.slopes[1:]) if len(self.weights) else None
+        fitted = softmax_weights(design, np.where(is_lone, width, codes), prior, start)
+        return replace(counted, weights=fitted[:-2, None], slopes=np.append(1.0, fitted[-2:]))
+
+    def _imagined(self) -> float:
+        return max(IMAGINED_LABELS, IMAGINED_PER_CLASS * len(self.choices))
+
+    def _known_logits(self) -> Formula:
+        return scaled("scores", 1.0, self.slopes[1] * np.log(self.rates * len(self.choices)))
+
+    def _terms(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        """The blend and the log rate. The classes not yet seen are one more column, with the third term to itself."""
+        width = len(self.choices)
+        terms = np.zeros((3, len(blend), width + bool(self.unseen)), dtype=blend.dtype)
+        terms[0, :, :width], terms[1, :, :width], terms[2, :, width:] = blend, np.log(rates * width), 1
         return terms
 
 
@@ -151,11 +196,15 @@ class Ratings:
         return replace(self, weights=weights.reshape(-1, columns), offsets=slopes @ terms)
 
     def forecast(self, blend: np.ndarray) -> Forecast:
-        forecast = likeliest(blend @ self.contrasts.T + self.offsets, self.choices)
-        chances, values = np.asarray(forecast.probabilities), np.array(self.choices, dtype=float)
-        below = chances.cumsum(axis=1)
-        ends = [(below > tail).argmax(axis=1) for tail in ((1 - COVERAGE) / 2, (1 + COVERAGE) / 2)]
-        return replace(forecast, estimates=chances @ values, intervals=values[np.column_stack(ends)])
+        return rated(blend @ self.contrasts.T + self.offsets, self.choices)
+
+
+def rated(logits: np.ndarray, choices: tuple[Any, ...]) -> Forecast:
+    forecast = likeliest(logits, choices)
+    chances, values = np.asarray(forecast.probabilities), np.array(choices, dtype=float)
+    below = chances.cumsum(axis=1)
+    ends = [(below > tail).argmax(axis=1) for tail in ((1 - COVERAGE) / 2, (1 + COVERAGE) / 2)]
+    return replace(forecast, estimates=chances @ values, intervals=values[np.column_stack(ends)])
 
 
 def codes_of(labels: Sequence[Label], choices: tuple[Any, ...]) -> np.ndarray:
@@ -167,8 +216,8 @@ def _floor(width: int) -> float:
     return min(0.03, 0.5 / width)
 
 
-def _rates(codes: np.ndarray, width: int) -> np.ndarray:
-    return (np.bincount(codes, minlength=width) + IMAGINED_LABELS / width) / (len(codes) + IMAGINED_LABELS)
+def _rates(codes: np.ndarray, width: int, imagined: float = IMAGINED_LABELS) -> np.ndarray:
+    return (np.bincount(codes, minlength=width) + imagined / width) / (len(codes) + imagined)
 
 
 def likeliest(logits: np.ndarray, choices: tuple[Any, ...]) -> Forecast:

@@ -13,6 +13,7 @@ from ato.models.calibration.weights import FREE, Prior, softmax_weights
 from ato.models.topics.algebra import single
 
 TICK_WEIGHT = 3.0
+IMAGINED_TICKS = 1.2
 POWERS = np.geomspace(0.25, 4, 41)
 
 
@@ -38,18 +39,22 @@ class MultiLabel:
 
     def calibrated(self, scores: np.ndarray, labels: Sequence[Any], shares: np.ndarray) -> Self:
         truth = self.targets(labels)
-        rates = (truth.sum(axis=0) + 0.5) / (len(labels) + 1)
+        rates = (truth.sum(axis=0) + min(0.5, IMAGINED_TICKS / len(self.choices))) / (len(labels) + 1)
         gains = 1 / np.sqrt(rates * (1 - rates))
         terms = np.array([logit(rates), np.ones_like(rates)])
         design = np.zeros((len(scores) + 2, 2, truth.size), dtype=np.float32)
         design[:-2, 1], design[-2:, 1] = (scores * gains).reshape(len(scores), -1), np.tile(terms, len(labels))
         prior = Prior.of(shares, TICK_WEIGHT, (1.0, 0.3, 0.0), (0.0, 0.5, FREE))
         fitted = softmax_weights(design, truth.ravel().astype(int), prior)
-        plain = replace(self, weights=fitted[:-2, None], gains=gains, offsets=fitted[-2:] @ terms, power=1.0)
-        forecast = plain.forecast(np.tensordot(fitted[:-2], scores, 1))
+        weighed = replace(self, weights=fitted[:-2, None], gains=gains, offsets=fitted[-2:] @ terms)
+        return weighed.with_power(np.tensordot(fitted[:-2], scores, 1), truth)
+
+    def with_power(self, blend: np.ndarray, truth: np.ndarray) -> Self:
+        """With the `power` that suits this held-out blend."""
+        forecast = replace(self, power=1.0).forecast(blend)
         right = (self.targets(forecast.labels) == truth).all(axis=1)
         costs = ((forecast.confidence ** POWERS[:, None] - right) ** 2).sum(axis=1) + np.log(POWERS) ** 2
-        return replace(plain, power=float(POWERS[costs.argmin()]))
+        return replace(self, power=float(POWERS[costs.argmin()]))
 
     def forecast(self, blend: np.ndarray) -> Forecast:
         chances = expit(blend * self.gains + self.offsets)

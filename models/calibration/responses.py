@@ -12,7 +12,7 @@ import numpy as np
 
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Scale
-from ato.models.calibration.choices import Classes, Ratings
+from ato.models.calibration.choices import Classes, LogitClasses, Ratings
 from ato.models.calibration.multi_label import MultiLabel
 from ato.models.calibration.numbers import Numbers
 from ato.models.calibration.tails import fit_warp, usual_range, warp
@@ -23,9 +23,9 @@ MOST_CHOICES = 1_000
 Response = Classes | Ratings | Numbers | MultiLabel
 
 
-def response_for(labels: Sequence[Any], scale: Scale) -> Response:
+def response_for(labels: Sequence[Any], scale: Scale, model: str = "auto") -> Response:
     if scale.kind is Kind.CLASS:
-        return Classes(_choices(scale, labels))
+        return (LogitClasses if model == "auto" else Classes)(_choices(scale, labels))
     if scale.kind is Kind.MULTI:
         return MultiLabel(_choices(scale, [choice for label in labels for choice in label]), not labels or () in labels)
     if scale.kind is Kind.RATING and scale.choices:

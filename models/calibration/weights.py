@@ -43,12 +43,13 @@ def least_squares_weights(design: np.ndarray, targets: np.ndarray, prior: Prior)
     return prior.peak(design @ design.T / noise, design @ targets / noise)
 
 
-def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior) -> np.ndarray:
+def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior, start: np.ndarray | None = None) -> np.ndarray:
     """Fit logits `weights @ design` by Newton's method.
 
     Args:
         design: Shape (weights, choices, n).
         codes: Shape (n,): the true choices.
+        start: Weights near the answer, which save steps.
     """
     flat = design.reshape(len(design), -1)
     observed = design[:, codes, np.arange(len(codes))].sum(axis=1, dtype=float)
@@ -61,7 +62,7 @@ def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior) -> np.n
         cost = (np.log(total) + top).sum(dtype=float) - weights @ observed
         return cost + (((weights - prior.mean) / prior.spread) ** 2).sum() / 2, odds / total
 
-    weights = prior.mean
+    weights = prior.mean if start is None else start
     cost, chances = evaluate(weights)
     for _ in range(MOST_STEPS):
         expected = np.einsum("wcn,cn->wn", design, chances)

@@ -96,6 +96,7 @@ OPERATIONS = {
     ),
     "at_least": Operation(lambda view, low: np.maximum(view, low), "dense", "dense in", {"low": "number"}),
     "at_most": Operation(lambda view, high: np.minimum(view, high), "dense", "dense in", {"high": "number"}),
+    "unit_rows": Operation(unit_rows, "dense", "dense in"),
     "sqrt": Operation(np.sqrt, "dense", "dense in"),
     "log": Operation(np.log, "dense", "dense in"),
     "log_sigmoid": Operation(lambda view: -np.logaddexp(0, -view), "dense", "dense in"),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Scale
 from ato.models.features import CorpusFeatures, Features
 
@@ -25,6 +26,7 @@ class Problem:
     scale: Scale
     response: "Response"
     seed: int
+    codebook: Codebook | None = None
 
 
 class Scorer(Protocol):

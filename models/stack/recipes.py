@@ -1,23 +1,26 @@
 """The members that each `--model` name stands for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ato.corpus.errors import AtoError
+from ato.corpus.scale import Kind
 from ato.models.features import Features
-from ato.models.formulas import Formula, formula, linear, scaled, total
+from ato.models.formulas import Formula, formula, linear
 from ato.models.registry import MODELS
 from ato.models.stack.members import Member, Problem
-from ato.models.stack.ridge import MOST_EXACT_LABELS, Ridge, sparse_linear
+from ato.models.stack.prototypes import FromCodebook, Prototypes
+from ato.models.stack.ridge import MOST_EXACT_LABELS, Ridge
+from ato.models.stack.seeds import Seeds
 from ato.models.topics.anchors import supervised_topics
 
 ANCHOR_TOPICS = 16
 ANCHOR_SMOOTHING = 3.0
 ANCHOR_PENALTY = 1.0
 MOST_ANCHOR_LABELS = 5_000
-NAME_WEIGHTS = {"subject": 0.25, "encoder": 0.5}
+TOPICAL_CLASSES = 12
 
 
 def choose_members(model: str, problem: Problem, n_labels: int, others: Sequence[Member] = ()) -> list[Member]:
@@ -41,15 +44,31 @@ def _recipe(model: str, problem: Problem, n_labels: int) -> list[Member]:
     # With many labels each ridge on terms is slow, and the terms need no help from the dense views.
     shared, penalty = ({}, 0.4) if n_labels > MOST_EXACT_LABELS else (terms, 0.1)
     encoder = {"encoder": 1.0} if problem.corpus.encoder else {}
-    return [
+    ridges = [
         Ridge(shared | {"usage": 1.0} | encoder, 0.5, "usage", 0.4),
         Ridge(shared | {"subject": 0.3, "regions": 1.0} | encoder, 0.5, "subject", 0.5),
         Ridge(terms, penalty, "terms", 0.1),
         Ridge({"topics": 1.0}, 1.0, "topics", 0.0),
         Ridge({"sentiment": 1.0}, 20.0, "sentiment", 0.1),
-        Anchors(),
-        *([] if problem.scale.is_numeric else [Names.of(problem)]),
     ]
+    if not problem.response.choices or (problem.scale.is_numeric and problem.codebook is None):
+        return [*ridges, Anchors()]
+    seeds = Seeds.of(problem.corpus, problem.response.choices, problem.codebook)
+    if problem.scale.kind is not Kind.CLASS:
+        return [*ridges, Anchors(), FromCodebook(seeds)]
+    return _for_classes(ridges, seeds, len(problem.response.choices), bool(encoder))
+
+
+def _for_classes(ridges: list[Ridge], seeds: Seeds, n_classes: int, has_encoder: bool) -> list[Member]:
+    """Many classes are subjects, which prototypes learn fastest. Two or three are often a tone or a verdict."""
+    topical = min(1.0, np.log(n_classes) / np.log(TOPICAL_CLASSES))
+    prototypes = [
+        Prototypes(seeds, {"neighbourhood": 1.0}, "spread", 0.9 * topical),
+        Prototypes(seeds, {"words": 0.7, "usage": 0.3}, "prototypes", 0.7 * topical),
+        *([Prototypes(seeds, {"encoder": 1.0}, "encoder", 0.7 * topical)] if has_encoder else []),
+    ]
+    ridges = [replace(ridge, share=0.6 if ridge.name == "sentiment" else ridge.share / 2) for ridge in ridges]
+    return [*ridges, Anchors(), FromCodebook(seeds, 0.4 * topical), *prototypes]
 
 
 class Anchors(Member):
@@ -70,23 +89,6 @@ class Anchors(Member):
         design = shares - shares.mean(axis=0)
         weights = np.linalg.solve(design.T @ design + ANCHOR_PENALTY * np.eye(len(topics)), design.T @ targets)
         return linear(mixtures, weights, -shares.mean(axis=0) @ weights)
-
-
-@dataclass
-class Names(Member):
-    """A text that resembles a class's name is likelier to be in that class."""
-
-    likeness: Formula
-    name, n_folds = "names", 2
-
-    @classmethod
-    def of(cls, problem: Problem) -> "Names":
-        names = problem.corpus.transform([str(choice).replace("_", " ") for choice in problem.response.choices]).views
-        dense = [linear(view, weight * names[view].T) for view, weight in NAME_WEIGHTS.items() if view in names]
-        return cls(total([sparse_linear("words", names["words"]), *dense]))
-
-    def fit(self, features: Features, targets: np.ndarray, problem: Problem) -> Formula:
-        return scaled(self.likeness, 1.0, -self.likeness.scores(features).mean(axis=0))
 
 
 @dataclass

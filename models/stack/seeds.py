@@ -1,0 +1,134 @@
+"""What a codebook says about each class, in the corpus's own terms."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logsumexp, softmax
+
+from ato.corpus.codebook import STEP, Codebook, Entry
+from ato.models.features import CorpusFeatures, Features, View
+from ato.models.formulas import Formula, linear, total
+from ato.models.stack.neighbourhoods import spread
+from ato.models.stack.ridge import sparse_linear
+from ato.models.topics.algebra import single, unit_rows
+
+# How many labels each part of an entry is worth.
+NAME, DESCRIPTION, EXAMPLE, PARENT = 1.5, 1.5, 1.0, 0.4
+MOST_NAME_WORDS = 8
+MOST_EXAMPLES = 50
+VIEWS = "words", "usage", "encoder", "neighbourhood"
+LIKENESS = {"neighbourhood": 0.5, "spread": 0.5, "encoder": 0.3, "words": 0.15}
+GAINS, GAIN_PRIOR, FULL_GAIN = np.array([0.0, 2.0, 4.0, 8.0]), np.array([0.1, 0.1, 0.3, 0.5]), 4.0
+MOST_JUDGES = 300
+KEPT = 16
+
+Passages = tuple[tuple[tuple[str, float], ...], ...]
+"""For each class, some texts and how many labels each is worth."""
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """The codebook's passages as if they were labelled documents.
+
+    Attributes:
+        sums: For each of `VIEWS`, a row for each class: the weighted sum of its passages.
+        likeness: How much a text resembles each class's passages, and the documents that they spread to.
+    """
+
+    sums: dict[str, View]
+    likeness: Formula
+
+    @classmethod
+    def of(cls, corpus: CorpusFeatures, choices: Sequence[Any], codebook: Codebook | None) -> Self:
+        """Worked out once for a corpus and a codebook, however often the model is refitted."""
+        passages, known = passages_of(choices, codebook), corpus.derived
+        if passages not in known:
+            if len(known) >= KEPT:
+                known.clear()
+            known[passages] = cls._read(corpus, passages)
+        return known[passages]
+
+    @classmethod
+    def _read(cls, corpus: CorpusFeatures, passages: Passages) -> Self:
+        texts = [text for own in passages for text, _ in own]
+        weights = single(np.array([weight for own in passages for _, weight in own]))
+        starts = np.cumsum([0, *map(len, passages)])
+        owners = sparse.csr_array((weights, np.arange(len(texts)), starts), (len(passages), len(texts)))
+        views = corpus.transform(texts).views
+        sums = {name: owners @ centred(corpus, name, views[name]) for name in VIEWS if name in views}
+        near = sums["neighbourhood"]
+        both = LIKENESS["neighbourhood"] * unit_rows(near) + LIKENESS["spread"] * spread(near, corpus.pool)
+        parts = [likeness_to(corpus, name, sums[name], LIKENESS[name]) for name in ("words", "encoder") if name in sums]
+        return cls(sums, total([linear("neighbourhood", single(both.T)), *parts]))
+
+    def trust(self, features: Features, ticks: np.ndarray) -> float:
+        """From 0 to 1: how far these labels bear the codebook out. Names can be opaque, or mislead.
+
+        It is the posterior mean of a softmax's gain on the likeness, up to the gain that telling names reach.
+        """
+        rows = np.flatnonzero(ticks.any(axis=1))[:MOST_JUDGES]
+        if not len(rows):
+            return 1.0
+        scores = self.likeness.scores(features[rows])
+        truth = ticks[rows] / ticks[rows].sum(axis=1, keepdims=True)
+        fits = [np.sum(truth * gain * scores) - logsumexp(gain * scores, axis=1).sum() for gain in GAINS]
+        return float(softmax(np.log(GAIN_PRIOR) + fits) @ np.minimum(GAINS / FULL_GAIN, 1))
+
+
+def centred(corpus: CorpusFeatures, name: str, view: View) -> View:
+    """All sentence vectors have much in common. What tells texts apart is the rest, here at length one."""
+    return unit_rows(view - corpus.encoder_centre) if name == "encoder" else view
+
+
+def likeness_to(corpus: CorpusFeatures, name: str, sums: View, factor: float = 1.0) -> Formula:
+    """A text's cosine with each row of `sums`, in one view."""
+    factors = single(factor / np.sqrt((sums**2).sum(axis=1) + 0.1))[:, None]
+    if sparse.issparse(sums):
+        return sparse_linear(name, sparse.csr_array(sums * factors))
+    weights = single((sums * factors).T)
+    return linear(name, weights, -corpus.encoder_centre @ weights if name == "encoder" else 0.0)
+
+
+def passages_of(choices: Sequence[Any], codebook: Codebook | None) -> Passages:
+    """A class that the codebook lacks has its own name, and any parents that its label spells out."""
+    entries = [(codebook and codebook.find(choice)) or _bare(str(choice)) for choice in choices]
+    groups = {group.path: group.description for group in codebook.groups} if codebook else {}
+    # "Topic 1" and "Topic 2" say nothing about their documents.
+    names_differ = len({frozenset(_real_words(entry.name)) for entry in entries}) > 1
+    found = []
+    for entry in entries:
+        own = _name_passages(entry.name, NAME) if names_differ else []
+        own += [(entry.description, DESCRIPTION), *((text, EXAMPLE) for text in entry.examples[:MOST_EXAMPLES])]
+        for depth, parent in enumerate(entry.parents, 1):
+            share = PARENT / len(entry.parents)
+            own += [*_name_passages(parent, share), (groups.get(entry.parents[:depth], ""), share)]
+        found.append(tuple((text, weight) for text, weight in own if text.strip()))
+    return tuple(found)
+
+
+def _bare(label: str) -> Entry:
+    *parents, name = label.split(STEP)
+    return Entry(name, parents=tuple(parents))
+
+
+def _name_passages(name: str, weight: float) -> list[tuple[str, float]]:
+    """The name as a whole, and word by word so that its rarest word does not drown the others."""
+    words = _real_words(name)[:MOST_NAME_WORDS]
+    if not words:
+        return []
+    return [(_spaced(name), weight / 2), *((word, weight / 2 / len(words) ** 0.5) for word in words)]
+
+
+def _spaced(name: str) -> str:
+    """As prose: card_arrival, RiceCooker and sci.space are two words each."""
+    return re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_|(?<=\w)\.(?=[^\W\d])", " ", name)
+
+
+def _real_words(name: str) -> list[str]:
+    """Without codes such as 7, B and A1."""
+    words = re.findall(r"\w+", _spaced(name).lower())
+    return [word for word in words if not re.fullmatch(r"[a-z]|[a-z]{0,3}\d\w*", word)]
