@@ -8,7 +8,7 @@ from typing import Any
 
 from ato.corpus.documents import Documents
 from ato.corpus.labels import Labels
-from ato.corpus.scale import Scale
+from ato.corpus.scale import Label, Scale
 from ato.corpus.spellings.column import Spelling
 from ato.corpus.tables.names import added_names
 from ato.corpus.tables.table import Row, Table
@@ -61,13 +61,17 @@ class Predictor:
             *self._probability_columns().values(),
         ]
 
-    def cells(self, texts: Sequence[str]) -> Iterator[Row]:
-        """For each text in turn, the values of `columns`. Only a few thousand texts' features are held at a time."""
+    def cells(self, texts: Sequence[str], prelabels: Sequence[Label | None] | None = None) -> Iterator[Row]:
+        """For each text in turn, the values of `columns`. Only a few thousand texts' features are held at a time.
+
+        `prelabels` are another model's answers for the texts.
+        """
         explainer = Explainer(self.corpus, self.learner) if self.detail.n_words else None
         probability_columns = self._probability_columns()
         with progress.step("Predicting", len(texts)) as advance:
             for start in range(0, len(texts), CHUNK_DOCUMENTS):
-                features = self.corpus.transform(texts[start : start + CHUNK_DOCUMENTS])
+                chunk = slice(start, start + CHUNK_DOCUMENTS)
+                features = self.corpus.transform(texts[chunk]).with_prelabels(prelabels and prelabels[chunk])
                 forecast = self.learner.forecast(features)
                 words = explainer.words(features, forecast, self.detail.n_words) if explainer else None
                 answered = self.whether.forecast(features).probabilities if self.whether else None

@@ -1,7 +1,7 @@
 """From labelled texts to a calibrated model that knows how good it is. Every `--model` goes this one way."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from typing import cast
 
@@ -22,6 +22,7 @@ from ato.models.stack.blend import Blend, CrossFit
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
 from ato.models.stack.members import Member, Problem
 from ato.models.stack.recipes import choose_members
+from ato.runtime.json_types import Json
 
 __all__ = ["Forecast", "Learner", "Quality", "Suggestion", "learn"]
 
@@ -72,6 +73,13 @@ class Learner(Forecaster):
     def forecast(self, features: Features) -> Forecast:
         forecast = super().forecast(features)
         return self.discount.apply(forecast, features) if self.discount else forecast
+
+    def figures(self) -> Json:
+        """`quality` as JSON values, with any figures of another model under "prelabels"."""
+        return asdict(self.quality) | ({"prelabels": asdict(self.prelabels)} if self.prelabels else {})
+
+    def summary(self) -> list[str]:
+        return [each.summary() for each in (self.quality, self.prelabels) if each]
 
 
 def learn(

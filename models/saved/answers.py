@@ -13,6 +13,7 @@ from ato.models.calibration.multi_label import MultiLabel
 from ato.models.calibration.numbers import Numbers
 from ato.models.calibration.responses import MOST_CHOICES, Response
 from ato.models.formulas import Formula
+from ato.models.prelabels.advice import Advice, ChoiceAdvice, NumberAdvice, TagAdvice
 from ato.models.saved.archive import field, require
 from ato.models.saved.coding import Packer, Unpacker
 from ato.runtime.json_types import Json
@@ -23,6 +24,10 @@ MULTI = {"may_be_empty": "flag", "gains": "floats c", "offsets": "floats c", "po
 NUMBER = dict.fromkeys(("centre", "spread", "offset", "low", "high", "delta", "origin", "bend"), "number")
 NUMBER |= {"knots": "floats k", "widths": "floats k", "errors": "floats e"}
 GRID = dict.fromkeys(("low", "high", "step"), "bound")
+BOUNDS = dict.fromkeys(("low", "high"), "number")
+CHOICE_ADVICE = {"evidence": "floats a c", "power": "number", "tilt": "floats c"} | BOUNDS
+TAG_ADVICE = {"evidence": "floats 2 c", "power": "number"}
+NUMBER_ADVICE = {"weights": "floats 2", "centre": "number", "spread": "number"} | BOUNDS
 MOST_ERRORS = 1_000
 
 
@@ -74,3 +79,26 @@ def unpack_answer(data: Any, width: int, unpacker: Unpacker) -> tuple[Any, Scale
     # One more logit may stand for the classes that no label had.
     require(shape in [("dense", width), ("dense", width + 1)], "the number of logits")
     return SoftmaxClasses(choices, logits), scale
+
+
+def pack_advice(advice: Advice, packer: Packer) -> Json:
+    if isinstance(advice, ChoiceAdvice):
+        keys, own = CHOICE_ADVICE, {"answers": list(advice.answers)}
+        return own | packer.constants({name: getattr(advice, name) for name in keys})
+    keys = TAG_ADVICE if isinstance(advice, TagAdvice) else NUMBER_ADVICE
+    constants = packer.constants({name: getattr(advice, name) for name in keys})
+    return {"answer": pack_answer(advice.response, packer)} | constants
+
+
+def unpack_advice(data: Any, scale: Scale, unpacker: Unpacker) -> Advice:
+    """How another model's answers revise a forecast on this scale."""
+    width = len(scale.choices)
+    if scale.kind in (Kind.CLASS, Kind.RATING):
+        answers = tuple(field(data, "answers", list))
+        require(set(map(type, answers)) <= ({int, float} if scale.is_numeric else {str}), "the list of answers")
+        return ChoiceAdvice(answers, **unpacker.constants(data, CHOICE_ADVICE, {"a": len(answers), "c": width + 1}))
+    response, own = unpack_answer(field(data, "answer", dict), width or 1, unpacker)
+    require(own == scale, "the scale of the pre-labels")
+    if scale.kind is Kind.MULTI:
+        return TagAdvice(response, **unpacker.constants(data, TAG_ADVICE, {"c": width}))
+    return NumberAdvice(response, **unpacker.constants(data, NUMBER_ADVICE, {}))

@@ -1,6 +1,6 @@
 """What a saved model holds, and the way to its file and back."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +17,7 @@ from ato.models.encoder import Encoder
 from ato.models.features import Reader
 from ato.models.formulas import Formula, formula, linear, scaled, total
 from ato.models.learning import Forecaster, Learner
-from ato.models.saved.answers import pack_answer, unpack_answer
+from ato.models.saved.answers import pack_advice, pack_answer, unpack_advice, unpack_answer
 from ato.models.saved.archive import field, read_archive, require, write_archive
 from ato.models.saved.coding import MOST_DENSE_COLUMNS, Packer, Shape, Unpacker
 from ato.models.stack.blend import Blend
@@ -33,6 +33,8 @@ class Question:
     Attributes:
         quality, summary: How it did on held-out labels, as figures and as a sentence.
         whether: For a control that is often left empty: its first class is that the control is answered.
+        prelabels: The column of another model's answers that it was trained with, if any.
+        aliases: The class that each code or name of its codebook stands for, to read such answers by.
     """
 
     name: str
@@ -42,10 +44,12 @@ class Question:
     quality: Json
     summary: str
     whether: Forecaster | None
+    prelabels: str | None = None
+    aliases: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def of(cls, name: str, scale: Scale, spelling: Spelling, learner: Learner, whether: Learner | None = None) -> Self:
-        return cls(name, scale, spelling, learner, asdict(learner.quality), learner.quality.summary(), whether)
+        return cls(name, scale, spelling, learner, learner.figures(), " ".join(learner.summary()), whether)
 
 
 @dataclass(frozen=True)
@@ -113,13 +117,17 @@ def _scores(blend: Blend) -> Formula:
 
 def _pack_question(question: Question, packer: Packer) -> Json:
     def pack(forecaster: Forecaster) -> Json:
-        return {"scores": packer.formula(_scores(forecaster.blend)), **pack_answer(forecaster.response, packer)}
+        scores = packer.formula(_scores(forecaster.blend))
+        advice = forecaster.advice and pack_advice(forecaster.advice, packer)
+        return {"scores": scores, **pack_answer(forecaster.response, packer), "advice": advice}
 
     return {
         "name": question.name,
         "summary": question.summary,
         "quality": question.quality,
         "spelling": stored.to_json(question.spelling),
+        "prelabels": question.prelabels,
+        "aliases": [list(pair) for pair in question.aliases],
         "answer": pack(question.forecaster),
         "whether": question.whether and pack(question.whether),
     }
@@ -130,13 +138,17 @@ def _unpack_question(data: Any, shapes: dict[str, Shape], unpacker: Unpacker) ->
         scores, (kind, width) = unpacker.formula(field(answer, "scores", dict), shapes)
         require(kind == "dense", "'scores'")
         response, scale = unpack_answer(answer, width, unpacker)
-        return Forecaster(Blend([(np.ones(1), scores)], width), response), scale
+        advice = unpack_advice(given, scale, unpacker) if (given := field(answer, "advice", dict | None)) else None
+        return Forecaster(Blend([(np.ones(1), scores)], width), response, advice=advice), scale
 
     forecaster, scale = unpack(field(data, "answer", dict))
     whether = field(data, "whether", dict | None)
     name, summary, quality = field(data, "name", str), field(data, "summary", str), field(data, "quality", dict)
     spelling = stored.from_json(field(data, "spelling", dict))
-    return Question(name, scale, spelling, forecaster, quality, summary, unpack(whether)[0] if whether else None)
+    column, aliases = field(data, "prelabels", str | None), tuple(map(tuple, field(data, "aliases", list)))
+    require(all(isinstance(alias, str) and label in scale.choices for alias, label in aliases), "'aliases'")
+    answered = unpack(whether)[0] if whether else None
+    return Question(name, scale, spelling, forecaster, quality, summary, answered, column, aliases)
 
 
 def _pack_encoder(encoder: Encoder) -> Json:

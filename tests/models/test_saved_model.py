@@ -30,6 +30,7 @@ from ato.models.learning import learn
 from ato.models.registry import MODELS
 from ato.models.saved import archive
 from ato.models.saved.model_file import ModelFile, Question
+from ato.models.stack.ridge import Ridge
 from tests.reviews import reviews
 
 KEPT = Path(__file__).with_name("saved")
@@ -58,10 +59,18 @@ TEXTS = [row["text"] for row in ROWS]
 COLUMNS = list(ROWS[0])[1:]
 
 
-def question(corpus, column, model="auto", texts=TEXTS):
+def question(corpus, column, model="auto", texts=TEXTS, members=()):
     labels = read_labels(Table(Path("reviews"), ["text", *COLUMNS], ROWS), column)
-    learner = learn(corpus, corpus.transform(texts), labels.values, labels.scale, model=model)
+    learner = learn(corpus, corpus.transform(texts), labels.values, labels.scale, model=model, members=members)
     return Question.of(f"{column} {model}", labels.scale, labels.spelling, learner)
+
+
+def advised_question(corpus, column):
+    """Another model is right for two rows in three, and is silent on some."""
+    labels = read_labels(Table(Path("reviews"), ["text", *COLUMNS], ROWS), column)
+    theirs = [None if row % 7 == 0 else labels.values[row - (row % 3 == 0)] for row in range(len(ROWS))]
+    learner = learn(corpus, corpus.transform(TEXTS).with_prelabels(theirs), labels.values, labels.scale)
+    return Question.of(f"{column} advised", labels.scale, labels.spelling, learner), theirs[: len(NEW)]
 
 
 def saved(path, corpus, *questions):
@@ -109,6 +118,17 @@ def test_a_saved_model_predicts_as_the_fitted_one_did(corpus, model, tmp_path):
         assert loaded.predict(NEW) == [cells["prediction"] for cells in expected]
 
 
+@pytest.mark.parametrize("column", COLUMNS)
+def test_a_saved_model_follows_another_models_answers_as_the_fitted_one_did(corpus, column, tmp_path):
+    fitted, theirs = advised_question(corpus, column)
+    loaded = ato.load(saved(tmp_path / "model.ato", corpus, fitted))
+    expected = list(Predictor(corpus, fitted.forecaster, fitted.scale, fitted.spelling, DETAIL).cells(NEW, theirs))
+    (kept,) = loaded.file.questions
+    found = Predictor(loaded.file.reader, kept.forecaster, kept.scale, kept.spelling, DETAIL).cells(NEW, theirs)
+    assert_same(list(found), expected)
+    assert [row["confidence"] for row in loaded.predict_rows(NEW)] != [row["confidence"] for row in expected]
+
+
 @pytest.mark.parametrize("version", range(1, archive.VERSION + 1))
 def test_the_kept_file_of_each_version_predicts_what_it_did(version):
     expected = json.loads((KEPT / f"version-{version}.json").read_bytes())
@@ -127,7 +147,7 @@ def test_the_file_holds_no_document_and_no_row_for_one(model, tmp_path):
     texts = [f"{text} Zebedee{number} phoned 5550{number:03}" for number, text in enumerate(TEXTS)]
     texts[1] = texts[2] = "seeds lens guitar kettle tulips zoom"
     corpus = CorpusFeatures.fit(texts, lone_terms=False)
-    questions = [question(corpus, column, model, texts) for column in ("class", "number")]
+    questions = [question(corpus, column, model, texts) for column in ("class", "number", "rating")]
     description, arrays = archive.read_archive(saved(tmp_path / "model.ato", corpus, *questions))
     assert "zebedee" not in json.dumps(description).lower() and "555" not in str(description["word_lists"])
     # No word list is in order of first use.
@@ -235,6 +255,7 @@ if __name__ == "__main__":
     reader = CorpusFeatures.fit(TEXTS, n_topics=4, lone_terms=False)
     others = [("rating", "anchor"), ("class", "gibbs"), ("number", "slda-phrases")]
     kept = [question(reader, *pair) for pair in [*((column, "auto") for column in COLUMNS), *others]]
+    kept.append(question(reader, "number", "ridge", members=[Ridge({"topics": 1.0}, 1.0, "topics", 1.0)]))
     kept[0] = replace(kept[0], whether=kept[1].forecaster)
     spellings = {
         "multi": FlagSpelling(["music", "happy"], 0, 1, "columns", False),
