@@ -19,6 +19,8 @@ COPYING = "ato+"
 """Starts a version whose carriers hold copies of the pre-labels of the version named after it."""
 UNSHOWN = "ato-ranks"
 """Holds the order where only lanes can serve it."""
+BLIND = "ato-blind"
+"""The version of an empty prediction that marks a task of a random sample, which must show no suggestion."""
 UNIFORM = "Uniform sampling"
 UNCERTAINTY = "Uncertainty sampling"
 
@@ -45,6 +47,12 @@ def rank_of(predictions: Iterable[Json], version: str) -> Rank | None:
     return Rank.of(min(filter(Rank.of, scores), default=None))
 
 
+def is_blind(predictions: object) -> bool:
+    """Whether the task with these predictions, as any request may give them, must show no suggestion."""
+    listed = predictions if isinstance(predictions, list) else ()
+    return any(isinstance(each, dict) and each.get("model_version") == BLIND for each in listed)
+
+
 def pre_labels_of(predictions: Iterable[Json], version: str) -> list[Json]:
     """The predictions that a carrier of this version stands in front of: the version's own, and those it copies."""
     return [
@@ -62,6 +70,8 @@ def source(version: str) -> str:
 
 def result_to_carry(predictions: Sequence[Json], version: str, defaults: list[Json]) -> list[Json]:
     """The page fills in a task's newest prediction, in place of both its pre-label and the config's default answers."""
+    if is_blind(predictions):
+        return defaults
     newest_first = (each["result"] for each in reversed(pre_labels_of(predictions, version)))
     return next((result for result in newest_first if result and isinstance(result, list)), defaults)
 
