@@ -1,10 +1,12 @@
 """What a label config says of its classes, as a codebook."""
 
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from ato.corpus.codebook import STEP, Codebook, Entry
-from ato.studio.controls.choices import NO_TAG, choice_paths, stored_name
 
+NO_TAG = "(none of these)"
+"""Where several choices are allowed and an answer is required, this one says that none applies."""
 EXAMPLES = "Examples: "
 """In a hint, it starts a line with the examples, which `BETWEEN` parts."""
 BETWEEN = " | "
@@ -24,6 +26,19 @@ def codebook_of(control: Element) -> Codebook | None:
         if stored_name(path[-1]) not in ("", NO_TAG):
             (groups if is_group else classes).append(_entry(path, control.tag == "taxonomy"))
     return Codebook(tuple(classes), tuple(groups)) if classes else None
+
+
+def choice_paths(element: Element, above: tuple[Element, ...] = ()) -> Iterator[tuple[Element, ...]]:
+    """Each Choice inside a tag, after those that it is nested in."""
+    for inner in element:
+        path = (*above, inner) if inner.tag == "choice" else above
+        if inner.tag == "choice":
+            yield path
+        yield from choice_paths(inner, path)
+
+
+def stored_name(choice: Element) -> str:
+    return choice.get("alias") or choice.get("value", "")
 
 
 def _entry(path: tuple[Element, ...], stores_path: bool) -> Entry:

@@ -248,6 +248,6 @@ def _misread(element: Element) -> str | None:
 
 def _scales(element: Element) -> list[Scale]:
     control = read_control(element)
-    names = (inner.get(name) for inner in element.iterfind(".//*") for name in ("value", "alias"))
+    names = (inner.get(name) for inner in element.iterfind(".//*") for name in ("value", "alias", "code"))
     choices = tuple(dict.fromkeys(name for name in names if name and element.tag != "textarea"))
     return [Scale(Kind.CLASS, choices)] if choices else [control.scale] if control else []

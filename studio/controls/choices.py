@@ -1,21 +1,17 @@
 """`Choices`, single or multiple."""
 
-import json
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, cast
 from xml.etree.ElementTree import Element
 
+from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Kind, Label, Scale
 from ato.runtime.json_types import Json
+from ato.studio.codebooks import NO_TAG, choice_paths, codebook_of, stored_name
 from ato.studio.controls.control import NONE, Control, spelled, tag_fields
-
-NO_TAG = "(none of these)"
-"""Where several choices are allowed and an answer is required, this one says that none applies."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +26,7 @@ class Choices(Control):
     tag = "choices"
     shown: tuple[str, ...] = ()
     has_no_tag: bool = False
+    codebook: Codebook | None = field(default=None, compare=False)
 
     @classmethod
     def parse(cls, element: Element) -> Self | None:
@@ -39,8 +36,10 @@ class Choices(Control):
         is_multiple = element.get("choice") == "multiple"
         has_no_tag = is_multiple and bool(shown.pop(NO_TAG, None))
         scale = Scale(Kind.MULTI if is_multiple else Kind.CLASS, tuple(shown))
-        names = tuple(shown.values())
-        return cls(scale=scale, shown=names, has_no_tag=has_no_tag, **tag_fields(element)) if shown else None
+        if not shown:
+            return None
+        names, codebook = tuple(shown.values()), codebook_of(element)
+        return cls(scale=scale, shown=names, has_no_tag=has_no_tag, codebook=codebook, **tag_fields(element))
 
     @classmethod
     def infer(cls, name: str, answers: Collection[Sequence[Any]]) -> Self:
@@ -82,13 +81,12 @@ class Choices(Control):
         return self.scale
 
     def from_cell(self, cell: Any) -> Label | None:
-        """Case does not matter. Several choices are a list, or are parted by commas, semicolons or bars."""
-        if isinstance(cell, str) and _loosely(cell) not in self._loose_names:
-            text, cell = cell, [name for name in re.split("[,;|]", cell) if name.strip()]
-            with suppress(ValueError, RecursionError):
-                cell = json.loads(text)
-        parts = self.parts(cell)
-        return self._of({self._names.get(part) or self._loose_names.get(_loosely(part)) for part in parts})
+        """By name or code, as `Codebook.find_all` reads a cell."""
+        codebook = self.codebook or Codebook.from_names(cast(tuple[str, ...], self.scale.choices))
+        if self.has_no_tag and cell in (NO_TAG, [NO_TAG]):
+            return ()
+        entries, unknown = ([entry], []) if (entry := codebook.find(cell)) else codebook.find_all(cell)
+        return None if unknown else self._of({entry.label for entry in entries})
 
     def _of(self, names: set[str | None]) -> Label | None:
         known = sorted(name for name in names if name)
@@ -100,24 +98,3 @@ class Choices(Control):
     def _names(self) -> dict[str, str]:
         choices = cast(tuple[str, ...], self.scale.choices)
         return dict(zip(self.shown, choices, strict=False)) | {name: name for name in choices}
-
-    @cached_property
-    def _loose_names(self) -> dict[str, str]:
-        return {_loosely(name): choice for name, choice in self._names.items()}
-
-
-def choice_paths(element: Element, above: tuple[Element, ...] = ()) -> Iterator[tuple[Element, ...]]:
-    """Each Choice inside a tag, after those that it is nested in."""
-    for inner in element:
-        path = (*above, inner) if inner.tag == "choice" else above
-        if inner.tag == "choice":
-            yield path
-        yield from choice_paths(inner, path)
-
-
-def stored_name(choice: Element) -> str:
-    return choice.get("alias") or choice.get("value", "")
-
-
-def _loosely(name: str) -> str:
-    return " ".join(name.casefold().split())

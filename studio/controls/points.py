@@ -7,7 +7,8 @@ from typing import Any, Self
 from xml.etree.ElementTree import Element
 
 from ato.corpus.scale import Kind, Label, Scale
-from ato.studio.controls.choices import Choices, stored_name
+from ato.studio.codebooks import stored_name
+from ato.studio.controls.choices import Choices
 from ato.studio.controls.control import spelled, tag_fields
 from ato.studio.controls.numbers import MOST_STARS, Number
 

@@ -7,12 +7,12 @@ from itertools import accumulate
 from typing import Any, Self, cast
 from xml.etree.ElementTree import Element
 
+from ato.corpus.codebook import STEP
 from ato.corpus.scale import Kind, Label, Scale
 from ato.runtime.json_types import Json
-from ato.studio.controls.choices import Choices, choice_paths, stored_name
+from ato.studio.codebooks import choice_paths, codebook_of, stored_name
+from ato.studio.controls.choices import Choices
 from ato.studio.controls.control import finite, tag_fields
-
-STEP = " > "
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Taxonomy(Choices):
             shown=tuple(STEP.join(step.get("value", "") for step in path) for path in found.values()),
             paths=tuple(tuple(map(stored_name, path)) for path in found.values()),
             most=most,
+            codebook=codebook_of(element),
             **tag_fields(element),
         )
 

@@ -11,9 +11,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from ato.corpus.codebook import STEP, Entry
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import printable
-from ato.studio.codebooks import BETWEEN, EXAMPLES, JOINER
+from ato.studio.codebooks import BETWEEN, EXAMPLES, JOINER, NO_TAG
 from ato.studio.controls import points
-from ato.studio.controls.choices import NO_TAG
 from ato.studio.page import marker, style
 from ato.studio.page.question import Question
 from ato.studio.page.topic_line import NO_KEY, without_topic_line
