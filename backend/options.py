@@ -9,6 +9,8 @@ from ato.models.registry import check_model
 from ato.runtime import limits
 from ato.runtime.json_types import Json
 
+LIKELY = 0.5
+"""A suggestion that is less likely than this is more often a trap than a help."""
 TYPES: dict[str, tuple[type, ...]] = {
     "model": (str,),
     "encoder": (str,),
@@ -23,7 +25,7 @@ class Options:
     model: str = "auto"
     encoder: str | None = None
     topics: int | None = None
-    min_confidence: float = 0.0
+    min_confidence: float = LIKELY
     seed: int = 0
 
     def __post_init__(self) -> None:

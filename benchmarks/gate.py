@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from ato.backend.training.trainer import folds
+from ato.backend.training.lessons import folds
 from ato.models.features import CorpusFeatures
 from ato.models.learning import learn
 from ato.models.quality import LEAST_TEXTS

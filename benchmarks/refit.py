@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from ato.backend.training.trainer import folds
+from ato.backend.training.lessons import folds
 from ato.corpus.scale import Kind
 from ato.models.features import CorpusFeatures
 from ato.models.learning import learn

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ato.backend.options import LIKELY
 from ato.cli import options, printing
 
 app = typer.Typer()
@@ -20,7 +21,7 @@ def connect(
     model: options.Model = "auto",
     encoder: options.Encoder = None,
     topics: options.Topics = None,
-    min_confidence: options.MinConfidence = 0.0,
+    min_confidence: options.MinConfidence = LIKELY,
     replace: options.Replace = False,
     as_json: options.AsJson = False,
 ) -> None:

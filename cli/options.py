@@ -87,7 +87,10 @@ Annotators = Annotated[
     int | None, typer.Option("--annotators", metavar="N", min=1, help="How many people share the queue.")
 ]
 MinConfidence = Annotated[
-    float, typer.Option("--min-confidence", metavar="P", min=0, max=1, help="Hold back suggestions less likely than P.")
+    float,
+    typer.Option(
+        "--min-confidence", metavar="P", min=0, max=1, help="Suggest only what is at least this likely; 0 suggests all."
+    ),
 ]
 LabelKind = Annotated[
     str | None,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ato.backend.options import LIKELY, Options
 from ato.cli import options, printing
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import printable
@@ -14,7 +15,6 @@ from ato.models.registry import check_model
 
 if TYPE_CHECKING:
     from ato.analysis.completion import Detail
-    from ato.backend.options import Options
 
 app = typer.Typer()
 
@@ -46,7 +46,16 @@ def predict(
     unlabelled: options.Unlabelled = None,
     keep_label: options.KeepLabel = None,
     model: options.Model = "auto",
-    min_confidence: options.MinConfidence = 0.0,
+    min_confidence: Annotated[
+        float | None,
+        typer.Option(
+            "--min-confidence",
+            metavar="P",
+            min=0,
+            max=1,
+            help=f"Hold back predictions less likely than P. By default 0 for a file, and {LIKELY} for --push.",
+        ),
+    ] = None,
     words: Annotated[
         int, typer.Option("--words", metavar="N", min=0, help="List the N words that weighed most in each prediction.")
     ] = 0,
@@ -73,15 +82,14 @@ def predict(
         raise AtoError("A file cannot take --push, which writes into a project. Give -o OUT.")
     if output is None and not push:
         raise AtoError("Give -o OUT to say where to write" + (", or --push." if project else "."))
-    from ato.backend.options import Options
     from ato.corpus.writing import check_output
 
-    chosen = Options(model, encoder, topics, min_confidence, seed)
+    chosen = Options(model, encoder, topics, LIKELY if min_confidence is None else min_confidence, seed)
     if output is not None:
         check_output(output, file, model_file)
     from ato.analysis import completion
 
-    detail = completion.Detail(min_confidence, words, probabilities)
+    detail = completion.Detail(min_confidence or 0.0, words, probabilities)
     if project is not None:
         printing.result(
             *_from_project(project, label[0] if label else None, output, push, replace, chosen, detail), as_json
@@ -131,7 +139,7 @@ def _from_project(
     output: Path | None,
     push: bool,
     replace: bool,
-    chosen: "Options",
+    chosen: Options,
     detail: "Detail",
 ) -> tuple[object, list[str]]:
     from ato.projects.predicting import ProjectPredictions, version_to_push
@@ -140,14 +148,19 @@ def _from_project(
     studio = Studio.from_environment()
     project = studio.project(project_id)
     version = version_to_push(studio, project, replace) if push else None
-    predictions = ProjectPredictions(studio, project, control, chosen)
+    predictions = ProjectPredictions(studio, project, control, chosen, push)
     qualities = predictions.quality
     facts: dict[str, object] = {"project": project_id, "quality": {name: asdict(q) for name, q in qualities.items()}}
     lines = [f"{name}: {quality.summary()}" for name, quality in qualities.items()]
     if version is not None:
         tally = predictions.push(version)
         facts |= tally
-        lines.append(f"Pushed {tally['pushed']:,} pre-labels; {tally['unchanged']:,} were there already.")
+        withdrawn = f" ({tally['withdrawn']:,} had one, now withdrawn)" if tally["withdrawn"] else ""
+        lines += [
+            f"Pushed {tally['pushed']:,} pre-labels; {tally['unchanged']:,} were there already.",
+            f"{tally['without'] + tally['withdrawn']:,} open tasks get none from this model{withdrawn}: it is less "
+            f"than {chosen.min_confidence:.0%} sure or expects no answer, or the task is in the tenth kept blind.",
+        ]
     if output is not None:
         tally = predictions.write(output, detail)
         facts |= {**tally, "output": str(output)}

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ato.backend.options import LIKELY, Options
 from ato.cli import options
 from ato.runtime import progress
 
@@ -19,11 +20,10 @@ def serve(
     model: options.Model = "auto",
     encoder: options.Encoder = None,
     topics: options.Topics = None,
-    min_confidence: options.MinConfidence = 0.0,
+    min_confidence: options.MinConfidence = LIKELY,
     seed: options.Seed = 0,
 ) -> None:
     """Run the ML backend for the projects of LABEL_STUDIO_URL."""
-    from ato.backend.options import Options
     from ato.backend.serving.server import Server
 
     progress.show(False)

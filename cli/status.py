@@ -48,15 +48,10 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     if not (fit := found["last_fit"]):
         yield "Last fit: none yet."
         return
-    from ato.models.quality import Quality
+    from ato.projects.status.model_lines import model_lines
 
     yield f"Last fit: {_moment(fit['time'])}, on {fit['labelled']:,} labelled tasks, in {fit['seconds']:.1f} s."
-    if fit["quality"]:
-        yield "Quality, on the tasks that got no suggestion:"
-    for control, quality in fit["quality"].items():
-        yield f"  {control}: {Quality(**quality).summary()} Suggestions are {'on' if quality['earned'] else 'off'}."
-        if whether := fit.get("whether", {}).get(control):
-            yield f"  {control} (whether it is answered): {Quality(**whether).summary()}"
+    yield from model_lines(fit)
 
 
 def _moment(seconds: float) -> str:

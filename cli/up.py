@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from ato.backend.options import LIKELY, Options
 from ato.cli import options, printing, question
 from ato.cli.importing import Budget, Gold, LabelConfig
 from ato.corpus.errors import AtoError
@@ -52,7 +53,7 @@ def up(
     model: options.Model = "auto",
     encoder: options.Encoder = None,
     topics: options.Topics = None,
-    min_confidence: options.MinConfidence = 0.0,
+    min_confidence: options.MinConfidence = LIKELY,
     seed: options.Seed = 0,
 ) -> None:
     """Start Label Studio and the backend on this machine, with FILE as a project in topic order.
@@ -64,7 +65,6 @@ def up(
         raise AtoError("--text, --gold, --encoding and --no-header describe FILE. Give a file, or leave them out.")
     if file is not None and demo:
         raise AtoError("Give either FILE or --demo.")
-    from ato.backend.options import Options
     from ato.projects.importing.run import ImportOptions
     from ato.projects.up.opening import Opening, Request, prepare
     from ato.projects.up.stack import running

@@ -31,7 +31,7 @@ class Labels:
 
     Attributes:
         as_codes: Numbers that nothing declares to be quantities may be class codes. This is that reading.
-        unassisted: If the file says so, whether each row's label was made with no suggestion on screen.
+        unassisted: If the file says so, whether each row's label is in its `holdout.blind_sample`.
     """
 
     column: str

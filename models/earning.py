@@ -55,7 +55,7 @@ def blocks_to_earn(blocks: Iterable[Sequence[float]]) -> int | None:
 
 @dataclass(frozen=True)
 class Slump:
-    """A stretch of `judged` forecasts, of which so many were `wrong` that suggestions stop at the `place` of the last."""
+    """`judged` forecasts in a row, of which so many were `wrong` that suggestions stop at the last one's `place`."""
 
     place: int
     judged: int

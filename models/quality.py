@@ -1,4 +1,4 @@
-"""How well a model does on labels that it has not seen, and whether that earns it the right to suggest."""
+"""How well a model does on labels that it has not seen."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -20,7 +20,7 @@ from ato.runtime.json_types import Json
 
 LEAST_TEXTS = 10
 FEW_COPIES = 0.05
-# The gate is tried again after every label, so each try must be far stricter than the usual one in twenty.
+# Held-out losses are not independent, and people ask again as their labels grow, so one in twenty would be too lax.
 CHANCE_OF_A_FLUKE = 0.0005
 FIGURES = ("pr2", "log_pr2", "zero_one", "mae", "coverage", "accuracy", "macro_f1", "calibration_error")
 HEADLINES = {"pr2": "pR²", "log_pr2": "pR² on a log scale", "mae": "mean absolute error", "accuracy": "accuracy"}
@@ -151,6 +151,13 @@ def figures(forecast: Forecast, labels: Sequence[Any], scale: Scale, delta: floa
     return _Scoring(forecast, labels, scale, delta).figures()
 
 
+def are_right(labels: Sequence[Any], guesses: Sequence[Any], scale: Scale, delta: float) -> np.ndarray:
+    """What a confidence is the chance of. A number or date may be off by less than `delta`."""
+    if scale.kind in (Kind.NUMBER, Kind.DATE):
+        return np.abs(np.array(labels) - np.array(guesses)) < delta
+    return metrics.matches(labels, guesses)
+
+
 class _Scoring:
     """The figures of a forecast, for all of its rows or some."""
 
@@ -167,10 +174,9 @@ class _Scoring:
             self._scores["mae"] = metrics.mae, values, forecast.estimates
             self._hits["zero_one"] = np.abs(values - forecast.estimates) < (delta or self.delta)
             self._hits["coverage"] = (forecast.intervals[:, 0] <= values) & (forecast.intervals[:, 1] >= values)
-        if scale.kind in (Kind.NUMBER, Kind.DATE):
-            right = np.abs(np.array(labels) - np.array(forecast.labels)) < self.delta
-        else:
-            right = self._hits["accuracy"] = metrics.matches(labels, forecast.labels)
+        right = are_right(labels, forecast.labels, scale, self.delta)
+        if scale.kind not in (Kind.NUMBER, Kind.DATE):
+            self._hits["accuracy"] = right
             self._scores["macro_f1"] = metrics.mean_f1, *metrics.choice_uses(labels, forecast.labels)
         self._scores["calibration_error"] = metrics.calibration_error, forecast.confidence, right
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from ato.analysis.completion import Detail, Predictor
 from ato.analysis.unlabelled import for_unlabelled
@@ -27,16 +26,19 @@ from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 from ato.studio.controls.control import NONE, Control
 from ato.studio.queue import carriers
+from ato.studio.queue.ranks import Rank
 from ato.studio.texts import task_text
 
 
 class ProjectPredictions:
     """A model fitted here and now, to one control of a project or to all."""
 
-    def __init__(self, studio: Studio, project: Project, control: str | None, options: Options) -> None:
+    def __init__(
+        self, studio: Studio, project: Project, control: str | None, options: Options, to_push: bool = True
+    ) -> None:
         self._studio, self._project = studio, project
         self._store = Store(studio.url, project.uid)
-        fit = fit_project(studio, project, control, options, lambda: self._tasks)
+        fit = fit_project(studio, project, control, options, lambda: self._tasks, to_push)
         self._corpus, self._examples = fit.corpus, fit.examples
         learners = {
             key: self._for_unlabelled(key, learner, options.seed) for key, learner in fit.model.learners.items()
@@ -90,24 +92,27 @@ class ProjectPredictions:
         """Give each unfinished task its suggestion, unless it shows that one already, so a second run resumes."""
         config = self._project.config
         if not self._model.earned(config):
-            raise AtoError("The model does not yet beat a constant guess, so nothing is pushed. Label more tasks.")
+            verdict = self._model.verdicts[next(iter(self._model.learners))]
+            raise AtoError(
+                f"Nothing is pushed, as the model may be no better than a constant guess. {verdict} Label more tasks."
+            )
         with self._store.lock("push"):
             with progress.step("Reading tasks"):
                 tasks = list(self._studio.tasks(self._project.id, ["data", "predictions"], [carriers.OPEN]))
-            new, tally = [], Counter(unchanged=0)
+            new, tally = [], Counter(pushed=0, unchanged=0, withdrawn=0, without=0)
             with progress.step("Predicting", len(tasks)) as advance:
                 for start in range(0, len(tasks), CHUNK_DOCUMENTS):
                     chunk = tasks[start : start + CHUNK_DOCUMENTS]
                     for task, found in zip(chunk, self._model.predictions(self._corpus, config, chunk), strict=True):
-                        if found and found["result"] == _showing(task, version):
-                            tally["unchanged"] += 1
-                        elif found:
-                            new.append(carriers.pre_label(task["id"], found["result"], found["score"], version))
+                        outcome = _outcome(found, _showing(task, version), config.default_result())
+                        tally[outcome] += 1
+                        if outcome in ("pushed", "withdrawn"):
+                            shown = found or {"result": config.default_result(), "score": 0.0}
+                            new.append(carriers.pre_label(task["id"], shown["result"], shown["score"], version))
                     advance(len(chunk))
             with progress.step("Uploading", len(new)) as advance:
                 carriers.upload(self._studio, self._project, new, advance)
         self._studio.ensure_settings(self._project, model_version=version, show_collab_predictions=True)
-        tally["pushed"] = len(new)
         return tally
 
     @cached_property
@@ -151,7 +156,15 @@ def version_to_push(studio: Studio, project: Project, replace_others: bool) -> s
     return version
 
 
-def _showing(task: Json, version: str) -> Any:
+def _outcome(found: Json | None, showing: Json | None, defaults: list[Json]) -> str:
+    """An earlier push's suggestion is withdrawn if the model is no longer sure of it. A carrier's copy is not ours."""
+    if found:
+        return "unchanged" if showing and showing["result"] == found["result"] else "pushed"
+    is_stale = showing and showing["result"] not in ([], defaults) and not Rank.of(showing["score"])
+    return "withdrawn" if is_stale else "without"
+
+
+def _showing(task: Json, version: str) -> Json | None:
     """The page fills in the version's latest prediction."""
     ours = (prediction for prediction in task["predictions"] if prediction["model_version"] == version)
-    return max(ours, key=lambda prediction: prediction["id"], default={"result": None})["result"]
+    return max(ours, key=lambda prediction: prediction["id"], default=None)

@@ -29,12 +29,17 @@ def fit_project(
     control: str | None,
     options: Options,
     read_tasks: Callable[[], list[Json]] | None,
+    to_suggest: bool = False,
 ) -> Fit:
-    """Fit one control, or all. With no `read_tasks`, the corpus is a new one that a saved model may hold."""
+    """Fit one control, or all. With no `read_tasks`, the corpus is a new one that a saved model may hold.
+
+    Only a model `to_suggest` with is asked whether it has earned that.
+    """
     wanted, corpus = chosen_controls(project, control), None
     if read_tasks is None:
         corpus = ProjectCorpus.fit(project.config, studio.tasks(project.id, FIELDS), options, lone_terms=False)
-    fit = Trainer(studio, Store(studio.url, project.uid), read_tasks).fit(project, options, corpus=corpus)
+    trainer = Trainer(studio, Store(studio.url, project.uid), read_tasks)
+    fit = trainer.fit(project, options, trainer.stored_trials() if to_suggest else None, corpus=corpus)
     learners = {key: learner for key, learner in (fit.model.learners if fit else {}).items() if key in wanted}
     names = [each.name for each in wanted]
     stopped = [f"{each} {advice(project.id)}" for each in (fit.outdated if fit else ()) if each.control in names]

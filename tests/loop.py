@@ -5,7 +5,7 @@ import secrets
 
 import httpx
 
-from ato.backend.training.holdout import held_out
+from ato.corpus.holdout import held_out
 from tests.reviews import rating, reviews, stars_of, write_csv
 from tests.servers import until
 

@@ -8,9 +8,11 @@ from ato.corpus.scale import Label
 from ato.runtime.json_types import Json
 from ato.studio.answers import submissions
 from ato.studio.answers.outdated import Outdated, Renames, read_renames
+from ato.studio.answers.prelabels import Prelabels, is_ours, read_prelabels
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Submission
 from ato.studio.api.client import ANNOTATED, Project, Studio, changed_since
+from ato.studio.api.predictions import read_versions
 from ato.studio.controls.control import NONE
 from ato.studio.meta import TaskMeta
 from ato.studio.texts import task_text
@@ -30,14 +32,18 @@ class Example:
         sequence: Rises with the time of the first answer.
         batch: That of its import, or -1.
         unassisted: No answer began from a suggestion.
+        imported: Its labels came with it, from a file.
     """
 
+    task: int
     text: str
     labels: dict[str, Label]
     left_empty: tuple[str, ...]
     sequence: int
     batch: int
     unassisted: bool
+    imported: bool
+    prelabels: Prelabels
 
 
 class _Task(NamedTuple):
@@ -45,20 +51,32 @@ class _Task(NamedTuple):
     batch: int
     changed: datetime
     submissions: list[Submission]
+    prelabels: Prelabels
 
 
 class LabelCache:
-    """After `update`, `examples` holds the labelled tasks by id, and `outdated` the labels that could not be read."""
+    """After `update`, `examples` holds the labelled tasks by id, and `outdated` the labels that could not be read.
+
+    `other_models` has the number of predictions of each model version that is not ours.
+    """
 
     def __init__(self, studio: Studio, project: Project) -> None:
         self.config = project.config
         self.examples: dict[int, Example] = {}
         self.outdated: list[Outdated] = []
+        self.other_models: dict[str, int] = {}
         self._studio, self._project = studio, project
         self._tasks: dict[int, _Task] = {}
         self._read_from: tuple[dict[int, _Task], Renames] | None = None
 
-    def update(self) -> None:
+    def update(self, project: Project | None = None) -> None:
+        """Give the `project` if it has been read again since."""
+        project = project or self._project
+        sizes = read_versions(self._studio, project) if project.fields["total_predictions_number"] else {}
+        theirs = {version: size for version, size in sizes.items() if version and not is_ours(version)}
+        if theirs != self.other_models:
+            # Predictions that are added or deleted in bulk leave their tasks' time stamps as they were.
+            self._tasks, self.other_models = {}, theirs
         self._update_tasks()
         # Most projects have nothing to rename, and are spared the request.
         renames = self._read_from[1] if self._read_from else {}
@@ -95,6 +113,7 @@ class LabelCache:
             batch=-1 if (batch := TaskMeta.of(task).batch) is None else batch,
             changed=datetime.fromisoformat(task["updated_at"]),
             submissions=[submission for submission in read if submission.origin.is_label],
+            prelabels=read_prelabels(task),
         )
 
     def _label(self, renames: Renames) -> None:
@@ -104,23 +123,26 @@ class LabelCache:
         for task in self._tasks.values():
             for submission in task.submissions:
                 questions.note(submission)
-        examples = ((key, self._example(task, questions)) for key, task in self._tasks.items())
+        examples = ((key, self._example(key, task, questions)) for key, task in self._tasks.items())
         self.examples = {key: example for key, example in examples if example is not None}
         self.outdated, self._read_from = questions.outdated, (self._tasks, renames)
 
-    def _example(self, task: _Task, questions: Questions) -> Example | None:
+    def _example(self, key: int, task: _Task, questions: Questions) -> Example | None:
         found = questions.consensus(task.submissions)
         answered = [control for control in self.config.controls if control.name in found]
         if not answered:
             return None
         empty = tuple(each.name for each in answered if each.scale.is_numeric and found[each.name] == NONE)
         return Example(
+            task=key,
             text=task.text,
             labels={control.name: found[control.name] for control in answered if control.name not in empty},
             left_empty=empty,
             sequence=min(submission.id for submission in task.submissions),
             batch=task.batch,
             unassisted=all(submission.origin.is_unassisted for submission in task.submissions),
+            imported=all(submission.is_from_a_file for submission in task.submissions),
+            prelabels=task.prelabels,
         )
 
 

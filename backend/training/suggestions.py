@@ -1,12 +1,15 @@
 """A project's fitted model, and the predictions that it gives Label Studio."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ato.backend.training.corpus import ProjectCorpus
-from ato.backend.training.holdout import held_out
+from ato.backend.training.gate import Verdict
+from ato.corpus.holdout import held_out
+from ato.corpus.scale import Label
 from ato.models.features import Features
 from ato.models.learning import Learner
 from ato.runtime.json_types import Json
+from ato.studio.answers.prelabels import prelabel, read_prelabels
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
 from ato.studio.texts import task_text
@@ -20,21 +23,29 @@ class ProjectModel:
 
     Attributes:
         whether: For a rating, number or date that is often left empty, a second learner says whether it is answered.
+        sources: The version of another model whose answers the control's learner takes advice from.
     """
 
     version: str
     corpus_name: str
     config: LabelConfig
-    learners: dict[Control, Learner]
-    whether: dict[Control, Learner]
     min_confidence: float
+    learners: dict[Control, Learner] = field(default_factory=dict)
+    whether: dict[Control, Learner] = field(default_factory=dict)
+    sources: dict[Control, str] = field(default_factory=dict)
+    verdicts: dict[Control, Verdict] = field(default_factory=dict)
 
     def earned(self, config: LabelConfig) -> dict[Control, Learner]:
         """The learners that may suggest under the config as it is now, which can be newer than this model."""
         if config.texts != self.config.texts:
             return {}
-        current = {control: self.learners[control] for control in config.controls if control in self.learners}
-        return {control: learner for control, learner in current.items() if learner.quality.earned}
+        allowed = {control for control, verdict in self.verdicts.items() if verdict.on and control in self.learners}
+        return {control: self.learners[control] for control in config.controls if control in allowed}
+
+    def prelabels(self, control: Control, tasks: list[Json]) -> list[Label | None] | None:
+        """The other model's answer for each task, from its predictions. None if the learner has no use for them."""
+        source = self.sources.get(control)
+        return [prelabel(read_prelabels(task), control, source) for task in tasks] if source else None
 
     def chances_of_an_answer(self, control: Control, features: Features) -> list[float]:
         if control not in self.whether:
@@ -51,7 +62,9 @@ class ProjectModel:
             features = corpus.features.transform(list(texts.values()))
             for control, learner in learners.items():
                 chances = self.chances_of_an_answer(control, features)
-                for i, suggestion, chance in zip(texts, learner.suggest(features), chances, strict=True):
+                theirs = self.prelabels(control, [tasks[i] for i in texts])
+                suggestions = learner.suggest(features.with_prelabels(theirs))
+                for i, suggestion, chance in zip(texts, suggestions, chances, strict=True):
                     confidence = float(suggestion.confidence) * chance
                     if confidence >= self.min_confidence and chance >= 0.5 and suggestion.label != control.empty:
                         prediction = found.setdefault(i, {"model_version": self.version, "score": 1.0, "result": []})

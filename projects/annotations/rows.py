@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ato.analysis.annotations import Annotation, count_words
 from ato.analysis.sequence import seconds
-from ato.backend.training.holdout import held_out
+from ato.corpus.holdout import held_out
 from ato.projects.annotations.sources import Source
 from ato.runtime.json_types import Json
 from ato.studio.answers.questions import Questions

@@ -8,12 +8,10 @@ from typing import Any
 
 from ato.corpus.tables.table import Table
 from ato.runtime.json_types import Json
+from ato.studio.answers.prelabels import is_ours
 from ato.studio.config import LabelConfig
-from ato.studio.queue.ranks import Rank
 
 log = logging.getLogger(__name__)
-
-_OUR_VERSION = re.compile(r"ato($|[-+: ])")
 
 
 def read_predictions(table: Table, config: LabelConfig) -> dict[int, list[Json]]:
@@ -37,7 +35,7 @@ def read_predictions(table: Table, config: LabelConfig) -> dict[int, list[Json]]
 def _fault(prediction: Any, config: LabelConfig) -> str | None:
     if not isinstance(prediction, dict) or not isinstance(prediction.get("result"), list):
         return 'have no list under "result" (an export may hold only their ids)'
-    if _OUR_VERSION.match(str(prediction.get("model_version"))) or Rank.of(_score(prediction).get("score")):
+    if is_ours(prediction.get("model_version"), _score(prediction).get("score")):
         return "ato made for another project, since it orders and suggests afresh"
     for item in prediction["result"]:
         if not isinstance(item, dict):

@@ -42,7 +42,7 @@ class Questions:
     def note(self, submission: Submission) -> None:
         if not submission.origin.is_label:
             return
-        self._places.append(place := _place(submission))
+        self._places.append(place := place_in_time(submission))
         for name, (kind, value) in submission.answers.items():
             self._kinds.setdefault(name, kind)
             self._answered[name].append(place)
@@ -120,7 +120,9 @@ class Questions:
         if len(submissions) == 1:
             return self.labels(submissions[0])
         given: dict[str, dict[object, tuple[Submission, Label]]] = defaultdict(dict)
-        for submission in sorted(submissions, key=lambda each: (each.is_ground_truth, _place(each)), reverse=True):
+        for submission in sorted(
+            submissions, key=lambda each: (each.is_ground_truth, place_in_time(each)), reverse=True
+        ):
             voter = ("imported", submission.id) if submission.origin is Origin.IMPORTED else submission.annotator
             for name, label in self.labels(submission).items():
                 given[name].setdefault(voter, (submission, label))
@@ -137,7 +139,7 @@ class Questions:
 
     def _is_none(self, name: str, submission: Submission) -> bool:
         is_survey = not survey.QUESTIONS.keys().isdisjoint(submission.answers)
-        return name not in submission.answers and not is_survey and _place(submission) >= self._asked_since[name]
+        return name not in submission.answers and not is_survey and place_in_time(submission) >= self._asked_since[name]
 
     @cached_property
     def _asked_since(self) -> dict[str, float]:
@@ -171,7 +173,7 @@ class Questions:
         return parts
 
 
-def _place(submission: Submission) -> float:
+def place_in_time(submission: Submission) -> float:
     """Ids rise with time."""
     return submission.id if isinstance(submission.id, int) else 0
 

@@ -77,6 +77,11 @@ class Submission(NamedTuple):
     answers: dict[str, Answer]
     suggested: dict[str, Answer] | None
 
+    @property
+    def is_from_a_file(self) -> bool:
+        """It came with its task, and was not made in any Label Studio."""
+        return self.came_with_task and self.origin is Origin.IMPORTED
+
     @classmethod
     def from_json(cls, values: list[Any]) -> Self:
         def restored(answers: Json) -> dict[str, Answer]:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from ato.corpus.errors import AtoError
+from ato.corpus.holdout import blind_sample, held_out
 from ato.corpus.labels import Labels, read_labels
 from ato.corpus.scale import Kind, Label
 from ato.corpus.tables.names import added_names, folded, listed, quoted
 from ato.corpus.tables.table import Table
-from ato.studio.answers.questions import Questions
+from ato.studio.answers.questions import Questions, place_in_time
 from ato.studio.answers.submissions import Submission, read_submissions
 from ato.studio.controls.control import NONE, Control
 from ato.studio.exports.files import is_task, modernised
@@ -48,8 +49,17 @@ def find_labels(
     # A choice that the page offered is a class, even one called N/A.
     offered = {label for label in merged if isinstance(label, str) and not control.scale.is_numeric}
     labels = read_labels(table, name, kind or control.scale.kind, unlabelled=unlabelled, keep={*keep, *offered})
-    unassisted = [all(one.origin.is_unassisted for one in task if one.origin.is_label) for task in tasks]
-    return replace(labels, unassisted=unassisted)
+    return replace(labels, unassisted=_blind(table, [[one for one in task if one.origin.is_label] for task in tasks]))
+
+
+def _blind(table: Table, tasks: list[list[Submission]]) -> list[bool]:
+    order = sorted(range(len(tasks)), key=lambda row: min(map(place_in_time, tasks[row]), default=0))
+    sample = blind_sample(
+        [all(one.origin.is_unassisted for one in tasks[row]) for row in order],
+        [held_out(table.rows[row].get("id", 0)) for row in order],
+        [all(one.is_from_a_file for one in tasks[row]) for row in order],
+    )
+    return [is_blind for _, is_blind in sorted(zip(order, sample, strict=True))]
 
 
 def _submissions(table: Table, index: int) -> list[Submission]:

@@ -1,5 +1,5 @@
-from ato.backend.training.holdout import held_out
-from ato.backend.training.trainer import folds
+from ato.backend.training.lessons import folds
+from ato.corpus.holdout import held_out
 
 
 def test_a_tenth_is_held_out_whichever_turns_an_annotator_takes():

@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from ato.backend.store import Store
-from ato.backend.training.holdout import held_out
+from ato.corpus.holdout import held_out
 from ato.studio.local.server import free_port
 from tests.loop import Caller, import_reviews, label
 from tests.reviews import SUBJECTS, stars_of, subject_of

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from ato.backend.options import Options
-from ato.backend.training.holdout import held_out
 from ato.corpus.errors import AtoError
+from ato.corpus.holdout import held_out
 from ato.projects.predicting import ProjectPredictions, version_to_push
 from ato.studio.api.client import Studio
 from tests.browser import log_in, served_task

@@ -3,7 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from ato.backend.training.holdout import held_out
+from ato.corpus.holdout import held_out
 from ato.projects.connecting import connect
 from ato.projects.reorder.joining import join_added
 from ato.studio.api.client import Studio

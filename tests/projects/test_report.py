@@ -4,8 +4,8 @@ import random
 import pytest
 
 from ato.analysis.report.findings import summary
-from ato.backend.training.holdout import held_out
 from ato.corpus.errors import AtoError
+from ato.corpus.holdout import held_out
 from ato.projects.annotations.sources import file_source
 from ato.projects.report import file_report, write_report
 from benchmarks.label_errors import found

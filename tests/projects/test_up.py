@@ -16,7 +16,7 @@ import httpx
 import pytest
 
 from ato.backend.store import Store
-from ato.backend.training.holdout import held_out
+from ato.corpus.holdout import held_out
 from ato.studio.api.client import Studio
 from ato.studio.config import default_config
 from ato.studio.local.server import free_port

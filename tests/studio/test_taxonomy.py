@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ato.analysis.agreement import agreement
-from ato.backend.training.holdout import held_out
+from ato.corpus.holdout import held_out
 from ato.corpus.scale import Kind
 from ato.projects.annotations.history import read_annotations
 from ato.projects.annotations.sources import file_source

@@ -1,0 +1,75 @@
+"""One control's labels, and a model of any part of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ato.backend.training.label_cache import Example
+from ato.corpus.codebook import Codebook
+from ato.corpus.holdout import blind_sample, held_out
+from ato.corpus.scale import Label, Scale
+from ato.models.calibration.responses import usual_delta
+from ato.models.features import CorpusFeatures, Features
+from ato.models.learning import Learner, learn
+from ato.models.quality import are_right
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """`examples`, `labels` and `features` have a row for each labelled task, in the order of labelling."""
+
+    examples: list[Example]
+    labels: list[Label]
+    features: Features
+    corpus: CorpusFeatures
+    scale_for: Callable[[Sequence[Label]], Scale]
+    codebook: Codebook | None
+    model: str
+    seed: int
+    in_import_order: bool
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def blind(self, rows: Sequence[int]) -> np.ndarray:
+        """Which of these rising rows a score may rest on."""
+        examples = [self.examples[row] for row in rows]
+        unassisted, imported = [each.unassisted for each in examples], [each.imported for each in examples]
+        return np.array(blind_sample(unassisted, [held_out(each.task) for each in examples], imported), dtype=bool)
+
+    def are_right(self, rows: Sequence[int], guesses: Sequence[Label]) -> np.ndarray:
+        scale = self.scale_for(self.labels)
+        delta = usual_delta(self.labels, scale) if scale.is_numeric else 0.0
+        return are_right([self.labels[row] for row in rows], guesses, scale, delta)
+
+    def learn(self, rows: Sequence[int] | None = None) -> Learner:
+        """From these rows, or from all."""
+        rows = range(len(self)) if rows is None else sorted(rows)
+        labels = [self.labels[row] for row in rows]
+        return learn(
+            self.corpus,
+            self.features if len(rows) == len(self) else self.features[rows],
+            labels,
+            self.scale_for(labels),
+            model=self.model,
+            codebook=self.codebook,
+            groups=folds([self.examples[row].batch if self.in_import_order else -1 for row in rows]),
+            unassisted=self.blind(rows),
+            seed=self.seed,
+        )
+
+
+def folds(batches: list[int]) -> np.ndarray:
+    """A fold for each label, given their batches (-1 where unknown) in the order of labelling.
+
+    A finished batch is a random sample, so its labels are dealt out in turn. In the rest, neighbours are alike and
+    would flatter the model, so each fold takes one stretch.
+    """
+    batch = np.array(batches, dtype=int)
+    is_open = (batch < 0) | (batch == batch.max(initial=-1))
+    fold = np.arange(len(batch)) % FOLDS
+    fold[is_open] = np.arange(is_open.sum()) * FOLDS // max(is_open.sum(), 1)
+    return fold

@@ -1,0 +1,140 @@
+"""From a project's labelled tasks to its model. Nothing here calls Label Studio."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ato.backend.options import Options
+from ato.backend.training.corpus import ProjectCorpus
+from ato.backend.training.gate import Gate, Trial
+from ato.backend.training.label_cache import Example
+from ato.backend.training.lessons import Lessons
+from ato.backend.training.suggestions import ANSWERED, ProjectModel
+from ato.corpus.scale import Kind, Label, Scale
+from ato.models.features import Features
+from ato.studio.answers.outdated import Outdated
+from ato.studio.answers.prelabels import best_version, prelabel
+from ato.studio.config import LabelConfig
+from ato.studio.controls.control import NONE, Control
+from ato.studio.queue.ranks import fingerprint
+
+WHETHER = Scale(Kind.CLASS, (ANSWERED, NONE))
+LEAST_SHARE_EMPTY = 0.02
+"""Fewer empty answers than this would change no suggestion, and are not worth a learner."""
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    """All that a project's model is learnt from, but its corpus.
+
+    Attributes:
+        examples: In the order of labelling.
+        other_models: How many predictions each has stored in the project.
+        outdated: A control with such labels is not learnt.
+        in_import_order: The queue is served in the batches of its import.
+    """
+
+    config: LabelConfig
+    options: Options
+    examples: list[Example]
+    other_models: Mapping[str, int]
+    outdated: list[Outdated]
+    in_import_order: bool
+
+    @property
+    def labelled(self) -> int:
+        controls = self.config.controls
+        return len({each.task for control in controls for each in (*self.answered(control), *self.asked(control))})
+
+    def answered(self, control: Control) -> list[Example]:
+        return [each for each in self.examples if control.name in each.labels]
+
+    def asked(self, control: Control) -> list[Example]:
+        """Nothing, unless the control is a rating, number or date that is often left empty."""
+        asked = [each for each in self.examples if control.name in each.labels or control.name in each.left_empty]
+        is_often = sum(control.name in each.left_empty for each in asked) >= LEAST_SHARE_EMPTY * len(asked)
+        return asked if is_often else []
+
+    def source(self, control: Control) -> str | None:
+        """The other model whose answers are learnt from."""
+        if not self.other_models:
+            return None
+        return best_version(control, [each.prelabels for each in self.examples], self.other_models)
+
+    def version(self, corpus: ProjectCorpus) -> str:
+        """The same for the same lessons, however often a label was changed and changed back."""
+        controls = self.config.controls
+        facts = [
+            [(each.text, each.labels.get(control.name), each.unassisted, each.prelabels) for each in examples]
+            for control in controls
+            for examples in (self.answered(control), self.asked(control))
+        ]
+        settings = corpus.name, self.config, self.options, self.outdated, [*map(self.source, controls)]
+        return f"ato-{self.labelled}-{fingerprint((settings, facts))}"
+
+
+class Teacher:
+    """Keeps the labelled texts' features between fits, so that a refit costs only what the news costs."""
+
+    def __init__(self, corpus: ProjectCorpus) -> None:
+        self.corpus = corpus
+        self._features = corpus.features.transform([])
+        self._rows: dict[str, int] = {}
+        self._gates: dict[str, Gate] = {}
+
+    def teach(
+        self, syllabus: Syllabus, version: str, trials: Mapping[str, Trial] | None
+    ) -> tuple[ProjectModel, dict[str, Trial]]:
+        """The model and, by control name, what has become of `trials`. With None, no suggestion is earned."""
+        options = syllabus.options
+        model = ProjectModel(version, self.corpus.name, syllabus.config, options.min_confidence)
+        judged = {}
+        for control in syllabus.config.controls:
+            lessons, source = self.lessons(syllabus, control), syllabus.source(control)
+            # Before the first label, the classes' names or another model may still have something to say.
+            is_untested = not syllabus.examples and (lessons.codebook or source)
+            if any(each.control == control.name for each in syllabus.outdated) or not (lessons or is_untested):
+                continue
+            model.learners[control] = learner = lessons.learn()
+            if source:
+                model.sources[control] = source
+            if asked := syllabus.asked(control):
+                labels = [ANSWERED if control.name in each.labels else NONE for each in asked]
+                whether = self._lessons(syllabus, asked, labels, lambda _: WHETHER)
+                model.whether[control] = replace(whether, model="auto").learn()
+            if trials is not None:
+                before = trials.get(control.name, Trial())
+                trial = self.gate(syllabus, control).judge(lessons, learner, before, options.min_confidence)
+                model.verdicts[control], judged[control.name] = trial.verdict, trial
+        return model, judged
+
+    def lessons(self, syllabus: Syllabus, control: Control) -> Lessons:
+        examples = syllabus.answered(control)
+        lessons = self._lessons(syllabus, examples, [each.labels[control.name] for each in examples], control.scale_for)
+        source = syllabus.source(control)
+        theirs = [prelabel(each.prelabels, control, source) for each in examples] if source else None
+        codebook = None if control.scale.is_numeric else syllabus.config.codebook(control.name)
+        return replace(lessons, features=lessons.features.with_prelabels(theirs), codebook=codebook)
+
+    def gate(self, syllabus: Syllabus, control: Control) -> Gate:
+        config, options = syllabus.config, replace(syllabus.options, min_confidence=0)
+        recipe = fingerprint((control, config.texts, config.codebook(control.name), syllabus.source(control), options))
+        if control.name not in self._gates or self._gates[control.name].recipe != recipe:
+            self._gates[control.name] = Gate(recipe, control.empty)
+        return self._gates[control.name]
+
+    def _lessons(
+        self,
+        syllabus: Syllabus,
+        examples: list[Example],
+        labels: Iterable[Label],
+        scale_for: Callable[[Sequence[Label]], Scale],
+    ) -> Lessons:
+        features, options = self._features_of([each.text for each in examples]), syllabus.options
+        corpus, in_order = self.corpus.features, syllabus.in_import_order
+        return Lessons(examples, list(labels), features, corpus, scale_for, None, options.model, options.seed, in_order)
+
+    def _features_of(self, texts: list[str]) -> Features:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._rows]:
+            self._features = Features.concatenate([self._features, self.corpus.features.transform(new)])
+            self._rows |= {text: row for row, text in enumerate(new, len(self._rows))}
+        return self._features[[self._rows[text] for text in texts]]

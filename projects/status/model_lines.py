@@ -1,0 +1,41 @@
+"""What `ato status` says of the backend's last fit."""
+
+from collections.abc import Iterator
+
+from ato.backend.training.gate import Verdict
+from ato.corpus.tables.names import quoted
+from ato.models.prelabels import PrelabelQuality
+from ato.models.quality import Quality
+from ato.runtime.json_types import Json
+
+
+def model_lines(fit: Json) -> Iterator[str]:
+    """`fit` is a `Fit.summary`, perhaps of an older backend."""
+    for control, quality in fit["quality"].items():
+        yield f"{control}:"
+        whether = fit.get("whether", {}).get(control)
+        if found := fit.get("suggestions", {}).get(control):
+            verdict = Verdict(**found)
+            yield f"  {verdict}"
+            if verdict.on and verdict.offered and not whether:
+                yield f"  {_offered(verdict.offered, fit['min_confidence'])}"
+        yield f"  {Quality(**quality).summary()}"
+        if theirs := fit.get("prelabels", {}).get(control):
+            figures = PrelabelQuality(**theirs["quality"])
+            yield f"  It also learns from the predictions of {quoted(theirs['model_version'])}. {figures.summary()}"
+        if whether:
+            yield f"  Whether it is answered: {Quality(**whether).summary()}"
+    if any(0 < quality["n_labels"] < fit["labelled"] for quality in fit["quality"].values()):
+        yield (
+            "Scores rest on the labels that no suggestion could sway or select: imported ones, those from before the "
+            "first suggestion, and the tenth of the tasks that never gets one."
+        )
+
+
+def _offered(offered: Json, min_confidence: float) -> str:
+    low, high = offered["interval"]
+    return (
+        f"A task gets one if the model is at least {min_confidence:.0%} sure. It was so for {offered['count']:,} of "
+        f"{offered['n']:,} held-out labels, and right on {offered['right']:.0%} of those "
+        f"(95% interval {low:.0%} to {high:.0%})."
+    )
