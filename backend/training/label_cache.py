@@ -17,7 +17,7 @@ from ato.studio.controls.control import NONE
 from ato.studio.meta import TaskMeta
 from ato.studio.texts import task_text
 
-FIELDS = ("data", "meta", "updated_at", *submissions.FIELDS)
+FIELDS = ("data", "meta", "overlap", "updated_at", *submissions.FIELDS)
 # A change can reach the database this long after its time stamp, and so after a later one.
 LATE_COMMIT = timedelta(seconds=10)
 
@@ -46,11 +46,15 @@ class Example:
     prelabels: Prelabels
 
 
-class _Task(NamedTuple):
+class AnnotatedTask(NamedTuple):
+    """`submissions` are labels, `unlabelled` are skips and machine-made annotations, and it needs `overlap`."""
+
     text: str
     batch: int
     changed: datetime
     submissions: list[Submission]
+    unlabelled: list[Submission]
+    overlap: int
     prelabels: Prelabels
 
 
@@ -64,10 +68,11 @@ class LabelCache:
         self.config = project.config
         self.examples: dict[int, Example] = {}
         self.outdated: list[Outdated] = []
+        self.questions = Questions(self.config)
         self.other_models: dict[str, int] = {}
         self._studio, self._project = studio, project
-        self._tasks: dict[int, _Task] = {}
-        self._read_from: tuple[dict[int, _Task], Renames] | None = None
+        self.tasks: dict[int, AnnotatedTask] = {}
+        self._read_from: tuple[dict[int, AnnotatedTask], Renames] | None = None
 
     def update(self, project: Project | None = None) -> None:
         """Give the `project` if it has been read again since."""
@@ -76,7 +81,7 @@ class LabelCache:
         theirs = {version: size for version, size in sizes.items() if version and not is_ours(version)}
         if theirs != self.other_models:
             # Predictions that are added or deleted in bulk leave their tasks' time stamps as they were.
-            self._tasks, self.other_models = {}, theirs
+            self.tasks, self.other_models = {}, theirs
         self._update_tasks()
         # Most projects have nothing to rename, and are spared the request.
         renames = self._read_from[1] if self._read_from else {}
@@ -84,50 +89,57 @@ class LabelCache:
         if renames or self.outdated:
             self._label(read_renames(self._studio, self._project))
 
+    def fits(self, project: Project) -> bool:
+        """False after a change of settings that changes every task and no time stamp."""
+        settings = ("maximum_annotations", "overlap_cohort_percentage")
+        return self.config == project.config and all(self._project.fields[n] == project.fields[n] for n in settings)
+
     def _update_tasks(self) -> None:
-        if not self._tasks:
+        if not self.tasks:
             self._read([])
             return
-        newest = max(task.changed for task in self._tasks.values())
+        newest = max(task.changed for task in self.tasks.values())
         self._read_changed(read_stamps(self._studio, self._project, [ANNOTATED, changed_since(newest - LATE_COMMIT)]))
         # Deleting a task, or its last annotation, leaves nothing to list: only the count shows it.
-        if self._studio.count_tasks(self._project.id, [ANNOTATED]) != len(self._tasks):
+        if self._studio.count_tasks(self._project.id, [ANNOTATED]) != len(self.tasks):
             stamps = read_stamps(self._studio, self._project, [ANNOTATED])
-            self._tasks = {key: task for key, task in self._tasks.items() if key in stamps}
+            self.tasks = {key: task for key, task in self.tasks.items() if key in stamps}
             self._read_changed(stamps)
 
     def _read_changed(self, stamps: dict[int, datetime]) -> None:
-        known = self._tasks
+        known = self.tasks
         if changed := [stamp for key, stamp in stamps.items() if key not in known or known[key].changed != stamp]:
             self._read([changed_since(min(changed))])
 
     def _read(self, filters: list[Json]) -> None:
         """All or nothing: half a read would move the newest time stamp past changes that were not read."""
         tasks = self._studio.tasks(self._project.id, FIELDS, [ANNOTATED, *filters])
-        self._tasks = self._tasks | {task["id"]: self._task(task) for task in tasks}
+        self.tasks = self.tasks | {task["id"]: self._task(task) for task in tasks}
 
-    def _task(self, task: Json) -> _Task:
+    def _task(self, task: Json) -> AnnotatedTask:
         read = submissions.read_submissions(task, submissions.shown_version(self._project.fields))
-        return _Task(
+        return AnnotatedTask(
             text=task_text(self.config, task),
             batch=-1 if (batch := TaskMeta.of(task).batch) is None else batch,
             changed=datetime.fromisoformat(task["updated_at"]),
             submissions=[submission for submission in read if submission.origin.is_label],
+            unlabelled=[submission for submission in read if not submission.origin.is_label],
+            overlap=task["overlap"],
             prelabels=read_prelabels(task),
         )
 
     def _label(self, renames: Renames) -> None:
-        if self._read_from == (self._tasks, renames):
+        if self._read_from == (self.tasks, renames):
             return
         questions = Questions(self.config, renames)
-        for task in self._tasks.values():
+        for task in self.tasks.values():
             for submission in task.submissions:
                 questions.note(submission)
-        examples = ((key, self._example(key, task, questions)) for key, task in self._tasks.items())
+        examples = ((key, self._example(key, task, questions)) for key, task in self.tasks.items())
         self.examples = {key: example for key, example in examples if example is not None}
-        self.outdated, self._read_from = questions.outdated, (self._tasks, renames)
+        self.questions, self.outdated, self._read_from = questions, questions.outdated, (self.tasks, renames)
 
-    def _example(self, key: int, task: _Task, questions: Questions) -> Example | None:
+    def _example(self, key: int, task: AnnotatedTask, questions: Questions) -> Example | None:
         found = questions.consensus(task.submissions)
         answered = [control for control in self.config.controls if control.name in found]
         if not answered:

@@ -12,6 +12,7 @@ from ato.runtime.json_types import Json
 from ato.studio.answers.prelabels import prelabel, read_prelabels
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
+from ato.studio.queue.carriers import is_blind
 from ato.studio.texts import task_text
 
 ANSWERED = "answered"
@@ -56,7 +57,7 @@ class ProjectModel:
         """A prediction for each task, or None where there is to be no suggestion. "None" is suggested by silence."""
         learners = self.earned(config)
         texts = {i: task_text(config, task) for i, task in enumerate(tasks) if not held_out(task.get("id", 0))}
-        texts = {i: text for i, text in texts.items() if text.strip()}
+        texts = {i: text for i, text in texts.items() if text.strip() and not is_blind(tasks[i].get("predictions"))}
         found: dict[int, Json] = {}
         if learners and texts:
             features = corpus.features.transform(list(texts.values()))

@@ -99,13 +99,10 @@ class Trainer:
             trials: What is known of whether suggestions are earned. With None that is not asked, and none is.
             corpus: Takes the place of the stored one, in a trainer that is used only once.
         """
-        if (corpus := corpus or self._current_corpus(project, options)) is None:
+        if (corpus := corpus or self.current_corpus(project, options)) is None:
             return None
-        if self._labels is None or self._labels.config != project.config:
-            self._labels = LabelCache(self._studio, project)
-        with progress.step("Reading labels"):
-            self._labels.update(project)
-        started, labels = time.perf_counter(), self._labels
+        labels = self.current_labels(project)
+        started = time.perf_counter()
         syllabus = Syllabus(
             project.config,
             options,
@@ -123,6 +120,13 @@ class Trainer:
         seconds = time.perf_counter() - started
         return Fit(corpus, model, judged, labels.examples, syllabus.labelled, labels.outdated, seconds)
 
+    def current_labels(self, project: Project) -> LabelCache:
+        if self._labels is None or not self._labels.fits(project):
+            self._labels = LabelCache(self._studio, project)
+        with progress.step("Reading labels"):
+            self._labels.update(project)
+        return self._labels
+
     def _log(self, project: Project, fit: Fit, before: dict[str, Trial]) -> None:
         for each in (each for each in fit.outdated if each not in self._logged):
             log.warning("Project %d: %s It gets no suggestions. %s", project.id, each, advice(project.id))
@@ -138,7 +142,7 @@ class Trainer:
         self._watch = CorpusWatch(self._studio, corpus) if corpus else None
         self._corpus_stamp, self._teacher = stamp, None
 
-    def _current_corpus(self, project: Project, options: Options) -> ProjectCorpus | None:
+    def current_corpus(self, project: Project, options: Options) -> ProjectCorpus | None:
         stamp = self._store.stamp("corpus")
         if self._watch is None or self._corpus_stamp not in (None, stamp):
             self._use(self._store.load("corpus"), stamp)

@@ -1,11 +1,15 @@
 """A project's predictions, and the annotations that Label Studio makes from them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import itemgetter
 
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio, where
 from ato.studio.api.connection import UncertainWrite
+
+IDS_IN_AN_ADDRESS = 300
 
 
 def read_versions(studio: Studio, project: Project) -> dict[str, int]:
@@ -22,6 +26,33 @@ def of_versions(versions: Sequence[str], operator: str = "contains") -> Json:
 def list_predictions(studio: Studio, project: Project) -> list[Json]:
     """Far faster than reading the tasks that hold them, but it has no pages."""
     return studio.get("/api/predictions/", task__project=project.id)
+
+
+def tasks_with_predictions(
+    studio: Studio, project: Project, ids: Sequence[int], fields: Sequence[str]
+) -> Iterator[Json]:
+    """Those of these tasks that exist, in the given order, each with its predictions, oldest first."""
+    include = ",".join(["id", "predictions", "model_version", "score", "result", *fields])
+    for start in range(0, len(ids), IDS_IN_AN_ADDRESS):
+        part = list(ids[start : start + IDS_IN_AN_ADDRESS])
+        query = json.dumps({"selectedItems": {"all": False, "included": part}}, separators=(",", ":"))
+        page = studio.get(
+            "/api/tasks/",
+            project=project.id,
+            query=query,
+            include=include,
+            fields="all",
+            page_size=len(part),
+            resolve_uri=False,
+            review=True,
+        )
+        found = {task["id"]: task for task in page["tasks"]}
+        for task in filter(None, map(found.get, part)):
+            yield task | {"predictions": sorted(task["predictions"], key=itemgetter("id"))}
+
+
+def replace_result(studio: Studio, prediction_id: int, result: list[Json]) -> None:
+    studio.patch(f"/api/predictions/{prediction_id}/", {"result": result})
 
 
 def add_predictions(studio: Studio, project: Project, predictions: Sequence[Json]) -> int:
