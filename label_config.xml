@@ -27,7 +27,7 @@
       <Header value="How many stars does the writer give?" size="5"/>
     </View>
     <View className="ato-answers">
-      <Choices name="rating" toName="text" choice="single-radio" required="true" scale="true" requiredMessage="Nothing is chosen. Press Enter to close this, choose an answer, and submit again.">
+      <Choices name="rating" toName="text" choice="single-radio" required="true" scale="true" requiredMessage="Nothing is chosen. Press Space to close this, choose an answer, and submit again.">
         <Choice value="1" hotkey="1" html="&lt;kbd&gt;1&lt;/kbd&gt;&lt;b&gt;★&lt;/b&gt;"/>
         <Choice value="2" hotkey="2" html="&lt;kbd&gt;2&lt;/kbd&gt;&lt;b&gt;★★&lt;/b&gt;"/>
         <Choice value="3" hotkey="3" html="&lt;kbd&gt;3&lt;/kbd&gt;&lt;b&gt;★★★&lt;/b&gt;"/>
@@ -80,7 +80,7 @@
 .ato-answers kbd ~ small { margin-left: 32px }
 .ato-answers h4 { width: 100%; margin: 4px 0 0 !important; font-size: 13px; font-weight: 700; line-height: 18px }
 </Style>
-  <!-- Written by ato: 4c9e3d7a -->
+  <!-- Written by ato: bca01a23 -->
 </View>
 <View className="ato-topic-colour">
   <Choices name="ato_topic_colour" toName="text">

@@ -43,15 +43,15 @@ CHOICES = """
 .ato-answers h4 { width: 100%; margin: 4px 0 0 !important; font-size: 13px; font-weight: 700; line-height: 18px }
 """
 
-# No key submits while the search box has the focus, and none leaves the box. But Enter empties it, and an element
-# that is hidden for a moment loses the focus.
+# Enter takes the first match and empties the search box, but leaves the focus there, where Ctrl+Enter would take the
+# first class of all and not submit. An element that is hidden for a moment loses the focus.
 FINDING = """
 .ato-answers .ant-input { flex: none; height: 34px; padding: 0 10px; border: 1px solid #8889; border-radius: 6px;
   font-size: 15px; color: inherit; background: none; transition: none; animation: ato-leave 0s }
 .ato-answers .ant-input::placeholder { color: inherit; opacity: 0.65 }
 .ato-answers .ant-input:focus { border-color: #6f8af5; box-shadow: 0 0 0 1px #6f8af5 }
 .ato-answers:has(.lsf-choice_hidden) .ant-input { animation: none }
-.ato-answers .ant-input:placeholder-shown { animation: ato-leave 20ms }
+.ato-answers .ant-input:placeholder-shown { animation: ato-leave 120ms }
 @keyframes ato-leave { from, to { visibility: hidden } }
 .ato-answers label { padding: 2px 10px }
 .ato-answers .lsf-choices:not(:has(.lsf-choice_hidden)) .lsf-choice { flex: 0 1 calc(50% - 2px) }

@@ -117,7 +117,7 @@ def _choices(question: Question, entries: list[Entry], keys: list[str]) -> Eleme
     control = Element("Choices", name=question.name or (points.NAME if is_scale else "label"), toName=TEXT)
     control.attrib |= {"choice": "multiple" if question.multi else "single-radio", "required": "true"}
     control.attrib |= {"scale": "true"} if is_scale else {}
-    control.set("requiredMessage", "Nothing is chosen. Press Enter to close this, choose an answer, and submit again.")
+    control.set("requiredMessage", "Nothing is chosen. Press Space to close this, choose an answer, and submit again.")
     groups = {group.path: group for group in question.codebook.groups} if question.codebook else {}
     keyed = zip(entries, keys or [NO_KEY] * len(entries), strict=True)
     for parents, members in groupby(keyed, lambda pair: pair[0].parents):
@@ -162,8 +162,8 @@ def _wording(question: Question) -> str:
 
 def _help(question: Question, keys: list[str]) -> list[str]:
     if not keys:
-        choose = f"Press {FIND_KEY.upper()} and type a few letters. Enter takes the first match; Tab moves through "
-        choose += "the matches, and Space takes one." + " Repeat for each that applies." * question.multi
+        choose = f"Press {FIND_KEY.upper()} and type a few letters, then Tab to your match and press Space."
+        choose += f" For one more, press {FIND_KEY.upper()}, then Ctrl+A, and type again." * question.multi
     else:
         choose = f"Press the key beside {'each answer that applies' if question.multi else 'your answer'}."
     return [choose, SUBMIT, "If the right answer is marked already, just submit: choosing it again clears it."]
