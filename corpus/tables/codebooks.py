@@ -46,6 +46,8 @@ class _Utf8(streams.Input):
 def read_rows(path: Path) -> list[tuple[str, dict[str, Any]]]:
     """The place of each row, and the fields of its `Entry`."""
     table = _read(path)
+    if not table.rows:
+        return []
     columns = _columns(table)
     cells = {role: list(zip(*map(table.values, names), strict=True)) for role, names in columns.items()}
     rows, parent = [], ""
@@ -57,6 +59,8 @@ def read_rows(path: Path) -> list[tuple[str, dict[str, Any]]]:
         if not (name or own or code):
             if any(_line(cell) for values in row.values() for cell in values):
                 raise AtoError(f"{table.where(index)} has no name. Give it one, or remove the row.")
+            continue
+        if (name or own or code).startswith("```"):  # A chat assistant's fence around a table
             continue
         if len(name) > _LONGEST_NAME:
             raise AtoError(f"{table.where(index)}: {quoted(name)} is too long for the name of a class. {_HEADINGS}")
@@ -101,11 +105,12 @@ def _lines(source: streams.Input) -> Table:
 
 
 def _listed(table: Table) -> Table:
-    """One column of names, without a heading at its top. "Class" or "Title" could be a class further down."""
-    names = [_line(row[table.columns[0]]) for row in table.rows[:2]]
-    is_spaced = len(table.numbers) > 2 and int(table.numbers[1]) > int(table.numbers[0]) + 1
-    for index, name in enumerate(names[: 1 + is_spaced]):
-        if re.fullmatch(f"{_OWNER}(?:names?)?|codes", folded(name).rstrip(":")) and len(table.rows) > index + 1:
+    """One column of names, without its heading. Only below a title or a remark is "Class" not a class itself."""
+    names = [_line(row[table.columns[0]]) for row in table.rows[:-1][:_TITLE_ROWS]]
+    for index, name in enumerate(names):
+        is_apart = int(table.numbers[index]) > int(table.numbers[0]) + index and index < 3
+        is_on_top = is_apart or all(above.startswith(("#", "```")) for above in names[:index])
+        if is_on_top and re.fullmatch(f"{_OWNER}(?:names?)?|codes", folded(name).rstrip(":")):
             _log.info("%s: %s is taken as a heading, not as a class.", table.where(index), quoted(name))
             table.rows, table.numbers = table.rows[index + 1 :], table.numbers[index + 1 :]
             break

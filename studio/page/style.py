@@ -44,7 +44,8 @@ CHOICES = """
 """
 
 # Enter takes the first match and empties the search box, but leaves the focus there, where Ctrl+Enter would take the
-# first class of all and not submit. An element that is hidden for a moment loses the focus.
+# first class of all and not submit. An element that is hidden for a moment loses the focus. Not so as the page
+# arrives, when F must find the box.
 FINDING = """
 .ato-answers .ant-input { flex: none; height: 34px; padding: 0 10px; border: 1px solid #8889; border-radius: 6px;
   font-size: 15px; color: inherit; background: none; transition: none; animation: ato-leave 0s }
@@ -52,7 +53,9 @@ FINDING = """
 .ato-answers .ant-input:focus { border-color: #6f8af5; box-shadow: 0 0 0 1px #6f8af5 }
 .ato-answers:has(.lsf-choice_hidden) .ant-input { animation: none }
 .ato-answers .ant-input:placeholder-shown { animation: ato-leave 120ms }
-@keyframes ato-leave { from, to { visibility: hidden } }
+@keyframes ato-leave { from, to { visibility: var(--box, hidden) } }
+.ato-answers { animation: ato-arrive 200ms }
+@keyframes ato-arrive { from, to { --box: visible } }
 .ato-answers label { padding: 2px 10px }
 .ato-answers .lsf-choices:not(:has(.lsf-choice_hidden)) .lsf-choice { flex: 0 1 calc(50% - 2px) }
 .ato-answers .lsf-choices:not(:has(.lsf-choice_hidden)) small { display: none }

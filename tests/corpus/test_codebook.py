@@ -34,6 +34,7 @@ def test_a_table_as_excel_saves_it(read):
         ("a.txt", "Classes:\n- Law, crime\n- Health, care\n"),
         ("a.txt", "code\tname\n1\tLaw, crime\n2\tHealth, care\n"),
         ("a.csv", 'label\n"Law, crime"\n"Health, care"\n'),
+        ("a.csv", '```csv\n# Spring wave\nname\n"Law, crime"\n"Health, care"\n```\n'),
         ("a.csv", '"Law, crime"\n"Health, care"\n'),
         ("a.csv", 'code,description\n1,"Law, crime"\n2,"Health, care"\n'),
         ("a.csv", 'Code,Definition\n"Law, crime",Courts\n"Health, care",Doctors\n'),

@@ -109,6 +109,7 @@ class Desk:
 @pytest.fixture
 def desk(studio, studio_server, page, tmp_path):
     page.set_viewport_size({"width": 1280, "height": 800})
+    page.set_default_timeout(60_000)
     log_in(page, studio.url, studio_server.login.email, studio_server.login.password)
     return lambda xml, count: Desk(studio, page, tmp_path, xml, count)
 

@@ -196,7 +196,7 @@ def test_the_demo_stores_the_era_whose_key_is_pressed(up, server, studio_server,
     task = served_task(page, page.get_by_role("button", name="Label All Tasks").click)
     for key in "261":
         page.locator(".lsf-htx-richtext").get_by_text(task["data"]["text"][:40]).wait_for()
-        page.get_by_text("Press a key from 1 to 6, then Ctrl+Enter").wait_for()
+        page.get_by_text("Press the key beside your answer").wait_for()
         page.keyboard.press(key)
         done, task = task, served_task(page, lambda: page.keyboard.press("Control+Enter"))
         (annotation,) = server.get(f"/api/tasks/{done['id']}/annotations/")
