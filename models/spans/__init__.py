@@ -1,0 +1,1 @@
+"""A tagger that marks spans. docs/spans.md describes its steps."""
