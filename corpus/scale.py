@@ -6,8 +6,8 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import Any
 
-Label = float | str | tuple[str, ...]
-"""A number for ratings, numbers and dates; a name for a class; sorted names for a multi-label answer."""
+Label = float | str | tuple[Any, ...]
+"""A number for ratings, numbers and dates; a name for a class; sorted names for a multi-label answer; `Spans`."""
 
 _WILD_GAP = 3
 _ONE_WILD_IN = 20
@@ -20,6 +20,7 @@ class Kind(StrEnum):
     DATE = "date"
     CLASS = "class"
     MULTI = "multi"
+    SPANS = "spans"
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Scale:
 
     Attributes:
         kind: Dates are counted in days since 1970-01-01, with the time of day as a fraction.
-        choices: Every valid rating, rising, or every class name, whether or not a label has used it yet.
+        choices: Every valid rating, rising, or every name of a class or span, whether or not a label has used it yet.
         low, high: The bounds of a number or date, where there are any.
         step: The spacing of valid numbers or dates, counted from `low` or else from zero.
         open: Nothing declared the classes: they are those that labels have used, and there may be more.

@@ -24,3 +24,12 @@ def trimmed(spans: Iterable[Span], text: str) -> Spans:
             start += covered.index(words)
             found.add(Span(start, start + len(words), label))
     return tuple(sorted(found))
+
+
+def to_utf16(text: str, offset: int) -> int:
+    """An offset as a browser counts, for which an emoji is two characters."""
+    return len(text[:offset].encode("utf-16-le", "surrogatepass")) // 2
+
+
+def from_utf16(text: str, offset: int) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")[: 2 * offset].decode("utf-16-le", "surrogatepass"))

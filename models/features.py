@@ -14,6 +14,7 @@ from ato.corpus.tokens import tokenise
 from ato.models.encoder import Encoder
 from ato.models.formulas import Formula, formula
 from ato.models.inputs import as_texts
+from ato.models.spans.words import Lexicon
 from ato.models.stack.lsa import fit_lsa
 from ato.models.stack.neighbourhoods import POOL_DOCUMENTS, fit_neighbourhoods
 from ato.models.stack.sentiment import fit_sentiment
@@ -112,6 +113,7 @@ class CorpusFeatures(Reader):
         n_topics: The number of topics that the user asked for, if any.
         pool: A sample of the corpus in the view "neighbourhood", for classes to spread over.
         encoder_centre: The mean of that sample's sentence vectors.
+        lexicon: What a tagger of spans knows of the words, if the corpus was fitted for one.
     """
 
     counts: sparse.csr_array
@@ -120,6 +122,7 @@ class CorpusFeatures(Reader):
     n_topics: int | None
     pool: np.ndarray
     encoder_centre: np.ndarray
+    lexicon: Lexicon | None = None
 
     @cached_property
     def derived(self) -> dict[Hashable, Any]:
@@ -135,12 +138,14 @@ class CorpusFeatures(Reader):
         seed: int = 0,
         *,
         lone_terms: bool = True,
+        spans: bool = False,
     ) -> Self:
         """Learn from the texts, or from a random sample of a large corpus.
 
         Args:
             lone_terms: Whether a small corpus, which may be only the start of a project, keeps the words and pairs
                 that are in one document. The documents could be pieced together from those.
+            spans: Whether spans will be learnt too. Without this, a tagger learns nothing from unlabelled texts.
         """
         sentence_encoder = Encoder(encoder) if encoder else None
         if sentence_encoder:
@@ -165,7 +170,8 @@ class CorpusFeatures(Reader):
         pooled = _pool_views(sample, views["words"], formulas, sentence_encoder)
         formulas["neighbourhood"], pool = fit_neighbourhoods(pooled)
         centre = pooled["encoder"].mean(axis=0) if sentence_encoder else np.zeros(0)
-        return cls(formulas, words, sentence_encoder, counts, word_space, topics, n_topics, pool, centre)
+        lexicon = Lexicon.fit(sample, sentence_encoder, 1 if lone_terms else 2, seed) if spans else None
+        return cls(formulas, words, sentence_encoder, counts, word_space, topics, n_topics, pool, centre, lexicon)
 
 
 def _pool_views(

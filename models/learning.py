@@ -3,21 +3,23 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from ato.corpus.codebook import Codebook
-from ato.corpus.scale import Label, Scale, wild_places
+from ato.corpus.scale import Kind, Label, Scale, wild_places
+from ato.corpus.spans import trimmed
 from ato.models.calibration.choices import Classes
 from ato.models.calibration.forecast import Forecast, Suggestion
-from ato.models.calibration.responses import Response, response_for
+from ato.models.calibration.responses import Response, choices_of, response_for
 from ato.models.features import CorpusFeatures, Features
 from ato.models.prelabels import PrelabelQuality
 from ato.models.prelabels.advice import Advice, advised, fit_advice, is_answered
 from ato.models.quality import Quality, judge
 from ato.models.registry import check_model
 from ato.models.resemblance import Discount
+from ato.models.spans.words import Lexicon
 from ato.models.stack.blend import Blend, CrossFit
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
 from ato.models.stack.members import Member, Problem
@@ -117,11 +119,13 @@ def learn(
         usual = sorted(labels)[len(labels) // 2]
         labels = [usual if place in wild else label for place, label in enumerate(labels)]
         unassisted = unassisted & ~np.isin(np.arange(len(labels)), list(wild))
-    response = response_for(labels, scale, model)
     copies = duplicate_groups(features)
     units = held_out_units(copies, groups)
     if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
         units = copies
+    if scale.kind is Kind.SPANS:
+        return _learn_spans(corpus, features, labels, scale, codebook, copies, units, unassisted, seed)
+    response = response_for(labels, scale, model)
     problem = Problem(corpus, scale, response, seed, codebook)
     members = choose_members(model, problem, len(labels), members)
     shares = np.array([member.share for member in members])
@@ -159,6 +163,30 @@ def learn(
     named_weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
     blended = cross_fit.blend(response.weights)
     return Learner(blended, response, quality, held_out, named_weights, prelabels=prelabels, advice=advice)
+
+
+def _learn_spans(
+    corpus: CorpusFeatures,
+    features: Features,
+    labels: list[Any],
+    scale: Scale,
+    codebook: Codebook | None,
+    copies: np.ndarray,
+    units: np.ndarray,
+    unassisted: np.ndarray,
+    seed: int,
+) -> Learner:
+    """The tagger stands in for the blend, and its chances for the response."""
+    from ato.models.spans.fitting import fit_tagger
+
+    texts = features.views["texts"].tolist()
+    labels = [trimmed(label, text) for label, text in zip(labels, texts, strict=True)]
+    lexicon = corpus.lexicon or Lexicon.fit(texts, corpus.encoder, seed=seed)
+    choices = choices_of(scale, [span.label for label in labels for span in label])
+    tagger, chances, held_out = fit_tagger(lexicon, texts, labels, choices, codebook, units, unassisted, seed)
+    judged = list(compress(labels, unassisted))
+    quality = judge(held_out[unassisted], judged, scale, copies[unassisted], units[unassisted])
+    return Learner(cast(Blend, tagger), cast(Response, chances), quality, held_out, {"tagger": 1.0})
 
 
 def _follow(

@@ -16,6 +16,7 @@ from ato.models.calibration.multi_label import ticked
 from ato.models.calibration.responses import usual_delta
 from ato.models.calibration.tails import fit_warp, warp
 from ato.models.intervals import Interval, dependence, jackknife_reach, share_interval
+from ato.models.spans import scoring as spans
 from ato.runtime.json_types import Json
 
 LEAST_TEXTS = 10
@@ -24,6 +25,7 @@ FEW_COPIES = 0.05
 CHANCE_OF_A_FLUKE = 0.0005
 FIGURES = ("pr2", "log_pr2", "zero_one", "mae", "coverage", "accuracy", "macro_f1", "calibration_error")
 HEADLINES = {"pr2": "pR²", "log_pr2": "pR² on a log scale", "mae": "mean absolute error", "accuracy": "accuracy"}
+HEADLINES |= {"f1": "F1", "precision": "precision", "recall": "recall"}
 BOUNDS = {"pr2": (-np.inf, 1.0), "log_pr2": (-np.inf, 1.0), "mae": (0.0, np.inf)}
 """Every other figure lies between 0 and 1."""
 
@@ -35,7 +37,7 @@ class Quality:
     Attributes:
         n_labels: How many labels were judged.
         earned: Whether the model beats the best constant guess by more than luck could explain.
-        loss_name: "squared error" or "log loss".
+        loss_name: "squared error", "log loss" or "spans to correct".
         loss, constant_loss: The means for the model and for that guess; None without labels.
         figures: Those of `figures` below. They speak of documents like the labelled ones.
         intervals: For each figure, the ends of its 95% interval.
@@ -45,6 +47,7 @@ class Quality:
         unlabelled: None unless the labelled documents were compared with the others. Then it has their number `n`,
             whether the two sets are `alike` and, only if so, the share of the others that are `copies`, and their
             `figures` and `intervals`.
+        by_label: For spans, each label's `marked` and `predicted` spans, its figures and their `intervals`.
     """
 
     n_labels: int
@@ -58,11 +61,13 @@ class Quality:
     wild: list[float] = field(default_factory=list)
     copies_agree: float | None = None
     unlabelled: Json | None = None
+    by_label: dict[str, Json] | None = None
 
     def summary(self) -> str:
         if not self.n_labels:
             return "There are no labels to judge the model by."
-        verdict = "beats a constant guess" if self.earned else "does not clearly beat a constant guess"
+        rival = "a constant guess" if self.by_label is None else "marking nothing"
+        verdict = f"beats {rival}" if self.earned else f"does not clearly beat {rival}"
         found = f"On {self.n_labels:,} held-out labels the model {verdict}"
         if self.wild:
             found += f" (leaving out {len(self.wild):,} wild value{'s' * (len(self.wild) > 1)})"
@@ -120,7 +125,7 @@ def judge(
         copies: Texts with the same number are one piece of evidence.
         units: Those that were held out together. If there are enough of them, they are so for the intervals too.
     """
-    name = "squared error" if scale.is_numeric else "log loss"
+    name = "squared error" if scale.is_numeric else "spans to correct" if scale.kind is Kind.SPANS else "log loss"
     if not labels:
         return Quality(0, False, name, None, None, {})
     losses, constant_losses = _losses(forecast, labels, scale)
@@ -128,8 +133,14 @@ def judge(
     gains = np.bincount(texts, constant_losses - losses) / np.bincount(texts)
     loss, constant_loss = float(losses.mean()), float(constant_losses.mean())
     earned = loss < constant_loss and _clearly_positive(gains)
+    clusters = units if units.max() + 1 >= LEAST_TEXTS else texts
+    if scale.kind is Kind.SPANS:
+        counts, widening = spans.tally(labels, forecast.labels), dependence(())
+        found, intervals = spans.scores(counts.sum(axis=0)), spans.intervals(counts, clusters, widening)
+        by_label = spans.by_label(labels, forecast.labels, clusters, widening)
+        return Quality(len(labels), earned, name, loss, constant_loss, found, intervals, by_label=by_label)
     scoring = _Scoring(forecast, labels, scale, delta)
-    intervals = scoring.intervals(units if units.max() + 1 >= LEAST_TEXTS else texts)
+    intervals = scoring.intervals(clusters)
     delta = scoring.delta if scale.kind in (Kind.NUMBER, Kind.DATE) else None
     found = scoring.figures()
     agree = _copies_agree(labels, texts, found["accuracy"]) if "accuracy" in found else None
@@ -146,8 +157,11 @@ def figures(forecast: Forecast, labels: Sequence[Any], scale: Scale, delta: floa
     """Score a forecast.
 
     Ratings, numbers and dates get `pr2`, `zero_one` at `delta`, `mae` and the intervals' `coverage`; with a long tail,
-    also `log_pr2`. Ratings and classes get `accuracy` and `macro_f1`. All get `calibration_error`.
+    also `log_pr2`. Ratings and classes get `accuracy` and `macro_f1`. These get `calibration_error` too. Spans get
+    `f1`, `precision` and `recall`.
     """
+    if scale.kind is Kind.SPANS:
+        return spans.scores(spans.tally(labels, forecast.labels).sum(axis=0))
     return _Scoring(forecast, labels, scale, delta).figures()
 
 
@@ -203,6 +217,9 @@ def _bounded(name: str, ends: np.ndarray) -> Interval:
 
 def _losses(forecast: Forecast, labels: Sequence[Label], scale: Scale) -> tuple[np.ndarray, np.ndarray]:
     """Each label's loss under the forecast, and under the constant guess that is best in hindsight."""
+    if scale.kind is Kind.SPANS:
+        right, shown, marked = spans.tally(labels, forecast.with_spans_from(spans.LIKELY).labels).T
+        return shown + marked - 2 * right, marked
     if scale.is_numeric:
         values, guesses = np.array(labels, dtype=float), forecast.estimates
         if not scale.choices and (way := fit_warp(values))[1]:

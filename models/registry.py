@@ -28,6 +28,8 @@ class Model:
         return self.family not in ("stack", "ridge")
 
     def fits(self, kind: Kind) -> bool:
+        if kind is Kind.SPANS:
+            return self.family == "stack"
         return kind is not Kind.MULTI or not self.is_from_papers
 
 
@@ -52,6 +54,7 @@ def check_model(name: str, kind: Kind | None = None) -> None:
         raise AtoError(f"There is no model {name!r}. Give --model one of: {', '.join(MODELS)}.")
     if kind is not None and not MODELS[name].fits(kind):
         fitting = ", ".join(other for other, model in MODELS.items() if model.fits(kind))
-        raise AtoError(f"The model {name} cannot give a text several labels. Give --model one of: {fitting}.")
+        task = "mark spans" if kind is Kind.SPANS else "give a text several labels"
+        raise AtoError(f"The model {name} cannot {task}. Give --model one of: {fitting}.")
     if MODELS[name].family == "gibbs" and not importlib.util.find_spec("tomotopy"):
         import_extra("tomotopy", "gibbs")

@@ -6,13 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from ato.corpus.errors import AtoError
-from ato.corpus.formats import grid, headers, records, streams
-from ato.corpus.formats.endings import CONLL
+from ato.corpus.formats import conll, grid, headers, records, streams
 from ato.corpus.tables.names import names_text
 from ato.corpus.tables.table import Row, Table
 from ato.corpus.tables.values import TOO_LONG, as_text
@@ -27,7 +26,6 @@ _NO_TABLES = {
     r"\s*<(!doctype html|html|\?xml)": "is a web page or XML, not a table. Download it again, or export it as CSV.",
     r"version https://git-lfs\.": "is only Git LFS's pointer to the file. Run git lfs pull.",
 }
-_TOKEN_TAG = re.compile(r"O|[BIES]-\S+")
 # Apostrophes already in front count too, so that taking one away on reading always gives the original back.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?![-+](?:\d[\d.,]*(?:[eE][-+]?\d+)?|[.,]\d+)?\Z)[-+=@])")
 
@@ -38,6 +36,8 @@ def read(source: streams.Input) -> Table:
     sample = first_lines(source)
     if records.is_json(sample):
         return records.read(source)
+    if conll.is_conll(source, sample):
+        return conll.read(source)
     for start, fault in _NO_TABLES.items():
         if re.match(start, sample[0], re.IGNORECASE):
             raise AtoError(f"{source.path} {fault}")
@@ -56,25 +56,10 @@ def read(source: streams.Input) -> Table:
 
 
 def first_lines(source: streams.Input) -> list[str]:
-    """Enough lines to tell the layout by. One that is neither a table nor a document a line is refused."""
+    """Enough lines to tell the layout by."""
     csv.field_size_limit(limits.CELL_CHARACTERS)
     with source.text() as file:
-        sample = list(islice(streams.lines(file, source.path), _SAMPLE_LINES)) or [""]
-    if _is_conll(sample):
-        raise AtoError(f"{source.path} {CONLL}")
-    return sample
-
-
-def _is_conll(sample: Sequence[str]) -> bool:
-    """Each token on a line with its tags, and an empty line after each sentence."""
-    tokens = [line.split() for line in sample if line.strip() and not line.startswith("#")]
-    breaks = sum(bool(line.strip()) and not after.strip() for line, after in pairwise(sample))
-    widths = Counter(map(len, tokens))
-    if not breaks or len(tokens) < 3 * breaks or widths[1] or max(widths.values()) < 0.95 * len(tokens):
-        return False
-    is_tagged = all(any(map(_TOKEN_TAG.fullmatch, cells[1:])) for cells in tokens)
-    has_tabs = sum("\t" in line for line in sample) >= len(tokens)
-    return is_tagged or (has_tabs and breaks > 2 and not names_text(tokens[0]))
+        return list(islice(streams.lines(file, source.path), _SAMPLE_LINES)) or [""]
 
 
 def is_table(source: streams.Input, sample: Sequence[str]) -> bool:

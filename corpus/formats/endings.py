@@ -9,16 +9,15 @@ from ato.corpus.errors import AtoError
 _TEXT = {".csv": "delimited", ".tsv": "delimited", ".json": "records", ".jsonl": "records", ".ndjson": "records"}
 _BINARY = {".parquet": "parquet", ".xlsx": "workbook"}
 _WRITERS = _TEXT | {f"{ending}.gz": name for ending, name in _TEXT.items()} | _BINARY
-_READERS = _WRITERS | {".txt": "lines", ".txt.gz": "lines"}
+_PLAIN = {".txt": "lines"} | dict.fromkeys((".conll", ".conllu", ".iob", ".iob2", ".bio"), "conll")
+_READERS = _WRITERS | _PLAIN | {f"{ending}.gz": name for ending, name in _PLAIN.items()}
 TABLE_ENDINGS = (*_TEXT, *_BINARY)
 
-CONLL = "is in the CoNLL layout, with one token a line. Join the tokens into a .txt file with one sentence a line."
 _UNREAD = {
     ".xls .xlsb .xlsm .ods .numbers": "is a kind of spreadsheet that ato does not read. Save it as .xlsx.",
     ".sav .dta .sas7bdat .rds .rdata": "is a data file of SPSS, Stata, SAS or R. Export it from there as CSV.",
     ".pdf .doc .docx .odt .rtf": "is a formatted document. Save it as a .txt file with one document a line.",
     ".tar .tar.gz .tgz .bz2 .xz .zst .7z .rar": "is packed in a way that ato does not read. Unpack it first.",
-    ".conll .conllu .iob .bio": CONLL,
 }
 
 
@@ -40,7 +39,7 @@ def reader_of(path: Path, name: str) -> ModuleType:
             raise AtoError(f"{path} {fault}")
     raise AtoError(
         f"{path} has no ending that ato knows. Give it that of its format: .csv, .tsv, .json, .jsonl, "
-        ".txt for one document a line (each also with .gz), .parquet, .xlsx or .zip."
+        ".conll, .txt for one document a line (each also with .gz), .parquet, .xlsx or .zip."
     )
 
 

@@ -4,7 +4,7 @@ import logging
 import re
 from array import array
 
-from ato.corpus.formats import delimited, records, streams
+from ato.corpus.formats import conll, delimited, records, streams
 from ato.corpus.tables.table import Table
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+) ?")
@@ -16,6 +16,8 @@ def read(source: streams.Input) -> Table:
     sample = delimited.first_lines(source)
     if records.is_json(sample):
         return records.read(source)
+    if conll.is_conll(source, sample):
+        return conll.read(source)
     has_labels = any(map(_FASTTEXT_LABEL.search, sample))
     if not has_labels and delimited.is_table(source, sample):
         return delimited.read(source)

@@ -8,6 +8,7 @@ from ato.corpus.spellings.column import Spelling
 from ato.corpus.spellings.control_cells import ControlSpelling
 from ato.corpus.spellings.flags import FlagSpelling
 from ato.corpus.spellings.quantities import DateSpelling, NumberSpelling
+from ato.corpus.spellings.span_cells import SpanSpelling
 from ato.corpus.spellings.studio_cells import StudioSpelling
 from ato.runtime.json_types import Json
 
@@ -20,6 +21,7 @@ _TYPES: dict[str, Any] = {
     "date": DateSpelling,
     "studio": StudioSpelling,
     "control": ControlSpelling,
+    "spans": SpanSpelling,
 }
 
 

@@ -1,11 +1,12 @@
 """What a model says about some texts."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
 from ato.corpus.scale import Label
+from ato.corpus.spans import Spans
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Forecast:
         intervals: Shape (n, 2): bounds that hold the true rating, number or date nine times in ten.
         probabilities: Shape (n, choices), for ratings and classes; for multi-label, the chance that each is ticked.
             Those of classes sum to less than one where room is left for classes not yet seen.
+        span_chances: For spans, a tuple a row: the chance that each span of the label is exactly right.
     """
 
     labels: list[Label]
@@ -38,6 +40,7 @@ class Forecast:
     intervals: np.ndarray | None = None
     probabilities: np.ndarray | None = None
     choices: tuple[Any, ...] = ()
+    span_chances: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -58,6 +61,15 @@ class Forecast:
         chances = np.zeros((len(self), len(choices)))
         chances[:, [choices.index(choice) for choice in self.choices]] = self.probabilities
         return replace(self, probabilities=chances, choices=choices)
+
+    def with_spans_from(self, least: float) -> "Forecast":
+        """Without the spans whose chance is less. Any other kind of forecast stays as it is."""
+        if self.span_chances is None:
+            return self
+        rows = zip(self.labels, self.span_chances, strict=True)
+        kept = [[pair for pair in zip(cast(Spans, label), own, strict=True) if pair[1] >= least] for label, own in rows]
+        chances = np.fromiter((tuple(chance for _, chance in row) for row in kept), object, len(kept))
+        return replace(self, labels=[tuple(span for span, _ in row) for row in kept], span_chances=chances)
 
     def suggestions(self) -> list[Suggestion]:
         absent = [None] * len(self)

@@ -25,11 +25,13 @@ Response = Classes | Ratings | Numbers | MultiLabel
 
 def response_for(labels: Sequence[Any], scale: Scale, model: str = "auto") -> Response:
     if scale.kind is Kind.CLASS:
-        return (LogitClasses if model == "auto" else Classes)(_choices(scale, labels))
+        return (LogitClasses if model == "auto" else Classes)(choices_of(scale, labels))
     if scale.kind is Kind.MULTI:
-        return MultiLabel(_choices(scale, [choice for label in labels for choice in label]), not labels or () in labels)
+        return MultiLabel(
+            choices_of(scale, [choice for label in labels for choice in label]), not labels or () in labels
+        )
     if scale.kind is Kind.RATING and scale.choices:
-        return Ratings.of(tuple(sorted(_choices(scale, labels))), labels)
+        return Ratings.of(tuple(sorted(choices_of(scale, labels))), labels)
     values = np.array(labels or [scale.low or 0.0], dtype=float)
     origin, bend = fit_warp(values)
     warped = warp(values, origin, bend)
@@ -45,7 +47,7 @@ def usual_delta(labels: Sequence[Any], scale: Scale) -> float:
     return float(max(DELTA_SHARE * (np.ptp(values) if scale.choices else usual_range(values)), step / 2)) or 0.5
 
 
-def _choices(scale: Scale, used: Sequence[Any]) -> tuple[Any, ...]:
+def choices_of(scale: Scale, used: Sequence[Any]) -> tuple[Any, ...]:
     """The scale's choices, and any others that labels use: a label config can change under old annotations."""
     choices = tuple(dict.fromkeys([*scale.choices, *used])) or ("",)
     if len(choices) > MOST_CHOICES:

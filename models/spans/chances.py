@@ -11,7 +11,7 @@ from scipy import optimize, special
 from ato.corpus.spans import Span, Spans
 from ato.models.calibration.forecast import Forecast
 from ato.models.metrics import matches
-from ato.models.spans.scoring import MARKED, scores, tally
+from ato.models.spans.scoring import LIKELY, MARKED, scores, tally
 from ato.models.spans.tagger import Candidates, chunks
 
 # The weights before any label, in the order of `Candidates.of_span`, `Candidates.of_label` and `_of_whole`.
@@ -21,7 +21,7 @@ LABEL_PRIOR = np.array([2.5, 1.5, 2.0])
 WHOLE_PRIOR = np.array([-0.5, 1.0, 0.0])
 PRIOR_STRENGTH = 2.0
 MOST_ROWS, MOST_LABEL_CELLS = 20_000, 100_000
-LOWEST_CUT, LIKELY, FEW_SPANS = 0.2, 0.5, 10
+LOWEST_CUT, FEW_SPANS = 0.2, 10
 
 
 @dataclass(frozen=True)
@@ -120,10 +120,6 @@ class SpanChances:
         own = [slice(*ends) for ends in np.searchsorted(owners[kept], np.c_[rows, rows + 1]).tolist()]
         listed = chances[kept].tolist()
         return [tuple(spans[part]) for part in own], [tuple(listed[part]) for part in own], _of_whole(whole, sizes)
-
-
-def likely(spans: Sequence[Span], chances: Sequence[float], least: float = LIKELY) -> Spans:
-    return tuple(compress(spans, (chance >= least for chance in chances)))
 
 
 def _of_whole(chance: np.ndarray, n_words: np.ndarray) -> np.ndarray:

@@ -143,12 +143,20 @@ class Reading:
 
 def _clues(slots: list[tuple[float, np.ndarray]], vectors: list[np.ndarray]) -> Clues:
     """A slot of several columns is a bag: its clues mean the same in any of them."""
-    keys = [np.where(slot != 0, mixed(number, slot), 0) if slot.ndim > 1 else mixed(number, slot)[:, None] for number, (_, slot) in enumerate(slots, 1)]
+    keys = [
+        mixed(number, slot) * (slot != 0) if slot.ndim > 1 else mixed(number, slot)[:, None]
+        for number, (_, slot) in enumerate(slots, 1)
+    ]
     strengths = np.repeat([strength for strength, _ in slots], [part.shape[1] for part in keys])
     return Clues(np.hstack(keys), strengths.astype(np.float32), np.hstack(vectors, dtype=np.float32))
 
 
 def _shape(form: str) -> str:
-    """McCoy is XxXx, 1984 is 9, and a Chinese character is c."""
-    letters = ("X" if c.isupper() else "x" if c.islower() else "9" if c.isdigit() else "c" if c.isalpha() else c for c in form[:30])
-    return _RUN.sub(r"\1\1" if form.isupper() or form.isdigit() else r"\1", "".join(letters))
+    """McCoy is XxXx, 1984 is 99, and a Chinese character is c."""
+    return _RUN.sub(r"\1\1" if form.isupper() or form.isdigit() else r"\1", "".join(map(_sort_of, form[:30])))
+
+
+def _sort_of(sign: str) -> str:
+    if sign.isalpha():
+        return "X" if sign.isupper() else "x" if sign.islower() else "c"
+    return "9" if sign.isdigit() else sign

@@ -21,6 +21,8 @@ MOST_WORDS = 80_000
 """The finder learns from so many words inside spans, and as many outside. The memory learns from all."""
 MOST_SPANS, MOST_SPAN_CELLS, MOST_WEIGHTS = 20_000, 400_000, 5_000_000
 LEAST_UNASSISTED = 50
+UNTAUGHT = np.array([-2.0, 0.0, 0.0])
+"""Before any label, nothing speaks for a whole answer."""
 
 
 def fit_tagger(
@@ -40,7 +42,7 @@ def fit_tagger(
     folds = group_folds(units, FOLDS if len(lessons.words) < MANY_WORDS else FOLDS_OF_MANY, seed)
     tagger = lessons.tagger(np.ones(len(texts), bool))
     if not folds:
-        chances = SpanChances.fit(choices, [])
+        chances = replace(SpanChances.fit(choices, []), of_whole=UNTAUGHT)
         return tagger, chances, chances.forecast(tagger.candidates(Reading(Words.of([]), lexicon), np.zeros(0, int)))
     found = [lessons.tagger(~fold).candidates(lessons.reading, lessons.places(fold)) for fold in folds]
     trials = [lessons.trial(candidates, fold) for candidates, fold in zip(found, folds, strict=True)]

@@ -9,11 +9,14 @@ from ato.models.intervals import Interval, share_interval
 from ato.runtime.json_types import Json
 
 RIGHT, PREDICTED, MARKED = range(3)
+LIKELY = 0.5
+"""Removing a wrong span costs more than adding one, so people are shown only spans likelier right than wrong."""
 
 
 def tally(truth: Sequence[Any], guesses: Sequence[Any]) -> np.ndarray:
     """Shape (texts, 3): how many spans are right, predicted and marked."""
-    return np.array([(len(set(true) & set(guess)), len(guess), len(true)) for true, guess in zip(truth, guesses, strict=True)]).reshape(-1, 3)
+    pairs = zip(truth, guesses, strict=True)
+    return np.array([(len({*true} & {*guess}), len(guess), len(true)) for true, guess in pairs], int).reshape(-1, 3)
 
 
 def scores(counts: np.ndarray) -> dict[str, float]:
@@ -49,5 +52,6 @@ def by_label(truth: Sequence[Any], guesses: Sequence[Any], clusters: np.ndarray,
     for name, rows in sorted(counts.items()):
         own = np.array(list(rows.values()))
         total, ends = own.sum(axis=0), intervals(own, np.arange(len(own)), widening)
-        found[name] = {"marked": int(total[MARKED]), "predicted": int(total[PREDICTED]), **scores(total), "intervals": ends}
+        sizes = {"marked": int(total[MARKED]), "predicted": int(total[PREDICTED])}
+        found[name] = sizes | scores(total) | {"intervals": ends}
     return dict(sorted(found.items(), key=lambda pair: -pair[1]["marked"]))

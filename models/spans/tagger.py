@@ -7,8 +7,6 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse, special
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import LinearSVC
 
 from ato.models.features import Features
 from ato.models.spans import chain
@@ -40,6 +38,10 @@ class Scorer:
         if len(used := np.unique(codes)) < 2:
             offsets[used] = 0.0
             return cls(keys, weights, offsets)
+        # A backend that only suggests never loads scikit-learn.
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.svm import LinearSVC
+
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
@@ -58,7 +60,7 @@ class Candidates:
     """Stretches that may be spans, in the order of the words. Each array has a row for each.
 
     Attributes:
-        of_span: Shape (n, `SPAN_SIGNS`): the signs that it is a span.
+        of_span: Shape (n, 8): the signs that it is a span.
         margins, listed: Shape (n, labels): each label's score, and its share among the spans in the same list.
         remembered: The code of the label that the phrase had before, or -1.
     """

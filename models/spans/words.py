@@ -9,14 +9,13 @@ from typing import Self
 import numpy as np
 import regex
 from scipy import sparse
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from ato.models.encoder import Encoder
-from ato.models.topics.algebra import unit_rows
+from ato.models.topics.algebra import coarse_rows, unit_rows
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-WORD = regex.compile(rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]*|\n|(?=\S)\X", regex.V1)
+_LETTER = rf"[\p{{L}}\p{{N}}--[{_UNSPACED}]]"
+WORD = regex.compile(rf"{_LETTER}[{_LETTER}\p{{M}}]*|\n|(?=\S)\X", regex.V1)
 """A run of letters and digits, a line break, or else one character as a reader sees it, such as a whole emoji."""
 SENTENCE_ENDS = frozenset(["", "\n", ".", "!", "?", "。", "！", "？"])
 MARGIN = 2
@@ -73,11 +72,8 @@ class Words:
     def covering(self, rows: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first and the last word that each stretch of a text touches."""
         base, own = rows.astype(np.int64) << 32, self.rows << 32
-        return np.searchsorted(own + self.ends, base + starts, "right"), np.searchsorted(own + self.starts, base + ends) - 1
-
-    def phrases(self, first: np.ndarray, last: np.ndarray) -> list[str]:
-        places = zip(self.rows[first].tolist(), self.starts[first].tolist(), self.ends[last].tolist(), strict=True)
-        return [self.texts[row][start:end] for row, start, end in places]
+        first = np.searchsorted(own + self.ends, base + starts, "right")
+        return first, np.searchsorted(own + self.starts, base + ends) - 1
 
 
 @dataclass(frozen=True)
@@ -116,7 +112,7 @@ class Lexicon:
         capitalised = np.where(uses, 1 + np.digitize(capitals / uses.clip(1), [0.01, 0.3, 0.7, 0.99]), 0)
         habits = np.c_[np.log2(np.bincount(ids)).clip(0, 8), capitalised][kept].astype(np.int8)
         vectors, habits = (np.pad(part, [(0, 1), (0, 0)]) for part in (np.hstack(parts, dtype=np.float32), habits))
-        return cls(names[kept].tolist(), least, vectors, habits)
+        return cls(names[kept].tolist(), least, coarse_rows(vectors), habits)
 
     def places(self, words: Words) -> np.ndarray:
         return words.each(self._places.get(form, len(self.words)) for form in words.lowered)
@@ -137,7 +133,8 @@ def _directions(counts: sparse.csr_array, seed: int) -> np.ndarray:
     # A context of one word alone says nothing of which words are alike.
     is_shared = np.bincount(pairs.col)[pairs.col] > 1
     pairs.data = np.log(pairs.data / expected).clip(0) * is_shared
-    return _reduced(normalize(pairs.tocsr()), seed)
+    pairs.data /= np.sqrt(np.bincount(pairs.row, pairs.data**2)).clip(1e-12)[pairs.row]
+    return _reduced(pairs.tocsr(), seed)
 
 
 def _meanings(names: np.ndarray, spread: np.ndarray, encoder: Encoder, seed: int) -> np.ndarray:
@@ -149,7 +146,10 @@ def _meanings(names: np.ndarray, spread: np.ndarray, encoder: Encoder, seed: int
 
 
 def _reduced(matrix: np.ndarray | sparse.csr_array, seed: int, width: int = DIMENSIONS) -> np.ndarray:
+    # Every command loads this module, and scikit-learn is slow to load.
+    from sklearn.utils.extmath import randomized_svd
+
     if min(matrix.shape) <= width:
-        return np.zeros((matrix.shape[0], 0))
+        return np.zeros((matrix.shape[0], 1))
     directions, strengths, _ = randomized_svd(matrix, width, n_iter=3, random_state=seed)
     return unit_rows(directions * np.sqrt(strengths))

@@ -149,10 +149,11 @@ def test_splits_are_read_as_one_table(ordered):
 
 
 @pytest.mark.parametrize(("name", "gap"), [("in.txt", " "), ("in.txt", "\t"), ("in.tsv", "\t"), ("in.conll", " ")])
-def test_one_token_a_line_is_refused_by_name(run, tmp_path, name, gap):
+def test_one_token_a_line_is_read_as_sentences(run, tmp_path, name, gap):
     sentences = (lines(f"{word}{gap}{'B-X' if word.istitle() else 'O'}" for word in text.split()) for text in TEXTS)
     (tmp_path / name).write_text("\n".join(sentences))
-    assert "CoNLL" in run(f"order {name} -o out.jsonl", ok=False).said
+    assert "CoNLL" in run(f"order {name} -o out.jsonl").said
+    assert sorted(json.loads(line)["text"] for line in (tmp_path / "out.jsonl").open()) == sorted(TEXTS)
 
 
 def test_every_column_that_an_error_offers_as_the_text_works(run, tmp_path):
