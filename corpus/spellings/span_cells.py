@@ -153,7 +153,7 @@ def _items(cell: Any) -> list[Any] | None:
     except (ValueError, RecursionError):
         value = parsed(cell.strip())
     if isinstance(value, dict):
-        value = value["entities"] if "entities" in value else [value]
+        value = value.get("entities", [value])
     return [list(item) if isinstance(item, tuple) else item for item in value] if isinstance(value, list) else None
 
 
