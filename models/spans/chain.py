@@ -28,8 +28,8 @@ def stretches(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         weights: Shape (words, roles). A way to mark the words is as likely as the product of its roles' weights.
     """
     before, after = np.zeros((2, len(weights) + 1, 2))
-    found = np.empty((MOST_ENDS * len(weights), 3))
-    found = found[: _walk(weights, before, after, np.ones(len(weights)), found)]
+    room = np.empty((MOST_ENDS * len(weights), 3))
+    found = room[: _walk(weights, before, after, np.ones(len(weights)), room)]
     return found[:, 0].astype(int), found[:, 1].astype(int), found[:, 2].copy()
 
 

@@ -117,7 +117,7 @@ class SpanChances:
         sizes = np.bincount(words.rows[words.ids > 0], minlength=len(words.texts))[rows]
         names = [self.choices[code] for code in shares.argmax(axis=1)[kept].tolist()]
         spans = list(map(Span, words.starts[found.first[kept]].tolist(), words.ends[found.last[kept]].tolist(), names))
-        own = [slice(*ends) for ends in np.searchsorted(owners[kept], np.c_[rows, rows + 1]).tolist()]
+        own = list(map(slice, np.searchsorted(owners[kept], rows), np.searchsorted(owners[kept], rows + 1)))
         listed = chances[kept].tolist()
         return [tuple(spans[part]) for part in own], [tuple(listed[part]) for part in own], _of_whole(whole, sizes)
 

@@ -50,7 +50,7 @@ class Clues:
 
 def mixed(*parts: np.ndarray | int) -> np.ndarray:
     """One hash from several. The arithmetic wraps around."""
-    key = np.zeros(1, np.int64)
+    key: np.ndarray = np.zeros(1, np.int64)
     for part in parts:
         key = (key + part) * _PRIME
         key ^= key >> 29
@@ -121,8 +121,9 @@ class Reading:
             (1.0, self.stem[inner] * is_inner),
             (0.3, self.stem[near] * is_near),
         ]
-        within = sum(self._vectors(at) * used[:, None] for at, used in zip(inner.T, is_inner.T, strict=True))
-        around = sum(self._vectors(at) * used[:, None] for at, used in zip(near.T, is_near.T, strict=True))
+        within, around = (
+            np.einsum("ijk,ij->ik", self._vectors(at), used) for at, used in ((inner, is_inner), (near, is_near))
+        )
         within /= np.sqrt(size.clip(0, INNER_WORDS))[:, None]
         return _clues(slots, [within, 0.6 * self._vectors(last), 0.15 * around])
 

@@ -52,7 +52,7 @@ class Memory:
 
     def matches(self, reading: Reading, at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first and last word of each remembered phrase that starts at one of these places."""
-        found = [np.zeros((2, 0), int)]
+        found: list[np.ndarray] = [np.zeros((2, 0), int)]
         for size in range(MOST_WORDS if len(self.keys) else 0):
             at = at[reading.words.ids[at + size] > 0]
             first = at[self.places(reading, at, at + size) < len(self.keys)]

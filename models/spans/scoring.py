@@ -48,7 +48,7 @@ def by_label(truth: Sequence[Any], guesses: Sequence[Any], clusters: np.ndarray,
         for place, spans in ((RIGHT, set(true) & set(guess)), (PREDICTED, guess), (MARKED, true)):
             for span in spans:
                 counts.setdefault(span.label, {}).setdefault(cluster, [0, 0, 0])[place] += 1
-    found = {}
+    found: dict[str, Json] = {}
     for name, rows in sorted(counts.items()):
         own = np.array(list(rows.values()))
         total, ends = own.sum(axis=0), intervals(own, np.arange(len(own)), widening)

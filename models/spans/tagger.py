@@ -123,7 +123,8 @@ class Tagger:
         for rows in chunks(len(at)):
             scores = self.finder.scores(reading.of_words(at[rows]))
             weights[at[rows]] = special.softmax(SHARPNESS * scores, axis=1).clip(1e-12)
-        weights[np.ix_(words.each(form == "\n" for form in words.forms), [chain.FIRST, chain.LAST, chain.ALONE])] = 0
+        breaks = np.flatnonzero(words.each(form == "\n" for form in words.forms))
+        weights[breaks[:, None], [chain.FIRST, chain.LAST, chain.ALONE]] = 0
         first, last, chances = chain.stretches(weights)
         starts, ends = self.memory.matches(reading, at)
         pairs, firsts = np.unique(np.r_[first, starts] * len(words) + np.r_[last, ends], return_index=True)

@@ -52,7 +52,8 @@ class Words:
             found = [(forms.setdefault(word[0], len(forms)), *word.span()) for word in WORD.finditer(text)]
             parts.append(np.array(found + [(0, len(text), len(text))] * MARGIN))
         rows = np.repeat(np.arange(-1, len(texts)).clip(0), [len(part) for part in parts])
-        return cls(texts, list(forms), *np.concatenate(parts).T.copy(), rows)
+        ids, starts, ends = np.concatenate(parts).T.copy()
+        return cls(texts, list(forms), ids, starts, ends, rows)
 
     def __len__(self) -> int:
         return len(self.ids)
