@@ -105,8 +105,8 @@ class Predictor:
 
 def write_completed(output: Path, documents: Documents, labels: Labels, predictor: Predictor) -> Json:
     """Write every row of the file, in its order, with predictions for those without a label. Gives the counts."""
-    unlabelled = [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]
-    answers, first = predictor.cells(unlabelled), predictor.columns[0]
+    rows, first = labels.unlabelled_rows, predictor.columns[0]
+    answers = predictor.cells([documents.texts[row] for row in rows], labels.prelabels_of(rows))
     added = (next(answers) if label is None else {} for label in labels.values)
     return write_added(output, documents.table, predictor.columns, ((cells, first in cells) for cells in added))
 

@@ -1,7 +1,7 @@
 """Comparing models by cross-validation."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -15,7 +15,9 @@ from ato.corpus.labels import Labels
 from ato.corpus.scale import Kind
 from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.responses import usual_delta
+from ato.models.features import Features
 from ato.models.learning import learn
+from ato.models.prelabels import PrelabelQuality
 from ato.models.quality import LEAST_TEXTS, judge
 from ato.models.registry import MODELS, check_model
 from ato.models.resemblance import MOST_UNLABELLED, Comparison
@@ -35,6 +37,7 @@ class Evaluation:
         models: For each, its name under `model`, its figures, their 95% `intervals`, `beats_constant`, and the
             `seconds` that it takes to fit to all folds but one and to predict that one.
         unlabelled: If there are rows with no label, their number `n`, and whether they and the labelled are `alike`.
+        prelabels: With another model's answers: how good they are, and the first model without and with them.
     """
 
     kind: Kind
@@ -43,6 +46,7 @@ class Evaluation:
     delta: float | None
     models: list[Json]
     unlabelled: Json | None
+    prelabels: PrelabelQuality | None = None
 
     def scope(self) -> str:
         said = "Each ± gives the 95% interval of the figure before it, for documents like the labelled ones."
@@ -89,37 +93,50 @@ def evaluate(
     delta = (delta or usual_delta(truth, scale)) if scale.is_numeric else None
 
     results: list[Json] = []
+    prelabels, answers = None, examples.features.views.get("prelabels")
     with progress.step("Cross-validating", len(models) * len(folds)) as advance:
         for model in models:
-            parts, seconds = [], []
+            parts, alone, seconds = [], [], []
             for fold in folds:
                 started = time.perf_counter()
-                parts.append(_forecast(examples, fold, units, model, seed))
+                forecast, features = _fit(examples, fold, units, model, seed), examples.features[fold]
+                parts.append(forecast(features))
                 seconds.append(time.perf_counter() - started)
+                if answers is not None and not results:
+                    alone.append(forecast(features.with_prelabels([None] * len(features))))
                 advance(1)
-            quality = judge(Forecast.gather(parts, folds)[scored], truth, scale, copies[scored], units[scored], delta)
+            whole = Forecast.gather(parts, folds)
+            if answers is not None and not results:
+                ours = Forecast.gather(alone, folds)
+                prelabels = PrelabelQuality.of(answers, ours, whole, examples.values, scale, scored, copies)
+            quality = judge(whole[scored], truth, scale, copies[scored], units[scored], delta)
             verdict = {"beats_constant": quality.earned, "seconds": np.median(seconds).item()}
             results.append({"model": model, **quality.figures, **verdict, "intervals": quality.intervals})
     unlabelled = None
     if texts := [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]:
         others = sample_features(examples.corpus, texts, MOST_UNLABELLED, seed)
         unlabelled = {"n": len(texts), "alike": Comparison(examples.features[scored], others, seed).alike}
-    return Evaluation(scale.kind, len(truth), len(folds), delta, results, unlabelled)
+    return Evaluation(scale.kind, len(truth), len(folds), delta, results, unlabelled, prelabels)
 
 
-def _forecast(examples: Examples, fold: np.ndarray, units: np.ndarray, model: str, seed: int) -> Forecast:
-    """By a model of the other folds, which knows no class that only this one has."""
+def _fit(
+    examples: Examples, fold: np.ndarray, units: np.ndarray, model: str, seed: int
+) -> Callable[[Features], Forecast]:
+    """A model of the other folds, which knows no class that only this one has."""
     known, whole = list(compress(examples.values, ~fold)), examples.labels.scale
-    scale = replace(whole, choices=tuple(sorted(set(map(str, known))))) if whole.open else whole
+    lone = set(compress(examples.values, fold)).difference(known, examples.labels.prelabels or ())
+    scale = (
+        replace(whole, choices=tuple(str(name) for name in whole.choices if name not in lone)) if whole.open else whole
+    )
     learner = learn(
         examples.corpus,
         examples.features[~fold],
         known,
         scale,
         model=model,
+        codebook=examples.labels.codebook,
         groups=units[~fold],
         unassisted=examples.unassisted[~fold],
         seed=seed,
     )
-    forecast = learner.forecast(examples.features[fold])
-    return forecast.over(whole.choices) if whole.open else forecast
+    return (lambda features: learner.forecast(features).over(whole.choices)) if whole.open else learner.forecast

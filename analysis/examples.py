@@ -15,9 +15,14 @@ from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 from ato.models.codes import MOST_LABELS, are_codes
+from ato.models.encoder import RECOMMENDED
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
+from ato.models.stack.seeds import Seeds
 from ato.runtime import progress
+
+HINT_CLASSES, HINT_LABELS, HINT_WORDS = 5, 20, 100
+ENGLISH = {"the", "to", "and", "of", "for", "is"}
 
 log = logging.getLogger(__name__)
 
@@ -57,14 +62,25 @@ class Examples:
         corpus = CorpusFeatures.fit(documents.texts, encoder, topics, seed, lone_terms=lone_terms)
         labels, rows = choose_reading(documents, labels, seed, corpus)
         values: list[Any] = [labels.values[row] for row in rows]
-        features = corpus.transform([documents.texts[row] for row in rows])
+        features = corpus.transform([documents.texts[row] for row in rows]).with_prelabels(labels.prelabels_of(rows))
         unassisted = np.array(labels.unassisted or [True] * len(labels.values))[rows]
         grouped = None if groups is None else [groups[row] for row in rows]
-        return cls(corpus, labels, np.array(rows), values, features, grouped, unassisted)
+        return cls(corpus, labels, np.array(rows, dtype=int), values, features, grouped, unassisted)
+
+    def encoder_hint(self, model: str) -> str | None:
+        """A line on the recommended encoder, where it would help: English subjects, with few labels for each."""
+        scale, common = self.labels.scale, set(self.corpus.words.words[:HINT_WORDS])
+        if self.corpus.encoder or model != "auto" or scale.is_numeric or len(scale.choices) < HINT_CLASSES:
+            return None
+        if len(self.values) >= HINT_LABELS * len(scale.choices) or len(common & ENGLISH) <= len(ENGLISH) / 2:
+            return None
+        return f"With so few labels for each class, --encoder {RECOMMENDED} is likely to do better. It downloads 23 MB."
 
     def learn(self, model: str, seed: int, judged: np.ndarray | None = None) -> Learner:
         """Learn from all of the labels. The model is calibrated and judged on the unassisted ones among `judged`."""
         unassisted = self.unassisted if judged is None else self.unassisted & judged
+        if not self.values:
+            _check_answerable(self, model)
         with progress.step("Learning"):
             return learn(
                 self.corpus,
@@ -72,6 +88,7 @@ class Examples:
                 self.values,
                 self.labels.scale,
                 model=model,
+                codebook=self.labels.codebook,
                 groups=self.groups,
                 unassisted=unassisted,
                 seed=seed,
@@ -128,10 +145,24 @@ def _may_mean_no_label(labels: Labels) -> tuple[Label, str] | None:
 
 
 def _check_varied(labels: Labels) -> None:
-    if len(distinct := {label for label in labels.values if label is not None}) == 1:
+    if not labels.codebook and len(distinct := {label for label in labels.values if label is not None}) == 1:
         raise AtoError(
             f"Every label in the column {quoted(labels.column)} is {quoted(labels.write(*distinct))}, so there is "
             "nothing to learn. Label some rows with another answer."
+        )
+
+
+def _check_answerable(examples: Examples, model: str) -> None:
+    """With no label, only the codebook and another model can tell the classes apart."""
+    labels = examples.labels
+    if labels.prelabels:
+        return
+    if model != "auto":
+        raise AtoError(f"The model {model} learns only from labels, and there are none. Leave out --model.")
+    if not Seeds.of(examples.corpus, labels.scale.choices, labels.codebook).sums["neighbourhood"].any():
+        log.warning(
+            "Nothing in the codebook tells these texts apart, so every prediction is a blind guess. "
+            "Add descriptions or examples to it, in the texts' own words, or label some rows."
         )
 
 

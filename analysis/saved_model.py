@@ -1,5 +1,6 @@
 """Predicting with a model that `ato train` saved."""
 
+import logging
 import tokenize
 import zipfile
 import zlib
@@ -14,11 +15,13 @@ import numpy as np
 from ato.analysis.completion import Detail, Predictor
 from ato.corpus.documents import Documents, documents_of
 from ato.corpus.errors import AtoError
+from ato.corpus.prelabels import read_prelabels
+from ato.corpus.scale import Label
 from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import folded, listed, printable, quoted
 from ato.corpus.tables.table import Row, Table
 from ato.corpus.tables.values import as_text
-from ato.models.inputs import as_texts
+from ato.models.inputs import as_column, as_texts
 from ato.models.saved.model_file import ModelFile, Question
 from ato.runtime.json_types import Json
 
@@ -27,6 +30,10 @@ DAMAGE = (
     tokenize.TokenError, zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
 """What reading a damaged file, or computing with its numbers, can raise."""
+
+Answers = list[Label | None] | None
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,11 +48,17 @@ class SavedModel:
         """The figures on held-out labels, for each label column or control."""
         return {question.name: question.quality for question in self.file.questions}
 
-    def predict(self, texts: Iterable[str]) -> list[Any]:
-        """Each text's label, spelled as in training. With several controls, each text has a dict of them."""
+    def predict(self, texts: Iterable[str], prelabels: Any = None) -> list[Any]:
+        """Each text's label, spelled as in training. With several controls, each text has a dict of them.
+
+        `prelabels` are the answers for these texts of the other model that this one was trained with.
+        """
         texts = _readable(texts)
+        answers = self._given(prelabels, len(texts))
         found = {
-            question.name: [self._prediction(question, cells) for cells in self._cells(question, texts, Detail())]
+            question.name: [
+                self._prediction(question, cells) for cells in self._cells(question, texts, Detail(), answers)
+            ]
             for question in self.file.questions
         }
         if len(found) == 1:
@@ -53,12 +66,19 @@ class SavedModel:
         return [dict(zip(found, labels, strict=True)) for labels in zip(*found.values(), strict=True)]
 
     def predict_rows(
-        self, texts: Iterable[str], *, min_confidence: float = 0.0, words: int = 0, probabilities: bool = False
+        self,
+        texts: Iterable[str],
+        prelabels: Any = None,
+        *,
+        min_confidence: float = 0.0,
+        words: int = 0,
+        probabilities: bool = False,
     ) -> list[Row]:
         """For each text, the columns that `ato predict --model-file` adds with these options."""
         detail = Detail(min_confidence, words, probabilities)
         empty = dict.fromkeys(self.columns(detail))
-        return [empty | cells for cells, _ in self.cells(texts, detail)]
+        texts = as_texts(texts)
+        return [empty | cells for cells, _ in self.cells(texts, detail, self._given(prelabels, len(texts)))]
 
     def columns(self, detail: Detail) -> list[str]:
         return [
@@ -67,10 +87,10 @@ class SavedModel:
             for column in self._predictor(question, detail).columns
         ]
 
-    def cells(self, texts: Iterable[str], detail: Detail) -> Iterator[tuple[Row, bool]]:
+    def cells(self, texts: Iterable[str], detail: Detail, prelabels: Answers = None) -> Iterator[tuple[Row, bool]]:
         """For each text in turn, the filled `columns`, and whether any prediction was sure enough to give."""
         texts, questions = _readable(texts), self.file.questions
-        for answers in zip(*(self._cells(question, texts, detail) for question in questions), strict=True):
+        for answers in zip(*(self._cells(question, texts, detail, prelabels) for question in questions), strict=True):
             pairs = zip(questions, answers, strict=True)
             row = {self._prefix(question) + name: cell for question, cells in pairs for name, cell in cells.items()}
             yield row, any(name.startswith("prediction") for cells in answers for name in cells)
@@ -87,6 +107,33 @@ class SavedModel:
         texts = ["\n".join(as_text(cell) for cell in row if not is_url(cell)) for row in rows]
         return Documents(table, names[0], texts, texts)
 
+    def prelabels_of(self, table: Table, column: str | None) -> Answers:
+        """The other model's answers, from `column` or else from the one that this model was trained with."""
+        question, *others = self.file.questions
+        if column is not None and (others or not question.forecaster.advice):
+            raise AtoError(
+                "This model has several controls. Give --label the one that --prelabels answers."
+                if others
+                else "This model was trained without another model's answers. Leave out --prelabels, or train with it."
+            )
+        if column is None and (question.prelabels is None or len(table.matches(question.prelabels)) != 1):
+            self._say_unadvised()
+            return None
+        name = table.find(column or question.prelabels or "", "--prelabels")
+        return read_prelabels(table, name, question.scale, question.codebook)
+
+    def _given(self, prelabels: Any, n_texts: int) -> Answers:
+        if prelabels is None:
+            return None
+        return self.prelabels_of(as_column(prelabels, "prelabels", n_texts), "prelabels")
+
+    def _say_unadvised(self) -> None:
+        if any(question.forecaster.advice for question in self.file.questions):
+            log.warning(
+                "This model was trained with another model's answers, and none are given. It predicts from the text "
+                "alone, so the figures for the blend do not hold. Give --prelabels the column of those answers."
+            )
+
     def __repr__(self) -> str:
         return f"ato.load({str(self.path)!r})"
 
@@ -101,9 +148,9 @@ class SavedModel:
         tags = question.spelling.columns
         return {tag: cells[f"prediction_{tag}"] for tag in tags} if tags else cells["prediction"]
 
-    def _cells(self, question: Question, texts: list[str], detail: Detail) -> Iterator[Row]:
+    def _cells(self, question: Question, texts: list[str], detail: Detail, prelabels: Answers) -> Iterator[Row]:
         try:
-            for cells in self._predictor(question, detail).cells(texts):
+            for cells in self._predictor(question, detail).cells(texts, prelabels):
                 if not 0 <= cells["confidence"] <= 1:
                     raise ValueError("its numbers give no confidence")
                 yield cells

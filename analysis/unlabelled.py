@@ -29,8 +29,12 @@ CARRIED_OVER_AMONG_NEW_CLASSES, LONE_CLASSES = 0.65, 3
 log = logging.getLogger(__name__)
 
 
-def sample_features(corpus: CorpusFeatures, texts: Sequence[str], most: int, seed: int) -> Features:
-    return corpus.transform([texts[row] for row in np.random.default_rng(seed).permutation(len(texts))[:most]])
+def sample_features(
+    corpus: CorpusFeatures, texts: Sequence[str], most: int, seed: int, prelabels: Sequence[Label | None] | None = None
+) -> Features:
+    rows = np.random.default_rng(seed).permutation(len(texts))[:most]
+    features = corpus.transform([texts[row] for row in rows])
+    return features.with_prelabels(None if prelabels is None else [prelabels[row] for row in rows])
 
 
 def for_unlabelled(
@@ -49,10 +53,11 @@ def learn_for_unlabelled(
 ) -> Learner:
     """The same for a file, whose order shows which labels may be a random sample, and whether it is sorted."""
     learner, scale = examples.learn(model, seed), examples.labels.scale
-    texts = [text for text, label in zip(documents.texts, examples.labels.values, strict=True) if label is None]
+    rows = examples.labels.unlabelled_rows
+    texts = [documents.texts[row] for row in rows]
     if not texts or len(examples.rows) < LEAST_TEXTS:
         return learner
-    others = sample_features(examples.corpus, texts, MOST_UNLABELLED, seed)
+    others = sample_features(examples.corpus, texts, MOST_UNLABELLED, seed, examples.labels.prelabels_of(rows))
     comparison = compare(learner, examples.features, others, seed)
     if comparison.alike or comparison.covered >= 2 * HARDLY_COVERED:
         return adjusted(learner, comparison, scale, len(texts))

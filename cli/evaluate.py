@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ato.cli import options, printing
+from ato.cli.question import CodebookFile
 from ato.runtime.json_types import Json
 
 app = typer.Typer()
@@ -22,6 +23,8 @@ def evaluate(
     kind: options.LabelKind = None,
     unlabelled: options.Unlabelled = None,
     keep_label: options.KeepLabel = None,
+    codebook: CodebookFile = None,
+    prelabels: options.Prelabels = None,
     models: Annotated[
         list[str] | None,
         typer.Option(
@@ -58,7 +61,7 @@ def evaluate(
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
     found = evaluation.evaluate(
         documents,
-        find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ()),
+        find_labels(documents.table, label, kind, unlabelled or (), keep_label or (), codebook, prelabels),
         names,
         group=group,
         n_folds=folds,
@@ -71,7 +74,9 @@ def evaluate(
     heading += "." if found.delta is None else f"; zero_one counts errors under {found.delta:g}."
     rows = [list(_cells(model)) for model in found.models]
     table = printing.table([name for name, _ in rows[0]], ([cell for _, cell in row] for row in rows))
-    printing.result(asdict(found), [heading, *table], as_json)
+    printing.result(
+        asdict(found), [heading, *table, *([found.prelabels.summary()] if found.prelabels else [])], as_json
+    )
     printing.message(found.scope())
 
 

@@ -45,6 +45,14 @@ LabelOrControl = Annotated[
         "For a project, one control in place of all.",
     ),
 ]
+Prelabels = Annotated[
+    str | None,
+    typer.Option(
+        "--prelabels",
+        metavar="COL",
+        help="A column of another model's answers, to blend in as far as they prove right.",
+    ),
+]
 Unlabelled = Annotated[
     list[str] | None,
     typer.Option(
@@ -66,7 +74,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 Model = Annotated[str, typer.Option("--model", metavar="NAME", help=f"{MODEL_NAMES}.")]
 Encoder = Annotated[
     str | None,
-    typer.Option("--encoder", metavar="NAME", help="An ONNX sentence encoder: a Hugging Face name or a folder."),
+    typer.Option(
+        "--encoder",
+        metavar="NAME",
+        help="A sentence encoder, which helps most with few labels: minilm (for English; a 23 MB download), "
+        "or any ONNX model by its Hugging Face name or its folder.",
+    ),
 ]
 Topics = Annotated[
     int | None,
@@ -119,10 +132,10 @@ def check_file_or_project(context: typer.Context) -> None:
     file, project, label = (context.params[name] for name in ("file", "project", "label"))
     if (file is None) == (project is None):
         raise AtoError("Give either FILE with --label, or --project.")
-    if file is not None and not label:
+    if file is not None and not label and not context.params["codebook"]:
         saved = ", or --model-file, to name a model from `ato train`" * ("model_file" in context.params)
-        raise AtoError(f"A file needs --label, to name its label column{saved}.")
+        raise AtoError(f"A file needs --label, to name its label column, or --codebook, to name the classes{saved}.")
     for_files = "text", "kind", "group", "encoding", "no_header", "unlabelled", "keep_label", "allow_sorted"
-    given = typed_flags(context, *for_files) + ["a second --label"] * (len(label or ()) > 1)
+    given = typed_flags(context, *for_files, "codebook", "prelabels") + ["a second --label"] * (len(label or ()) > 1)
     if project is not None and given:
         raise AtoError(f"A project's label config says how to read it. Leave out {' and '.join(given)}.")

@@ -9,6 +9,7 @@ import typer
 
 from ato.backend.options import LIKELY, Options
 from ato.cli import options, printing
+from ato.cli.question import CodebookFile
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import printable
 from ato.models.registry import check_model
@@ -18,8 +19,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-FOR_LEARNING = "model", "kind", "unlabelled", "keep_label", "group", "allow_sorted", "topics"
+FOR_LEARNING = "model", "kind", "unlabelled", "keep_label", "group", "allow_sorted", "topics", "codebook"
 UNEARNED = "Warning: these predictions may be no better than a constant guess. Label more documents."
+UNTESTED = "Warning: these predictions and their confidence are untested. Label 50 random rows to test them."
 
 
 @app.command()
@@ -45,6 +47,8 @@ def predict(
     kind: options.LabelKind = None,
     unlabelled: options.Unlabelled = None,
     keep_label: options.KeepLabel = None,
+    codebook: CodebookFile = None,
+    prelabels: options.Prelabels = None,
     model: options.Model = "auto",
     min_confidence: Annotated[
         float | None,
@@ -86,7 +90,7 @@ def predict(
 
     chosen = Options(model, encoder, topics, LIKELY if min_confidence is None else min_confidence, seed)
     if output is not None:
-        check_output(output, file, model_file)
+        check_output(output, file, model_file, codebook)
     from ato.analysis import completion
 
     detail = completion.Detail(min_confidence or 0.0, words, probabilities)
@@ -102,35 +106,36 @@ def predict(
 
         saved = load(model_file, label=label[0] if label else None, encoder=encoder)
         documents = saved.documents_of(read_table(file, encoding=encoding, header=not no_header), text, not no_header)
-        cells = saved.cells(documents.texts, detail)
+        cells = saved.cells(documents.texts, detail, saved.prelabels_of(documents.table, prelabels))
         counts = completion.write_added(output, documents.table, saved.columns(detail), cells)
         _say_renamed(file, counts["columns"])
         if not all(figures.get("earned") for figures in saved.quality.values()):
             printing.message(UNEARNED)
         printing.result(counts | {"quality": saved.quality}, [*saved.file.summary(), _written(counts, output)], as_json)
         return
-    assert label
     from ato.analysis.examples import Examples
     from ato.analysis.unlabelled import learn_for_unlabelled
     from ato.corpus.documents import read_documents
     from ato.studio.exports.labelled import find_labels
 
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
-    labels = find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ())
+    labels = find_labels(documents.table, label or (), kind, unlabelled or (), keep_label or (), codebook, prelabels)
     check_model(model, labels.scale.kind)
     examples = Examples.of(documents, labels, group, encoder, topics, seed)
     learner = learn_for_unlabelled(documents, examples, model, seed, allow_sorted=allow_sorted)
     predictor = completion.Predictor(examples.corpus, learner, examples.labels.scale, examples.labels.spelling, detail)
-    facts, quality = completion.write_completed(output, documents, labels, predictor), learner.quality
+    facts, quality = completion.write_completed(output, documents, examples.labels, predictor), learner.quality
     _say_renamed(file, facts["columns"])
     if not facts["predicted"] + facts["held_back"]:
         printing.message(
             "No row is unlabelled, so there was nothing to predict. Empty the label of the rows to predict."
         )
     elif not quality.earned:
-        printing.message(UNEARNED)
-    facts = {"kind": predictor.scale.kind, **facts, "quality": asdict(quality)}
-    printing.result(facts, [quality.summary(), _written(facts, output)], as_json)
+        printing.message(UNEARNED if quality.n_labels else UNTESTED)
+    if hint := examples.encoder_hint(model):
+        printing.message(hint)
+    facts = {"kind": predictor.scale.kind, **facts, "quality": learner.figures()}
+    printing.result(facts, [*learner.summary(), _written(facts, output)], as_json)
 
 
 def _from_project(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ato.cli import options, printing
+from ato.cli.question import CodebookFile
 from ato.models.registry import MODEL_NAMES
 from ato.models.selection.names import STRATEGY_NAMES
 from ato.runtime import settings
@@ -75,6 +76,8 @@ def simulate(
     kind: options.LabelKind = None,
     unlabelled: options.Unlabelled = None,
     keep_label: options.KeepLabel = None,
+    codebook: CodebookFile = None,
+    prelabels: options.Prelabels = None,
     topics: options.Topics = None,
     encoder: options.Encoder = None,
     seed: options.Seed = 0,
@@ -87,6 +90,7 @@ def simulate(
         "strategies": strategy, "orders": order, "model": model, "runs": runs, "start": start, "end": end,
         "step": step, "candidates": candidates, "test_size": test_size, "delta": delta, "target": target,
         "n_topics": topics, "encoder": encoder, "seed": seed, "score": score,
+        "codebook": codebook, "prelabels": prelabels,
     }  # fmt: skip
     chosen = combine(preset, given)
 
@@ -97,9 +101,9 @@ def simulate(
     from ato.studio.exports.labelled import find_labels
 
     for name in OWN_FILES:
-        check_not_input(output / name, file, cost_from)
+        check_not_input(output / name, file, cost_from, codebook)
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
-    labels = find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ())
+    labels = find_labels(documents.table, label, kind, unlabelled or (), keep_label or (), codebook, prelabels)
     # These options are for quantities alone, so they say what the numbers are.
     is_quantity = delta is not None or score in NUMBER_SCORES
     labels, rows = choose_reading(documents, replace(labels, as_codes=None) if is_quantity else labels, seed)
@@ -113,7 +117,7 @@ def simulate(
     from ato.analysis.simulation import run
     from ato.analysis.simulation.experiment import Experiment
 
-    experiment = Experiment(texts, known, scale, comparison.protocol)
+    experiment = Experiment(texts, known, scale, comparison.protocol, labels.codebook, labels.prelabels_of(rows))
     verdict = run.simulate(experiment, comparison, output, run_jobs, cost=cost, target=target, restart=restart)
     facts = asdict(verdict) | {
         "protocol": asdict(comparison.protocol),

@@ -1,12 +1,14 @@
 """`ato train`."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ato.cli import options, printing
+from ato.cli.question import CodebookFile
 
 app = typer.Typer()
 
@@ -24,6 +26,8 @@ def train(
     kind: options.LabelKind = None,
     unlabelled: options.Unlabelled = None,
     keep_label: options.KeepLabel = None,
+    codebook: CodebookFile = None,
+    prelabels: options.Prelabels = None,
     model: options.Model = "auto",
     group: options.Group = None,
     encoder: options.Encoder = None,
@@ -37,7 +41,7 @@ def train(
     from ato.corpus.writing import check_writable
 
     chosen = Options(model, encoder, topics, seed=seed)
-    check_writable(output, file, example="model.ato")
+    check_writable(output, file, codebook, example="model.ato")
     if project is not None:
         from ato.projects.training import model_to_keep
         from ato.studio.api.client import Studio
@@ -51,13 +55,16 @@ def train(
         from ato.models.saved.model_file import ModelFile, Question
         from ato.studio.exports.labelled import find_labels
 
-        assert file and label
+        assert file
         documents = read_documents(file, text, encoding=encoding, header=not no_header)
-        labels = find_labels(documents.table, label, kind, unlabelled=unlabelled or (), keep=keep_label or ())
+        labels = find_labels(
+            documents.table, label or (), kind, unlabelled or (), keep_label or (), codebook, prelabels
+        )
         check_model(model, labels.scale.kind)
         examples = Examples.of(documents, labels, group, encoder, topics, seed, lone_terms=False)
         labels = examples.labels
         question = Question.of(labels.column, labels.scale, labels.spelling, examples.learn(model, seed))
+        question = replace(question, prelabels=labels.prelabels_column, codebook=labels.codebook)
         trained = ModelFile(examples.corpus, [question], [] if no_header else [documents.text_column])
     trained.save(output)
     if not all(question.quality["earned"] for question in trained.questions):

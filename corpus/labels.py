@@ -2,13 +2,14 @@
 
 import logging
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
-from ato.corpus.spellings import classes, dates, flags, numerals, quantities, studio_cells
+from ato.corpus.spellings import classes, coded, dates, flags, numerals, quantities, studio_cells
 from ato.corpus.spellings.column import Column, Reading, Spelling
 from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
@@ -32,6 +33,8 @@ class Labels:
     Attributes:
         as_codes: Numbers that nothing declares to be quantities may be class codes. This is that reading.
         unassisted: If the file says so, whether each row's label is in its `holdout.blind_sample`.
+        codebook: What the team has written down about the classes.
+        prelabels, prelabels_column: Another model's answer for each row, or None, and the column that holds them.
     """
 
     column: str
@@ -40,6 +43,16 @@ class Labels:
     spelling: Spelling
     as_codes: "Labels | None" = None
     unassisted: list[bool] | None = None
+    codebook: Codebook | None = None
+    prelabels: list[Label | None] | None = None
+    prelabels_column: str | None = None
+
+    def prelabels_of(self, rows: Iterable[int]) -> list[Label | None] | None:
+        return None if self.prelabels is None else [self.prelabels[row] for row in rows]
+
+    @property
+    def unlabelled_rows(self) -> list[int]:
+        return [row for row, label in enumerate(self.values) if label is None]
 
     def write(self, label: Any) -> Any:
         """A label in the column's own type, spelling and layout."""
@@ -56,6 +69,7 @@ def read_labels(
     *,
     unlabelled: Collection[str] = (),
     keep: Collection[str] = (),
+    codebook: Codebook | None = None,
 ) -> Labels:
     """Read a column that may be partly filled, or several that each hold one tag of a multi-label answer.
 
@@ -63,31 +77,71 @@ def read_labels(
         kind: Overrides what the values suggest.
         unlabelled: More cells that mean no label, such as -1.
         keep: Cells that are labels, though they usually mean none, such as NA.
+        codebook: Declares the classes, or describes a rating's points. The column may then be empty, or not given.
     """
     if kind is not None and kind not in list(Kind):
         raise AtoError(f"{quoted(kind)} is not a kind of label. Give --kind one of: {', '.join(Kind)}.")
     names = dict.fromkeys(table.find(name, "--label") for name in ([column] if isinstance(column, str) else column))
     columns = [Column.of(table, name, table.values(name)) for name in names]
+    if codebook and len(columns) <= 1:
+        cells = columns[0] if columns else Column.of(table, "label", [None] * len(table.rows))
+        return replace(_read_coded(cells, codebook, Kind(kind) if kind else None, unlabelled, keep), codebook=codebook)
     if len(columns) == 1:
         return _read_column(columns[0], Kind(kind) if kind else None, unlabelled, keep)
     if kind not in (None, Kind.MULTI):
         raise AtoError("Several --label columns are the tags of one multi-label answer. Leave out --kind.")
-    filled = [_filled(cells, unlabelled, keep) for cells in columns]
+    filled = [filled_cells(cells, unlabelled, keep) for cells in columns]
     if not any(cells.counts for cells in filled):
         raise AtoError(f"The columns {listed(list(names))} of {table.path} have no labels. Label some rows first.")
     joined, reading = flags.read_columns(filled)
     # The user can also name a whole row's flags as unlabelled, as in 0,0,0.
     blank = {_plain(text) for text in unlabelled}
     rows = zip(joined.texts, *(cells.texts for cells in columns), strict=True)
-    return _labels(replace(joined, texts=["" if ",".join(row) in blank else text for text, *row in rows]), reading)
+    joined = replace(joined, texts=["" if ",".join(row) in blank else text for text, *row in rows])
+    return replace(_labels(joined, reading), codebook=codebook)
+
+
+def _read_coded(
+    column: Column, codebook: Codebook, kind: Kind | None, unlabelled: Collection[str], keep: Collection[str]
+) -> Labels:
+    cells, tag, is_text = studio_cells.unwrap(column) or (column, "", False)
+    kind = kind or studio_cells.KINDS.get(tag)
+    filled = filled_cells(cells, unlabelled, [*keep, *filter(codebook.find, cells.counts)])
+    if kind in (Kind.NUMBER, Kind.DATE):
+        raise AtoError(f"A codebook lists classes or a rating's points, and a {kind} has none. Leave out --codebook.")
+    if kind is Kind.RATING:
+        return _read_rated(column, codebook, unlabelled, keep, is_empty=not filled.counts)
+    classes = Codebook.of([*codebook.classes, *(Entry(name) for name in keep if not codebook.find(name))])
+    reading = coded.read(filled, classes, kind)
+    if tag:
+        reading = replace(reading, spelling=studio_cells.StudioSpelling(reading.spelling, tag, is_text))
+    return _labels(cells, reading)
+
+
+def _read_rated(
+    column: Column, codebook: Codebook, unlabelled: Collection[str], keep: Collection[str], is_empty: bool
+) -> Labels:
+    """The codebook's codes, or its names, are the points of the scale."""
+    points = [entry.code or entry.name for entry in codebook.classes]
+    if words := [point for point in points if not numerals.readings(point)]:
+        raise AtoError(f"A rating's points are numbers, and the codebook has {quoted(words[0])}. Give each a code.")
+    declared = quantities.read_numbers(Column.of(column.table, column.name, points), Kind.RATING)
+    if is_empty:
+        return _labels(column, replace(declared, labels={}))
+    labels = _read_column(column, Kind.RATING, unlabelled, keep)
+    choices: Any = tuple(sorted({*labels.scale.choices, *declared.scale.choices}))
+    return replace(labels, scale=replace(labels.scale, choices=choices))
 
 
 def _read_column(cells: Column, kind: Kind | None, unlabelled: Collection[str], keep: Collection[str]) -> Labels:
     cells, tag, is_text = studio_cells.unwrap(cells) or (cells, "", False)
     kind = kind or studio_cells.KINDS.get(tag)
-    filled = _filled(cells, unlabelled, keep)
+    filled = filled_cells(cells, unlabelled, keep)
     if not filled.counts:
-        raise AtoError(f"The column {quoted(cells.name)} of {cells.table.path} has no labels. Label some rows first.")
+        raise AtoError(
+            f"The column {quoted(cells.name)} of {cells.table.path} has no labels. Label some rows first, "
+            "or give the classes with --codebook."
+        )
     measured = filled.without(_NO_QUANTITY - _folded(keep))
     reading = _read(filled, measured, kind or (Kind.CLASS if tag and not _has_lists(filled) else None))
     if unread := [text for text in cells.counts if text not in reading.labels]:
@@ -107,7 +161,8 @@ def _labels(cells: Column, reading: Reading) -> Labels:
     return Labels(cells.name, reading.scale, [reading.labels.get(text) for text in cells.texts], reading.spelling)
 
 
-def _filled(cells: Column, unlabelled: Collection[str], keep: Collection[str]) -> Column:
+def filled_cells(cells: Column, unlabelled: Collection[str], keep: Collection[str]) -> Column:
+    """Without the cells that mean no label."""
     named = set(map(_plain, unlabelled))
     blank = _folded([text for text in cells.counts if _plain(text) in named]) if named else set()
     return cells.without((_NO_LABEL - _classes_in_disguise(cells) - _folded(keep)) | blank)

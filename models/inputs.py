@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping, Set
 from numbers import Number
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from scipy import sparse
 
 from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
+from ato.corpus.tables.table import Table
+
+COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
 def as_texts(documents: Any) -> list[str]:
@@ -37,6 +41,24 @@ def as_rows(values: Any, name: str) -> list[Any]:
         table = np.asarray(sparse.csr_array(values).toarray() if sparse.issparse(values) else values, dtype=object)
         return (table[:, 0] if table.shape[1] == 1 else table).tolist()
     return list(values)
+
+
+def one_each(values: Any, name: str, n_texts: int) -> list[Any]:
+    rows = as_rows(values, name)
+    if len(rows) != n_texts:
+        raise AtoError(f"There are {n_texts:,} texts and {len(rows):,} {name}. Give one for each text, or None.")
+    return rows
+
+
+def as_column(values: Any, name: str, n_texts: int) -> Table:
+    """A table of this one column, so that it is read as a file's would be."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, COLLECTIONS):
+            return [plain(item) for item in value]
+        return None if is_missing(value) else value.item() if isinstance(value, np.generic) else value
+
+    return Table(Path(name), [name], [{name: plain(value)} for value in one_each(values, name, n_texts)])
 
 
 def is_missing(value: Any) -> bool:

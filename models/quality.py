@@ -65,7 +65,7 @@ class Quality:
 
     def summary(self) -> str:
         if not self.n_labels:
-            return "There are no labels to judge the model by."
+            return "The model is untested: there are no labels to judge it by."
         rival = "a constant guess" if self.by_label is None else "marking nothing"
         verdict = f"beats {rival}" if self.earned else f"does not clearly beat {rival}"
         found = f"On {self.n_labels:,} held-out labels the model {verdict}"

@@ -1,6 +1,7 @@
 """One run of one treatment: label, refit, score, and again."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -10,6 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ato.analysis.simulation.plan import ORDERS, Protocol
+from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models import metrics
@@ -34,9 +36,13 @@ class Experiment:
     labels: list[Label]
     scale: Scale
     protocol: Protocol
+    codebook: Codebook | None = None
+    prelabels: list[Label | None] | None = None
 
     def to_json(self) -> dict[str, Any]:
-        data = {"texts": self.texts, "labels": self.labels, "scale": asdict(self.scale)}
+        data: dict[str, Any] = {"texts": self.texts, "labels": self.labels, "scale": asdict(self.scale)}
+        data |= {"codebook": asdict(self.codebook)} if self.codebook else {}
+        data |= {"prelabels": self.prelabels} if self.prelabels else {}
         return {"version": version("ato"), "data": data, "protocol": asdict(self.protocol)}
 
     @classmethod
@@ -44,9 +50,10 @@ class Experiment:
         if sent["version"] != version("ato"):
             raise AtoError(f"A worker runs ato {version('ato')}, not {sent['version']}. Install the same everywhere.")
         data, scale = sent["data"], sent["data"]["scale"]
-        labels = [tuple(label) if isinstance(label, list) else label for label in data["labels"]]
         scale = Scale(**scale | {"kind": Kind(scale["kind"]), "choices": tuple(scale["choices"])})
-        return cls(data["texts"], labels, scale, Protocol(**sent["protocol"]))
+        parts = [tuple(Entry(*_frozen(each.values())) for each in part) for part in data.get("codebook", {}).values()]
+        codebook, prelabels = Codebook(*parts) if parts else None, _frozen(data.get("prelabels", [])) or None
+        return cls(data["texts"], _frozen(data["labels"]), scale, Protocol(**sent["protocol"]), codebook, prelabels)
 
     def split(self, run: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The test rows, the first labelled rows and the pool. They do not depend on the treatment."""
@@ -118,8 +125,22 @@ class Experiment:
     @cached_property
     def _corpus(self) -> TextCorpus:
         protocol = self.protocol
-        corpus = TextCorpus(self.texts, self.scale, protocol.model, protocol.n_topics, protocol.encoder, protocol.seed)
+        corpus = TextCorpus(
+            self.texts,
+            self.scale,
+            protocol.model,
+            protocol.n_topics,
+            protocol.encoder,
+            protocol.seed,
+            self.codebook,
+            self.prelabels,
+        )
         # A first fit prepares the texts and loads the compiled code, which no step's time should include.
         test, first, _ = self.split(0)
         corpus.fit(first, [self.labels[row] for row in first], 0).predict(test[:1])
         return corpus
+
+
+def _frozen(values: Iterable[Any]) -> list[Any]:
+    """JSON has turned each tuple into a list."""
+    return [tuple(value) if isinstance(value, list) else value for value in values]

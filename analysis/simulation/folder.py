@@ -14,7 +14,7 @@ from ato.runtime.atomic import replacing
 from ato.runtime.locks import locked
 
 OWN_FILES = RESULTS, CURVES, VERDICT, MARK = "results.csv", "curves.png", "verdict.txt", "simulation.json"
-FLAGS = {"data": "the texts or labels", "version": "ato's version", "n_topics": "--topics"}
+FLAGS = {"data": "the texts, labels, codebook or pre-labels", "version": "ato's version", "n_topics": "--topics"}
 
 
 class Folder:

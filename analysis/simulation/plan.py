@@ -88,6 +88,10 @@ def combine(preset: str | None, given: Flags) -> Flags:
         raise AtoError("--target is a score. Give a number such as 0.5.")
     if options.get("encoder") and MODELS[options["model"]].family != "stack":
         raise AtoError(f"The model {options['model']} takes no encoder. Drop --encoder, or give --model auto.")
+    if options.get("codebook") and MODELS[options["model"]].family != "stack":
+        raise AtoError(f"The model {options['model']} takes no codebook. Drop --codebook, or give --model auto.")
+    if options.get("prelabels") and MODELS[options["model"]].is_from_papers:
+        raise AtoError(f"Here {options['model']} runs as in its paper. Drop --prelabels, or give --model auto.")
     return options | {"preset": preset}
 
 

@@ -12,13 +12,16 @@ from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.numbers import COVERAGE
 from ato.models.calibration.weights import FREE, Prior, least_squares_weights, softmax_weights
 from ato.models.formulas import Formula, formula, linear, scaled, total
+from ato.models.formulas.operations import hedge
 from ato.models.topics.algebra import single
 
 IMAGINED_LABELS = 2.0
 CLASS_PRIOR = Prior(*np.array([(1.0, 1.0, 0.0), (2.0, 3.0, 0.0), (0.0, 0.3, FREE), (0.0, 1.5, FREE)]).T)
-IMAGINED_PER_CLASS = 1.0
-LOGIT_WEIGHT = 4.0
-RATE_PRIOR = 0.5, 0.5, FREE
+IMAGINED_PER_CLASS = 2.0
+LOGIT_WEIGHT, LOGIT_SPREADS = 4.0, (1.8, 0.7)
+RATE_PRIOR = 0.6, 0.4, FREE
+DOUBT = 0.9
+UNSEEN_SHRINKAGE = 1.7
 RATING_WEIGHT = 2.0
 CONTRAST_SHARES = (1.0, 0.5)
 MOST_FREE_LEVELS = 11
@@ -82,7 +85,7 @@ class Classes:
         return replace(blended, slopes=softmax_weights(design, np.where(is_lone, width, codes), CLASS_PRIOR))
 
     def forecast(self, blend: np.ndarray) -> Forecast:
-        return likeliest(np.tensordot(self.slopes, self._terms(blend, self.rates), 1), self.choices)
+        return likeliest(self._logits(blend, self.rates), self.choices)
 
     def logits(self) -> Formula:
         """Those of `forecast`, from the view "scores", for a saved model."""
@@ -102,7 +105,10 @@ class Classes:
     def held_out(self, blend: np.ndarray, labels: Sequence[Label], counted: np.ndarray) -> Forecast:
         """The forecast for labelled texts, each under rates that lack its own label, if that was `counted`."""
         rates = np.where(counted[:, None], self._rates_without(labels), self.rates)
-        return likeliest(np.tensordot(self.slopes, self._terms(blend, rates), 1), self.choices)
+        return likeliest(self._logits(blend, rates), self.choices)
+
+    def _logits(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        return np.tensordot(self.slopes, self._terms(blend, rates), 1)
 
     def _rates_without(self, labels: Sequence[Label]) -> np.ndarray:
         return self.rates - self.own_share * self.targets(labels)
@@ -126,7 +132,12 @@ class LogitClasses(Classes):
     """Members' scores add up in the softmax itself, so each may have units of its own, such as a cosine's.
 
     With few labels for each class this is sharper than a blend of probabilities: the members' evidence multiplies.
+
+    Attributes:
+        doubt: That of `hedge`. A softmax that often errs is too sure of its surest answers, and too shy of the rest.
     """
+
+    doubt: float = 0.0
 
     def calibrated(self, scores: np.ndarray, labels: Sequence[Label], shares: np.ndarray) -> Self:
         codes, width = codes_of(labels, self.choices), len(self.choices)
@@ -135,19 +146,32 @@ class LogitClasses(Classes):
         others = counted._terms(np.zeros(scores.shape[1:], np.float32), self._rates_without(labels))[1:]
         design = np.zeros((len(scores) + len(others), others.shape[2], len(codes)), dtype=np.float32)
         design[: len(scores), :width], design[len(scores) :] = scores.transpose(0, 2, 1), others.transpose(0, 2, 1)
-        # Classes not yet seen start out with their share beside the others, whatever the level of those logits.
-        usual = logsumexp(np.tensordot(np.append(LOGIT_WEIGHT * shares, RATE_PRIOR[0]), design[:-1, :width], 1), 0)
-        room = usual.mean() + logit(counted.unseen) if counted.unseen else 0.0
-        prior = Prior.of(shares, LOGIT_WEIGHT, RATE_PRIOR, (room, 1.5, FREE))
+        prior = Prior.of(shares, LOGIT_WEIGHT, RATE_PRIOR, (0.0, 1.5, FREE))
+        # A member that is not expected to help must not be let in by a few lucky labels.
+        prior.spread[: len(shares)] = np.where(shares > 0, *LOGIT_SPREADS)
+        if counted.unseen:
+            # Classes not yet seen start out with their share beside the others, whatever the level of those logits.
+            usual = logsumexp(np.tensordot(single(prior.mean), design[:, :width], 1), axis=0)
+            prior.mean[-1] = usual.mean() + logit(counted.unseen)
         start = np.append(self.weights[:, 0], self.slopes[1:]) if len(self.weights) else None
         fitted = softmax_weights(design, np.where(is_lone, width, codes), prior, start)
-        return replace(counted, weights=fitted[:-2, None], slopes=np.append(1.0, fitted[-2:]))
+        chances = softmax(np.tensordot(single(fitted), design[:, :width], 1), axis=0)
+        doubt = DOUBT * (np.sum(1 - chances.max(axis=0)) + 0.5) / (len(codes) + 1)
+        # A large share of unseen classes is more often an overestimate than an underestimate, and costs more as one.
+        fitted[-1] -= UNSEEN_SHRINKAGE * counted.unseen**2
+        return replace(counted, weights=fitted[:-2, None], slopes=np.append(1.0, fitted[-2:]), doubt=float(doubt))
+
+    def _logits(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
+        logits, width = super()._logits(blend, rates), len(self.choices)
+        logits[:, :width] = hedge(logits[:, :width], self.doubt)
+        return logits
 
     def _imagined(self) -> float:
         return max(IMAGINED_LABELS, IMAGINED_PER_CLASS * len(self.choices))
 
     def _known_logits(self) -> Formula:
-        return scaled("scores", 1.0, self.slopes[1] * np.log(self.rates * len(self.choices)))
+        offsets = self.slopes[1] * np.log(self.rates * len(self.choices))
+        return formula("hedge", scaled("scores", 1.0, offsets), doubt=self.doubt)
 
     def _terms(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
         """The blend and the log rate. The classes not yet seen are one more column, with the third term to itself."""

@@ -27,9 +27,7 @@ def response_for(labels: Sequence[Any], scale: Scale, model: str = "auto") -> Re
     if scale.kind is Kind.CLASS:
         return (LogitClasses if model == "auto" else Classes)(choices_of(scale, labels))
     if scale.kind is Kind.MULTI:
-        return MultiLabel(
-            choices_of(scale, [choice for label in labels for choice in label]), not labels or () in labels
-        )
+        return MultiLabel(choices_of(scale, [choice for label in labels for choice in label]), () in labels)
     if scale.kind is Kind.RATING and scale.choices:
         return Ratings.of(tuple(sorted(choices_of(scale, labels))), labels)
     values = np.array(labels or [scale.low or 0.0], dtype=float)

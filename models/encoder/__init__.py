@@ -26,7 +26,8 @@ from ato.runtime.settings import home
 
 MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER_FILES = ("tokenizer.json",)
-EXAMPLE = "Xenova/all-MiniLM-L6-v2"
+RECOMMENDED = "minilm"
+SHORT_NAMES = {RECOMMENDED: "Xenova/all-MiniLM-L6-v2"}
 MOST_TOKENS = 256
 MOST_CHARACTERS = 16 * MOST_TOKENS
 SAVED_TOGETHER = 64
@@ -40,11 +41,16 @@ class Encoder:
     """A model on Hugging Face, or in a folder, that has `tokenizer.json` and one of `MODEL_FILES`.
 
     Attributes:
+        name: It may be one of `SHORT_NAMES`.
         may_download: If not, a model on Hugging Face must have been downloaded before.
     """
 
     name: str
     may_download: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.folder.is_dir():
+            object.__setattr__(self, "name", SHORT_NAMES.get(self.name.lower(), self.name))
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Shape (n, dimensions), float32: the pooled vectors of each text's first tokens, at length one."""
@@ -188,7 +194,7 @@ class Encoder:
 
     def _unusable(self, reason: str) -> AtoError:
         return AtoError(
-            f"Cannot use the encoder {self.name}: {reason}. Give --encoder an ONNX model, such as {EXAMPLE}."
+            f"Cannot use the encoder {self.name}: {reason}. Give --encoder an ONNX model, such as {RECOMMENDED}."
         )
 
 

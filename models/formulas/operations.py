@@ -50,6 +50,12 @@ def _softmax(logits: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def hedge(logits: np.ndarray, doubt: float) -> np.ndarray:
+    """The logits of an even mixture of two softmaxes, one sharper and one flatter. Each row keeps its level."""
+    mixture = sum(_softmax(logits * np.exp(sign * doubt)) for sign in (1, -1)) / 2
+    return np.log(mixture + 1e-30) + logits.max(axis=1, keepdims=True) - np.log(_softmax(logits).max(axis=1))[:, None]
+
+
 def _slda_mixtures(counts: sparse.csr_array, topics: np.ndarray, alpha: float) -> np.ndarray:
     from ato.models.slda import inference
 
@@ -100,5 +106,6 @@ OPERATIONS = {
     "sqrt": Operation(np.sqrt, "dense", "dense in"),
     "log": Operation(np.log, "dense", "dense in"),
     "log_sigmoid": Operation(lambda view: -np.logaddexp(0, -view), "dense", "dense in"),
+    "hedge": Operation(hedge, "dense", "dense in", {"doubt": "number"}),
     "softmax": Operation(_softmax, "dense", "dense in"),
 }

@@ -3,6 +3,7 @@
 A text with no such answer keeps its forecast, so it is as well calibrated as if there were no other model.
 """
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -47,7 +48,9 @@ class ChoiceAdvice:
     @classmethod
     def fit(cls, forecast: Forecast, answers: list[Any], labels: list[Any]) -> Self:
         choices, is_rating = forecast.choices, forecast.estimates is not None
-        known = choices if is_rating else tuple(dict.fromkeys([*choices, *answers]))[: 2 * MOST_CHOICES]
+        # An answer that only one text has teaches nothing, and may quote that text.
+        repeated = [answer for answer, uses in Counter(answers).most_common(MOST_CHOICES) if uses > 1]
+        known = choices if is_rating else tuple(dict.fromkeys([*choices, *repeated]))
         low, high = tame_range(answers) if is_rating and answers else (0.0, 0.0)
         blank = cls(known, np.zeros(0), 1.0, np.zeros(0), low, high)
         classes, given = codes_of(labels, choices), blank._codes(answers, is_rating)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.counts import Vocabulary
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Scale
@@ -34,7 +35,7 @@ class Question:
         quality, summary: How it did on held-out labels, as figures and as a sentence.
         whether: For a control that is often left empty: its first class is that the control is answered.
         prelabels: The column of another model's answers that it was trained with, if any.
-        aliases: The class that each code or name of its codebook stands for, to read such answers by.
+        codebook: The classes' names and codes, to read such answers by.
     """
 
     name: str
@@ -45,7 +46,7 @@ class Question:
     summary: str
     whether: Forecaster | None
     prelabels: str | None = None
-    aliases: tuple[tuple[str, str], ...] = ()
+    codebook: Codebook | None = None
 
     @classmethod
     def of(cls, name: str, scale: Scale, spelling: Spelling, learner: Learner, whether: Learner | None = None) -> Self:
@@ -121,13 +122,14 @@ def _pack_question(question: Question, packer: Packer) -> Json:
         advice = forecaster.advice and pack_advice(forecaster.advice, packer)
         return {"scores": scores, **pack_answer(forecaster.response, packer), "advice": advice}
 
+    entries = question.codebook.classes if question.codebook and question.prelabels else ()
     return {
         "name": question.name,
         "summary": question.summary,
         "quality": question.quality,
         "spelling": stored.to_json(question.spelling),
         "prelabels": question.prelabels,
-        "aliases": [list(pair) for pair in question.aliases],
+        "codebook": [[entry.label, entry.code, *entry.path] for entry in entries],
         "answer": pack(question.forecaster),
         "whether": question.whether and pack(question.whether),
     }
@@ -145,10 +147,11 @@ def _unpack_question(data: Any, shapes: dict[str, Shape], unpacker: Unpacker) ->
     whether = field(data, "whether", dict | None)
     name, summary, quality = field(data, "name", str), field(data, "summary", str), field(data, "quality", dict)
     spelling = stored.from_json(field(data, "spelling", dict))
-    column, aliases = field(data, "prelabels", str | None), tuple(map(tuple, field(data, "aliases", list)))
-    require(all(isinstance(alias, str) and label in scale.choices for alias, label in aliases), "'aliases'")
+    column, rows = field(data, "prelabels", str | None), field(data, "codebook", list)
+    require(all(isinstance(row, list) and set(map(type, row)) == {str} for row in rows), "'codebook'")
+    entries = (Entry(own, code, parents=tuple(parents), label=label) for label, code, *parents, own in rows)
     answered = unpack(whether)[0] if whether else None
-    return Question(name, scale, spelling, forecaster, quality, summary, answered, column, aliases)
+    return Question(name, scale, spelling, forecaster, quality, summary, answered, column, Codebook(tuple(entries)))
 
 
 def _pack_encoder(encoder: Encoder) -> Json:

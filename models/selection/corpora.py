@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Label, Scale
 from ato.models.registry import MODELS
 from ato.models.selection.context import Fitted
@@ -22,6 +23,8 @@ class TextCorpus:
     n_topics: int | None = None
     encoder: str | None = None
     seed: int = 0
+    codebook: Codebook | None = None
+    prelabels: Sequence[Label | None] | None = None
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -36,7 +39,7 @@ class TextCorpus:
         if not MODELS[self.model].is_from_papers:
             from ato.models.selection.featured import Featured
 
-            return Featured(self.texts, self.scale, self.model, self.n_topics, self.encoder, self.seed)
+            return Featured(self)
         from ato.models.selection.counted import Counted
 
         return Counted(self.texts, self.scale, self.model, self.n_topics, self.seed)

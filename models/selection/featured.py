@@ -11,20 +11,21 @@ from ato.models.calibration.numbers import COVERAGE
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
 from ato.models.selection.context import N_DRAWS, Prediction
+from ato.models.selection.corpora import TextCorpus
 from ato.models.topics.mixtures import mixtures
 
 
 class Featured:
-    def __init__(
-        self, texts: Sequence[str], scale: Scale, model: str, n_topics: int | None, encoder: str | None, seed: int
-    ) -> None:
-        self._corpus = CorpusFeatures.fit(texts, encoder, n_topics, seed)
-        self._features = self._corpus.transform(texts)
-        self._scale, self._model = scale, model
+    def __init__(self, given: TextCorpus) -> None:
+        self._given, self._corpus = given, CorpusFeatures.fit(given.texts, given.encoder, given.n_topics, given.seed)
+        self._features = self._corpus.transform(given.texts).with_prelabels(given.prelabels)
 
     def fit(self, rows: np.ndarray, labels: Sequence[Label], seed: int) -> "FittedLearner":
-        learner = learn(self._corpus, self._features[rows], labels, self._scale, model=self._model, seed=seed)
-        return FittedLearner(learner, self._features, self._corpus.topics, self._scale)
+        given, features = self._given, self._features[rows]
+        learner = learn(
+            self._corpus, features, labels, given.scale, model=given.model, codebook=given.codebook, seed=seed
+        )
+        return FittedLearner(learner, self._features, self._corpus.topics, given.scale)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ BLOCK = 500
 
 ROUNDS = 2
 SHARPNESS = 20.0
-REACH = 0.3
+REACH = 0.08
 POOL_WEIGHT = 1.5
 
 
@@ -62,8 +62,9 @@ def spread(seeds: np.ndarray, pool: np.ndarray) -> np.ndarray:
         shares = np.exp(SHARPNESS * (likeness - likeness.max(axis=0)))
         shares /= shares.sum(axis=0)
         # A document that is far from every class says little about the one that happens to be nearest.
-        shares *= np.exp(likeness / REACH)
-        centres = unit_rows(seeds + POOL_WEIGHT * unit_rows(shares @ pool) * seeds.any(axis=1, keepdims=True))
+        shares *= np.exp((likeness - 1) / REACH)
+        means = unit_rows(shares @ pool / (shares.sum(axis=1, keepdims=True) + 1e-30))
+        centres = unit_rows(seeds + POOL_WEIGHT * means * seeds.any(axis=1, keepdims=True))
     return centres
 
 

@@ -61,14 +61,15 @@ def _recipe(model: str, problem: Problem, n_labels: int) -> list[Member]:
 
 def _for_classes(ridges: list[Ridge], seeds: Seeds, n_classes: int, has_encoder: bool) -> list[Member]:
     """Many classes are subjects, which prototypes learn fastest. Two or three are often a tone or a verdict."""
-    topical = min(1.0, np.log(n_classes) / np.log(TOPICAL_CLASSES))
+    topical = min(1.0, np.log(n_classes) / np.log(TOPICAL_CLASSES)) ** 1.5
     prototypes = [
-        Prototypes(seeds, {"neighbourhood": 1.0}, "spread", 0.9 * topical),
-        Prototypes(seeds, {"words": 0.7, "usage": 0.3}, "prototypes", 0.7 * topical),
-        *([Prototypes(seeds, {"encoder": 1.0}, "encoder", 0.7 * topical)] if has_encoder else []),
+        Prototypes(seeds, {"neighbourhood": 1.0}, "spread", topical),
+        Prototypes(seeds, {"words": 0.7, "usage": 0.3}, "prototypes", 0.8 * topical),
+        *([Prototypes(seeds, {"encoder": 1.0}, "encoder", 0.8 * topical)] if has_encoder else []),
     ]
-    ridges = [replace(ridge, share=0.6 if ridge.name == "sentiment" else ridge.share / 2) for ridge in ridges]
-    return [*ridges, Anchors(), FromCodebook(seeds, 0.4 * topical), *prototypes]
+    shares = [(1.5 - topical) * (1.2 if ridge.name == "sentiment" else ridge.share) for ridge in ridges]
+    ridges = [replace(ridge, share=share) for ridge, share in zip(ridges, shares, strict=True)]
+    return [*ridges, Anchors(), FromCodebook(seeds, 0.6 * topical), *prototypes]
 
 
 class Anchors(Member):

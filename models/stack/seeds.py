@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -25,9 +25,18 @@ LIKENESS = {"neighbourhood": 0.5, "spread": 0.5, "encoder": 0.3, "words": 0.15}
 GAINS, GAIN_PRIOR, FULL_GAIN = np.array([0.0, 2.0, 4.0, 8.0]), np.array([0.1, 0.1, 0.3, 0.5]), 4.0
 MOST_JUDGES = 300
 KEPT = 16
+ASSOCIATED_WORDS, LEAST_ASSOCIATION = 3_000, 0.1
 
-Passages = tuple[tuple[tuple[str, float], ...], ...]
-"""For each class, some texts and how many labels each is worth."""
+
+class Passage(NamedTuple):
+    """`weight` is how many labels it is worth."""
+
+    text: str
+    weight: float
+    is_name: bool = False
+
+
+Passages = tuple[tuple[Passage, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -54,11 +63,12 @@ class Seeds:
 
     @classmethod
     def _read(cls, corpus: CorpusFeatures, passages: Passages) -> Self:
-        texts = [text for own in passages for text, _ in own]
-        weights = single(np.array([weight for own in passages for _, weight in own]))
-        starts = np.cumsum([0, *map(len, passages)])
-        owners = sparse.csr_array((weights, np.arange(len(texts)), starts), (len(passages), len(texts)))
-        views = corpus.transform(texts).views
+        flat = [passage for own in passages for passage in own]
+        weights, starts = single(np.array([each.weight for each in flat])), np.cumsum([0, *map(len, passages)])
+        owners = sparse.csr_array((weights, np.arange(len(flat)), starts), (len(passages), len(flat)))
+        views = corpus.transform([each.text for each in flat]).views
+        if corpus.encoder and (names := [row for row, each in enumerate(flat) if each.is_name]):
+            views["neighbourhood"][names] = _by_association(corpus, views["encoder"][names])
         sums = {name: owners @ centred(corpus, name, views[name]) for name in VIEWS if name in views}
         near = sums["neighbourhood"]
         both = LIKENESS["neighbourhood"] * unit_rows(near) + LIKENESS["spread"] * spread(near, corpus.pool)
@@ -77,6 +87,23 @@ class Seeds:
         truth = ticks[rows] / ticks[rows].sum(axis=1, keepdims=True)
         fits = [np.sum(truth * gain * scores) - logsumexp(gain * scores, axis=1).sum() for gain in GAINS]
         return float(softmax(np.log(GAIN_PRIOR) + fits) @ np.minimum(GAINS / FULL_GAIN, 1))
+
+
+def _by_association(corpus: CorpusFeatures, vectors: np.ndarray) -> np.ndarray:
+    """The view "neighbourhood" of names with these sentence vectors, each read as the corpus's words that are like it.
+
+    Few documents on health have that word, but the encoder knows that "medicare" and "patients" go with it.
+    """
+    assert corpus.encoder
+    common = corpus.encoder.encode(corpus.words.words[:ASSOCIATED_WORDS])
+    centre = common.sum(axis=0) / max(len(common), 1)
+    likeness = unit_rows(vectors - centre) @ unit_rows(common - centre).T
+    words = sparse.csr_array(unit_rows(np.maximum(likeness - LEAST_ASSOCIATION, 0) ** 3))
+    words.resize((len(vectors), corpus.transform([""]).views["words"].shape[1]))
+    views = {"words": words, "encoder": vectors}
+    for name in ("usage", "subject", "neighbourhood"):
+        views[name] = corpus.formulas[name].evaluate(views)
+    return views["neighbourhood"]
 
 
 def centred(corpus: CorpusFeatures, name: str, view: View) -> View:
@@ -102,11 +129,12 @@ def passages_of(choices: Sequence[Any], codebook: Codebook | None) -> Passages:
     found = []
     for entry in entries:
         own = _name_passages(entry.name, NAME) if names_differ else []
-        own += [(entry.description, DESCRIPTION), *((text, EXAMPLE) for text in entry.examples[:MOST_EXAMPLES])]
+        own += [Passage(entry.description, DESCRIPTION)]
+        own += [Passage(text, EXAMPLE) for text in entry.examples[:MOST_EXAMPLES]]
         for depth, parent in enumerate(entry.parents, 1):
             share = PARENT / len(entry.parents)
-            own += [*_name_passages(parent, share), (groups.get(entry.parents[:depth], ""), share)]
-        found.append(tuple((text, weight) for text, weight in own if text.strip()))
+            own += [*_name_passages(parent, share), Passage(groups.get(entry.parents[:depth], ""), share)]
+        found.append(tuple(passage for passage in own if passage.text.strip()))
     return tuple(found)
 
 
@@ -115,12 +143,13 @@ def _bare(label: str) -> Entry:
     return Entry(name, parents=tuple(parents))
 
 
-def _name_passages(name: str, weight: float) -> list[tuple[str, float]]:
+def _name_passages(name: str, weight: float) -> list[Passage]:
     """The name as a whole, and word by word so that its rarest word does not drown the others."""
     words = _real_words(name)[:MOST_NAME_WORDS]
     if not words:
         return []
-    return [(_spaced(name), weight / 2), *((word, weight / 2 / len(words) ** 0.5) for word in words)]
+    each = weight / 2 / len(words) ** 0.5
+    return [Passage(_spaced(name), weight / 2, True), *(Passage(word, each, True) for word in words)]
 
 
 def _spaced(name: str) -> str:

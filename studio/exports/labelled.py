@@ -3,11 +3,14 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from ato.corpus.codebook import Codebook, read_codebook
 from ato.corpus.errors import AtoError
 from ato.corpus.holdout import blind_sample, held_out
 from ato.corpus.labels import Labels, read_labels
+from ato.corpus.prelabels import with_prelabels
 from ato.corpus.scale import Kind, Label
 from ato.corpus.tables.names import added_names, folded, listed, quoted
 from ato.corpus.tables.table import Table
@@ -26,11 +29,28 @@ def find_labels(
     table: Table,
     column: str | Sequence[str],
     kind: Kind | str | None = None,
-    *,
     unlabelled: Collection[str] = (),
     keep: Collection[str] = (),
+    codebook: Path | None = None,
+    prelabels: str | None = None,
 ) -> Labels:
-    """As `read_labels`, but `column` may name a control of an export. Its labels then become a column of `table`."""
+    """As `read_labels`, but `column` may name a control of an export. Its labels then become a column of `table`.
+
+    Args:
+        prelabels: The column of another model's answers.
+    """
+    labels = _find(table, column, kind, unlabelled, keep, read_codebook(codebook) if codebook else None)
+    return labels if prelabels is None else with_prelabels(labels, table, prelabels, unlabelled)
+
+
+def _find(
+    table: Table,
+    column: str | Sequence[str],
+    kind: Kind | str | None,
+    unlabelled: Collection[str],
+    keep: Collection[str],
+    codebook: Codebook | None,
+) -> Labels:
     names = [column] if isinstance(column, str) else list(column)
     tasks = [_submissions(table, index) for index in range(len(table.rows))] if any(map(is_task, table.rows)) else []
     questions = Questions(None)
@@ -39,7 +59,7 @@ def find_labels(
             questions.note(submission)
     control = _control(table, questions, names[0]) if len(names) == 1 and questions.names() else None
     if control is None:
-        return read_labels(table, column, kind, unlabelled=unlabelled, keep=keep)
+        return read_labels(table, column, kind, unlabelled=unlabelled, keep=keep, codebook=codebook)
 
     merged = [questions.consensus(task).get(control.name) if task else None for task in tasks]
     if control.scale.is_numeric and (empty := [index for index, label in enumerate(merged) if label == NONE]):
@@ -48,7 +68,8 @@ def find_labels(
     table.add_column(name, [_cell(control, label) for label in merged])
     # A choice that the page offered is a class, even one called N/A.
     offered = {label for label in merged if isinstance(label, str) and not control.scale.is_numeric}
-    labels = read_labels(table, name, kind or control.scale.kind, unlabelled=unlabelled, keep={*keep, *offered})
+    kind, keep = kind or control.scale.kind, sorted({*keep, *offered})
+    labels = read_labels(table, name, kind, unlabelled=unlabelled, keep=keep, codebook=codebook)
     return replace(labels, unassisted=_blind(table, [[one for one in task if one.origin.is_label] for task in tasks]))
 
 

@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 
 from ato.corpus.errors import AtoError
 from ato.models import storage
-from ato.models.encoder import EXAMPLE, Encoder
+from ato.models.encoder import RECOMMENDED, Encoder
 from ato.models.encoder.settings import EncoderSettings
 from ato.ordering import order
 
@@ -19,18 +19,18 @@ TEXTS = ["puppy barking", "mortgage rates", "noisy dogs", "bank loans", "kennel 
 
 @pytest.fixture(scope="module")
 def encoder():
-    return Encoder(EXAMPLE)
+    return Encoder(RECOMMENDED)
 
 
 @pytest.fixture
 def folder(tmp_path):
     for source, name in [("onnx/model_quantized.onnx", "model.onnx"), ("tokenizer.json", "tokenizer.json")]:
-        (tmp_path / name).symlink_to(hf_hub_download(EXAMPLE, source))
+        (tmp_path / name).symlink_to(hf_hub_download(Encoder(RECOMMENDED).name, source))
     return tmp_path
 
 
 def test_the_order_follows_meaning_where_no_words_are_shared():
-    assert np.count_nonzero(np.diff(order(TEXTS, encoder=EXAMPLE).indices % 2)) == 1
+    assert np.count_nonzero(np.diff(order(TEXTS, encoder=RECOMMENDED).indices % 2)) == 1
 
 
 def test_a_vector_depends_on_its_own_text_alone(encoder, tmp_path, monkeypatch):

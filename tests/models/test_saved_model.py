@@ -23,7 +23,7 @@ from ato.corpus.spellings.flags import FlagSpelling
 from ato.corpus.spellings.studio_cells import StudioSpelling
 from ato.corpus.tables.table import Table
 from ato.corpus.tokens import tokenise
-from ato.models.encoder import EXAMPLE
+from ato.models.encoder import RECOMMENDED
 from ato.models.features import CorpusFeatures
 from ato.models.formulas.operations import OPERATIONS
 from ato.models.learning import learn
@@ -57,6 +57,7 @@ RNG = random.Random(0)
 ROWS = [{"text": row["text"]} | answers(row, RNG) for row in reviews(61)]
 TEXTS = [row["text"] for row in ROWS]
 COLUMNS = list(ROWS[0])[1:]
+ADVISED = ["rating", "class", "multi", "number"]
 
 
 def question(corpus, column, model="auto", texts=TEXTS, members=()):
@@ -134,6 +135,9 @@ def test_the_kept_file_of_each_version_predicts_what_it_did(version):
     expected = json.loads((KEPT / f"version-{version}.json").read_bytes())
     model = ato.load(KEPT / f"version-{version}.ato")
     assert_same(model.predict_rows(expected["texts"], probabilities=True), expected["rows"])
+    for each in expected["advised"]:
+        model = ato.load(KEPT / f"version-{version}.ato", label=each["label"])
+        assert_same(model.predict_rows(expected["texts"], each["prelabels"]), each["rows"])
 
 
 def test_every_operation_is_in_a_kept_file_and_no_class_is_named():
@@ -174,7 +178,7 @@ def test_the_file_holds_no_document_and_no_row_for_one(model, tmp_path):
 
 
 def test_an_encoder_must_be_the_same_and_is_not_downloaded_unasked(tmp_path):
-    corpus = CorpusFeatures.fit(TEXTS, EXAMPLE, lone_terms=False)
+    corpus = CorpusFeatures.fit(TEXTS, RECOMMENDED, lone_terms=False)
     fitted = question(corpus, "class")
     path = saved(tmp_path / "model.ato", corpus, fitted)
     assert ato.load(path).predict(NEW) == fitted.forecaster.forecast(corpus.transform(NEW)).labels
@@ -184,7 +188,7 @@ def test_an_encoder_must_be_the_same_and_is_not_downloaded_unasked(tmp_path):
         with pytest.raises(ato.AtoError, match=message):
             ato.load(path)
     archive.write_archive(path, description | {"encoder": description["encoder"] | {"name": "moved"}}, arrays)
-    assert ato.load(path, encoder=EXAMPLE).predict(NEW[:1])
+    assert ato.load(path, encoder=RECOMMENDED).predict(NEW[:1])
 
 
 def npy(array, **options):
@@ -256,6 +260,7 @@ if __name__ == "__main__":
     others = [("rating", "anchor"), ("class", "gibbs"), ("number", "slda-phrases")]
     kept = [question(reader, *pair) for pair in [*((column, "auto") for column in COLUMNS), *others]]
     kept.append(question(reader, "number", "ridge", members=[Ridge({"topics": 1.0}, 1.0, "topics", 1.0)]))
+    kept += [advised_question(reader, column)[0] for column in ADVISED]
     kept[0] = replace(kept[0], whether=kept[1].forecaster)
     spellings = {
         "multi": FlagSpelling(["music", "happy"], 0, 1, "columns", False),
@@ -266,4 +271,10 @@ if __name__ == "__main__":
     model_path = KEPT / f"version-{archive.VERSION}.ato"
     assert not model_path.exists()
     found = ato.load(saved(model_path, reader, *kept)).predict_rows(NEW, probabilities=True)
-    model_path.with_suffix(".json").write_text(json.dumps({"texts": NEW, "rows": found}) + "\n")
+    theirs = {column: [row[column] for row in ROWS[: len(NEW)]] for column in ADVISED}
+    advised = [
+        {"label": label, "prelabels": cells, "rows": ato.load(model_path, label=label).predict_rows(NEW, cells)}
+        for column, cells in theirs.items()
+        for label in [f"{column} advised"]
+    ]
+    model_path.with_suffix(".json").write_text(json.dumps({"texts": NEW, "rows": found, "advised": advised}) + "\n")

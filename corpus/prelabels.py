@@ -1,0 +1,104 @@
+"""Another model's answers, from a column of a file, in the terms of people's labels."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from ato.corpus.codebook import Codebook, Entry
+from ato.corpus.errors import AtoError
+from ato.corpus.labels import Labels, filled_cells, read_labels
+from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.spellings import dates, flags, numerals, studio_cells
+from ato.corpus.spellings.column import Column
+from ato.corpus.tables.names import listed, quoted
+from ato.corpus.tables.table import Table
+
+_LEAST_USES_OF_A_CLASS, _MOST_NEW_CLASSES = 3, 300
+
+_log = logging.getLogger(__name__)
+
+
+def with_prelabels(labels: Labels, table: Table, name: str, unlabelled: Collection[str] = ()) -> Labels:
+    """Where nothing declares the classes, those that only the other model has used so far join them."""
+    column = table.find(name, "--prelabels")
+    if column == labels.column:
+        raise AtoError(f"{quoted(column)} is the label column. Give --prelabels the column of another model's answers.")
+
+    def add(labels: Labels) -> Labels:
+        answers = read_prelabels(table, column, labels.scale, labels.codebook, unlabelled)
+        scale = _widened(labels.scale, answers) if labels.scale.open else labels.scale
+        return replace(labels, scale=scale, prelabels=answers, prelabels_column=column)
+
+    found = add(labels)
+    if all(answer is None for answer in found.prelabels or ()):
+        raise AtoError(
+            f"The column {quoted(column)} of {table.path} has no answer that can be read as a {labels.scale.kind} "
+            "label. Give --prelabels another column, or leave it out."
+        )
+    if not found.scale.is_numeric and (others := _others(found.scale, found.prelabels or [])):
+        single = "count as wrong, though ato learns what they stand for" if found.scale.kind is Kind.CLASS else ""
+        _log.warning(
+            "In the column %s, these answers name no class and %s: %s.",
+            quoted(column),
+            single or "count as wrong",
+            listed([answer for answer, _ in others.most_common()]),
+        )
+    return replace(found, as_codes=labels.as_codes and add(labels.as_codes))
+
+
+def read_prelabels(
+    table: Table, column: str, scale: Scale, codebook: Codebook | None, unlabelled: Collection[str] = ()
+) -> list[Label | None]:
+    """One answer for each row, or None. A model's output is untidy, so no cell is refused for being no label."""
+    cells = Column.of(table, column, table.values(column))
+    cells = (studio_cells.unwrap(cells) or [cells])[0]
+    if scale.is_numeric:
+        return _quantities(cells, scale.kind, unlabelled)
+    declared = [entry for entry in (codebook.classes if codebook else ()) if entry.label in scale.choices]
+    bare = set(map(str, scale.choices)).difference(entry.label for entry in declared)
+    classes = Codebook((*declared, *(Entry(name, label=name) for name in sorted(bare))))
+    cells = filled_cells(cells, unlabelled, [text for text in cells.counts if classes.find(text)])
+    answers: dict[str, Label]
+    if scale.kind is Kind.CLASS:
+        # An answer that is no class is spelled in one way, whatever its case.
+        usual = {text.casefold(): text for text, _ in reversed(cells.counts.most_common())}
+        found = {text: [one] if (one := classes.find(text)) else classes.find_all(text)[0] for text in cells.counts}
+        answers = {text: named[0].label if len(named) == 1 else usual[text.casefold()] for text, named in found.items()}
+    elif vectors := flags.read_vectors(cells):
+        answers = vectors.labels
+    else:
+        parts = {text: ([one], []) if (one := classes.find(text)) else classes.find_all(text) for text in cells.counts}
+        answers = {
+            text: tuple(sorted([*(entry.label for entry in named), *others])) for text, (named, others) in parts.items()
+        }
+    return [answers.get(text) for text in cells.texts]
+
+
+def _quantities(cells: Column, kind: Kind, unlabelled: Collection[str]) -> list[Label | None]:
+    def is_readable(text: str) -> bool:
+        return bool(
+            dates.looks_like_date(text) if kind is Kind.DATE else numerals.readings(numerals.split_unit(text)[1])
+        )
+
+    unread = [text for text in cells.counts if not is_readable(text)]
+    if not filled_cells(cells, [*unlabelled, *unread], ()).counts:
+        return [None] * len(cells.texts)
+    reading = Kind.DATE if kind is Kind.DATE else Kind.NUMBER
+    return read_labels(cells.table, cells.name, reading, unlabelled=[*unlabelled, *unread]).values
+
+
+def _others(scale: Scale, answers: list[Label | None]) -> Counter[str]:
+    """How often each name that is no class is used."""
+    known = {None, *scale.choices}
+    names = (name for answer in answers for name in (answer if isinstance(answer, tuple) else [answer]))
+    return Counter(str(name) for name in names if name not in known)
+
+
+def _widened(scale: Scale, answers: list[Label | None]) -> Scale:
+    """A model that uses none of people's classes has names of its own for them."""
+    others = _others(scale, answers)
+    new = [name for name, uses in others.items() if uses >= _LEAST_USES_OF_A_CLASS]
+    if 2 * len(set(answers).intersection(scale.choices)) < len(scale.choices) or len(new) > _MOST_NEW_CLASSES:
+        return scale
+    return replace(scale, choices=tuple(sorted([*map(str, scale.choices), *new])))
