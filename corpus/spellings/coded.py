@@ -55,4 +55,4 @@ def _originals(column: Column, codebook: Codebook, found: dict[str, list[Entry]]
         is_number = entry.code.isdecimal() and not column.is_text
         originals[entry.label] = int(entry.code) if is_number else entry.code or entry.label
     rising = reversed(column.counts.most_common())
-    return originals | {entry.label: column.originals[text] for text, _ in rising if (entry := codebook.find(text))}
+    return originals | {used.label: column.originals[text] for text, _ in rising if (used := codebook.find(text))}

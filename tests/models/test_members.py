@@ -43,7 +43,8 @@ def test_a_callers_member_is_weighed_by_what_it_adds():
     plain, helped = (clone(TextClassifier(members=members)) for members in ([], [Regression(parity)]))
     assert plain.fit(TEXTS[:100], LABELS[:100]).score(TEXTS[100:], LABELS[100:]) < 0.75
     assert helped.fit(TEXTS[:100], LABELS[:100]).score(TEXTS[100:], LABELS[100:]) == 1
-    assert max(helped.learner_.weights, key=helped.learner_.weights.get) == "mine"
+    weights = helped.learner_.weights
+    assert weights["mine"] > weights["usage"] + weights["subject"] + weights["terms"]
 
 
 def test_a_member_reads_a_view_that_the_caller_adds_and_is_judged_on_unseen_labels(corpus):
