@@ -4,8 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
+from itertools import compress
 from typing import Any, TypeVar
 
+from ato.corpus.holdout import blind_sample
 from ato.corpus.scale import Label
 
 Key = TypeVar("Key")
@@ -23,6 +25,7 @@ class Annotation:
         numbering: Groups can be compared only if this is the same: `ato reorder --new-topics` numbers them afresh.
         group_switch: Whether the annotator's previous task was in another group.
         columns: The task's other fields, as they were in its owner's file.
+        prelabels: By model version, another model's label for the main control.
     """
 
     task_id: int | str | None = None
@@ -63,6 +66,7 @@ class Annotation:
     numbering: int = 0
     group_switch: bool | None = None
     columns: dict[str, Any] = field(default_factory=dict)
+    prelabels: dict[str, Any] = field(default_factory=dict)
 
     @property
     def is_timed(self) -> bool:
@@ -93,6 +97,14 @@ class Annotation:
 STUDY_COLUMNS = ("seat", "seat_position", "treatment", "practice", "source_task_id")
 _FIELDS = [column.name for column in fields(Annotation)]
 COLUMNS = tuple(_FIELDS[: _FIELDS.index("answers")])
+
+
+def blind_ids(annotations: Iterable[Annotation]) -> set[int]:
+    """The `id()` of each row that is in the `blind_sample`."""
+    rows = sorted(annotations, key=lambda row: row.created_at or "")
+    unassisted, imported = [not row.was_suggested for row in rows], [row.is_imported for row in rows]
+    sample = blind_sample(unassisted, [bool(row.held_out) for row in rows], imported)
+    return {id(row) for row in compress(rows, sample)}
 
 
 def count_words(text: str) -> int:

@@ -98,7 +98,7 @@ class Replay:
         return found
 
     def ever_starts(self, queue: Order, labels: list[Label]) -> bool:
-        """`labels` are by place. The start depends on the labels alone, so one fit tells what a refit after each would."""
+        """`labels` are by place. The start depends on them alone, so one fit tells what a refit after each would."""
         examples = [
             self.example(self.task(place, queue.indices[place]), labels[place], int(queue.batch[place]))
             for place in range(SERVED)
@@ -166,7 +166,9 @@ def main(
         replay, orders = Replay(texts, xml, options), list(queues(texts, max(runs, 10)))
         found = [replay.run(queue, labels, TASKS * seed + 1) for seed, queue in enumerate(orders[:runs])]
         for name, chance in (("shuffled labels", 0.0), ("shuffled labels that come in runs", CHANCE_OF_A_REPEAT)):
-            starts = [replay.ever_starts(orders[seed % 10], shuffled(labels, seed, chance)) for seed in range(null_runs)]
+            starts = [
+                replay.ever_starts(orders[seed % 10], shuffled(labels, seed, chance)) for seed in range(null_runs)
+            ]
             rows += [(f"runs that start with {name}", f"{sum(starts)} of {null_runs}")] * bool(starts)
     if found:
         starts = [each.start for each in found]

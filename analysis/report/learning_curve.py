@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ato.analysis.intervals import mean_interval
+from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
@@ -32,30 +33,42 @@ MEASURES = {
 
 
 def learning_curve(
-    corpus: CorpusFeatures, features: Features, labels: Sequence[Any], scale: Scale, unassisted: np.ndarray
+    corpus: CorpusFeatures,
+    features: Features,
+    labels: Sequence[Any],
+    scale: Scale,
+    blind: np.ndarray,
+    codebook: Codebook | None = None,
 ) -> dict[str, Any] | None:
-    """Train on random subsets of doubling size, each scored on the same held-out labels among the unassisted."""
+    """Train on random subsets of doubling size, each scored on the same held-out labels of the `blind` sample."""
     duplicates = duplicate_groups(features)
-    folds = [fold for fold in group_folds(duplicates, FOLDS, 0) if (fold & unassisted).any()]
-    folds = folds[: 1 + int(np.searchsorted(np.cumsum([(fold & unassisted).sum() for fold in folds]), ENOUGH_TESTED))]
+    folds = [fold for fold in group_folds(duplicates, FOLDS, 0) if (fold & blind).any()]
+    folds = folds[: 1 + int(np.searchsorted(np.cumsum([(fold & blind).sum() for fold in folds]), ENOUGH_TESTED))]
     largest = min((int((~fold).sum()) for fold in folds), default=0)
     sizes = [largest >> halvings for halvings in range(MOST_HALVINGS, -1, -1) if largest >> halvings >= FEWEST_TRAINED]
-    if len(sizes) < 2 or unassisted.sum() < FEWEST_TRAINED:
+    if len(sizes) < 2 or blind.sum() < FEWEST_TRAINED:
         return None
     rng, parts = np.random.default_rng(0), []
     with progress.step("Drawing the learning curve", len(folds)) as advance:
         for fold in folds:
-            train, test = rng.permutation(np.flatnonzero(~fold)), np.flatnonzero(fold & unassisted)
+            train, test = rng.permutation(np.flatnonzero(~fold)), np.flatnonzero(fold & blind)
             known, truth = [labels[at] for at in train], [labels[at] for at in test]
             learners = (
-                learn(corpus, features[train[:size]], known[:size], scale, unassisted=unassisted[train[:size]])
+                learn(
+                    corpus,
+                    features[train[:size]],
+                    known[:size],
+                    scale,
+                    codebook=codebook,
+                    unassisted=blind[train[:size]],
+                )
                 for size in sizes
             )
             forecasts = [learner.forecast(features[test]) for learner in learners]
             parts.append([_scores(one, truth, scale) for one in (_constant(known, len(test), scale), *forecasts)])
             advance(1)
     table = np.concatenate(parts, axis=1)
-    texts = np.unique(np.concatenate([duplicates[fold & unassisted] for fold in folds]), return_inverse=True)[1]
+    texts = np.unique(np.concatenate([duplicates[fold & blind] for fold in folds]), return_inverse=True)[1]
     in_years = scale.kind is Kind.DATE and table[0].mean() > 2 * YEAR
     constant, *scores = table / YEAR if in_years else table
     # One doubling is much at the mercy of the draw, so the last two are read together.

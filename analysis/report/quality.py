@@ -1,6 +1,6 @@
 """What the labels are worth: how far annotators agree, what a model learns from them, and which look wrong."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, Protocol
@@ -8,13 +8,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from ato.analysis.agreement import agreement
-from ato.analysis.annotations import Annotation, group_by
+from ato.analysis.annotations import Annotation, blind_ids, group_by
 from ato.analysis.report.label_errors import likely_errors
 from ato.analysis.report.learning_curve import learning_curve
+from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
+from ato.models.prelabels import PrelabelQuality
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 
@@ -23,6 +25,7 @@ MOST_LABELS = 20_000
 MOST_CHOICES = 200
 MOST_SUSPECTS = 50
 EXCERPT = 280
+ENOUGH_BLIND_TASKS = 30
 
 
 class Question(Protocol):
@@ -43,22 +46,35 @@ def gold_label(row: Annotation, question: Question) -> Label | None:
 
 
 def agreements(annotations: Sequence[Annotation], questions: Sequence[Question]) -> Json:
-    """Only unassisted labels count. Where someone labelled a task twice, their last such label does."""
+    """Only unassisted labels count. Where someone labelled a task twice, their last such label does.
+
+    Those of the blind sample are used if they are enough. The others `lean_hard`: the model was unsure of their tasks.
+    """
+    blind = blind_ids(annotations)
     documents = [rows for rows in group_by(annotations, _document).values() if len(rows) > 1]
     found = []
     for question in questions:
         judged = ([row for row in rows if question.name in row.labels and not row.was_suggested] for rows in documents)
-        tasks = [[question.for_agreement(row.labels[question.name]) for row in _latest(rows)] for rows in judged]
+        several = [latest for rows in judged if len(latest := _latest(rows)) > 1]
+        sample = [own for rows in several if len(own := [row for row in rows if id(row) in blind]) > 1]
+        lean_hard = len(sample) < min(len(several), ENOUGH_BLIND_TASKS)
+        used = several if lean_hard else sample
+        tasks = [[question.for_agreement(row.labels[question.name]) for row in rows] for rows in used]
         if result := agreement(tasks, question.agreement_kind):
-            found.append({"control": question.name, **asdict(result), "verdict": result.verdict})
+            found.append(
+                {"control": question.name, **asdict(result), "verdict": result.verdict, "lean_hard": lean_hard}
+            )
     shared = (rows for rows in documents if len(_latest([row for row in rows if row.labels])) > 1)
     return {"agreement": found, "assisted_overlap": sum(any(row.was_suggested for row in rows) for rows in shared)}
 
 
-def model_figures(annotations: Sequence[Annotation], question: Question) -> tuple[Json, dict[object, float]]:
+def model_figures(
+    annotations: Sequence[Annotation], question: Question, codebook: Codebook | None = None
+) -> tuple[Json, dict[object, float]]:
     """The sections that need a model and, by task, the share of its labels that the model would have given too.
 
-    They depend on the labels and their texts alone, so a project and its exports give the same.
+    Likely errors depend on the labels and their texts alone, so a project and its exports give the same. The scores
+    are those of a model that also has what only a project holds: its `codebook`, and another model's answers.
     """
     documents = group_by((row for row in annotations if row.text and question.name in row.labels), _document).values()
     standing = [_latest([row for row in own if row.ground_truth] or own) for own in documents]
@@ -70,20 +86,27 @@ def model_figures(annotations: Sequence[Annotation], question: Question) -> tupl
     if len((scale := _as_used(question.scale_for(labels), labels)).choices) > MOST_CHOICES:
         return {}, {}
     texts, unassisted = [row.text or "" for row in rows], np.array([not row.was_suggested for row in rows])
+    sample = blind_ids(annotations)
+    blind = np.array([id(row) in sample for row in rows])
     corpus = CorpusFeatures.fit(list(dict.fromkeys(texts)))
     features = corpus.transform(texts)
     with progress.step("Checking the labels"):
-        learner = learn(corpus, features, labels, scale, unassisted=unassisted)
+        learner = informed = learn(corpus, features, labels, scale, unassisted=blind)
         second_opinion = _second_opinion(learner, corpus, features, labels, scale, unassisted)
+        version, theirs = _other_model(rows)
+        features, codebook = features.with_prelabels(theirs), None if scale.is_numeric else codebook
+        if version or codebook:
+            informed = learn(corpus, features, labels, scale, codebook=codebook, unassisted=blind)
     doubted: list[int] = []
     suspects = []
     if second_opinion is not None:
         confirmed = {id(row) for own in standing for row in own if _is_confirmed(row, own, question)}
         doubted = [at for at in likely_errors(second_opinion, labels, scale.kind) if id(rows[at]) not in confirmed]
         suspects = [_suspect(rows[at], second_opinion.labels[at], question) for at in doubted[:MOST_SUSPECTS]]
-    curve = learning_curve(corpus, features, labels, scale, unassisted)
+    curve = learning_curve(corpus, features, labels, scale, blind, codebook)
     figures = {
-        "learning": curve and {"control": question.name, "beats_constant_guess": learner.quality.earned, **curve},
+        "learning": curve and {"control": question.name, "beats_constant_guess": informed.quality.earned, **curve},
+        "other_model": informed.prelabels and _told(informed.prelabels, version, question),
         "label_errors": suspects,
         "label_errors_found": len(doubted),
     }
@@ -91,6 +114,19 @@ def model_figures(annotations: Sequence[Annotation], question: Question) -> tupl
     for row, agrees in zip(rows, _agrees(learner.held_out, labels, scale.kind), strict=True):
         by_task[row.task_id].append(agrees)
     return figures, {task: sum(own) / len(own) for task, own in by_task.items()}
+
+
+def _other_model(rows: Sequence[Annotation]) -> tuple[str | None, list[Label | None] | None]:
+    """The version that answers most rows, and its answers."""
+    counts = Counter(version for row in rows for version in row.prelabels)
+    version = max(counts, key=lambda each: (counts[each], each), default=None)
+    return version, [row.prelabels.get(version) for row in rows] if version else None
+
+
+def _told(quality: PrelabelQuality, version: str | None, question: Question) -> Json:
+    by_class = [each | {"class": question.spell(each["class"])} for each in quality.by_class]
+    found = asdict(replace(quality, by_class=by_class))
+    return {"control": question.name, "model_version": version, "summary": quality.summary(), **found}
 
 
 def _second_opinion(

@@ -8,6 +8,7 @@ from ato.analysis.sequence import seconds
 from ato.corpus.holdout import held_out
 from ato.projects.annotations.sources import Source
 from ato.runtime.json_types import Json
+from ato.studio.answers.prelabels import prelabel, read_prelabels
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Origin, Submission, read_submissions
 from ato.studio.controls.control import NONE
@@ -19,7 +20,7 @@ OUTCOMES = {Origin.ACCEPTED: "kept", Origin.CHANGED: "changed", Origin.SKIPPED: 
 
 
 def rows_of(task: Json, source: Source, questions: Questions, topic: int | None) -> Iterator[Annotation]:
-    """Each is noted in `questions`. Until `with_labels`, a row's `label` holds its whole Submission."""
+    """Each is noted in `questions`. Until `with_labels`, a row's `label` and `prelabels` hold all that was read."""
     meta, text = TaskMeta.of(task), task_text(source.config, task)
     submissions = read_submissions(task, source.shown_version, source.is_flat)
     for annotation, submission in zip(task.get("annotations") or (), submissions, strict=True):
@@ -51,6 +52,7 @@ def rows_of(task: Json, source: Source, questions: Questions, topic: int | None)
             practice=meta.practice,
             source_task_id=meta.source_task_id,
             text=text,
+            prelabels=read_prelabels(task),
         )
 
 
@@ -64,6 +66,10 @@ def with_labels(row: Annotation, questions: Questions, main: str | None) -> Anno
         if label != NONE or not questions.controls[name].scale.is_numeric
     }
     row.label = row.answers.get(main or "")
+    stored, row.prelabels = row.prelabels, {}
+    for version in stored if main in questions.controls else ():
+        if (theirs := prelabel(stored, questions.controls[main or ""], version)) is not None:
+            row.prelabels[version] = theirs
     if main and submission.suggested and main in submission.suggested:
         row.suggested_label = questions.cell(main, submission.suggested[main])
     return row

@@ -32,8 +32,8 @@ def read_prelabels(task: Json) -> Prelabels:
 
 def prelabel(found: Prelabels, control: Control, version: str | None) -> Label | None:
     """None if that version gave no answer that the control allows."""
-    answer = found.get(version or "", {}).get(control.name)
-    return control.label(answer.value) if answer and answer.kind == control.tag else None
+    kind, parts = found.get(version or "", {}).get(control.name, ("", None))
+    return control.label(parts) if kind == control.tag else None
 
 
 def best_version(control: Control, labelled: Collection[Prelabels], sizes: Mapping[str, int]) -> str | None:

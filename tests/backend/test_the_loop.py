@@ -44,7 +44,7 @@ def check_suggestions(served, tag):
 
 
 def test_each_control_is_learned_and_suggested_by_one_backend(ato, studio, serve, team, tmp_path):
-    backend = serve()
+    backend = serve("--min-confidence", 0)
     for tag, (control, _) in CONTROLS.items():
         project_id = import_reviews(ato, tmp_path, 200, "--label-config", f"<View>{TEXT}{control}</View>")
         ato("connect", "--project", project_id, "--backend-url", backend.url)
@@ -93,7 +93,7 @@ def test_the_loop_runs_under_label_studio_ml(ato, studio, team, plugin_url, tmp_
         assert httpx.post(plugin_url + path, json={"project": store.uid, "tasks": []}).status_code == 401
     wrong = httpx.post(f"{plugin_url}/setup", json={"project": "x"}, auth=("ato", os.environ["ATO_SECRET"]))
     assert (wrong.status_code, list(wrong.json()), store.read("options")) == (400, ["error"], {})
-    ato("connect", "--project", project_id, "--backend-url", plugin_url)
+    ato("connect", "--project", project_id, "--backend-url", plugin_url, "--min-confidence", 0)
     assert store.read("options")["seed"] == 7
     label(team[0], project_id, 1, lambda text: result("choices", text))
 

@@ -47,7 +47,9 @@ def test_pushed_pre_labels_show_and_leave_the_order_alone(ato, studio, new_proje
         return sorted((min(each["score"] for each in t["predictions"]), t["id"]) for t in tasks if t["predictions"])
 
     before = queue()
-    pushed = json.loads(ato("predict", "--project", project.id, "--push", "--json").stdout)["pushed"]
+    pushed = json.loads(ato("predict", "--project", project.id, "--push", "--min-confidence", 0, "--json").stdout)[
+        "pushed"
+    ]
     assert queue() == before
     assert {key for key, found in pre_labels(studio, project).items() if found} == {
         key for _, key in before if not held_out(key)

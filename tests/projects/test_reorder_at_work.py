@@ -17,7 +17,7 @@ from tests.servers import until
 
 def test_people_holding_tasks_notice_nothing_and_added_tasks_join_on_the_webhook(studio, new_project, team, serve):
     project, backend, people = new_project(labelled_tasks(160, 100)), serve(), team[:3]
-    connect(studio, project.id, backend.url, {})
+    connect(studio, project.id, backend.url, {"min_confidence": 0})
     Caller(backend, project).fitted_on(100)
     held = [person.next_task(project.id) for person in people]
     people[0].studio.post(f"/api/tasks/{held[0]['id']}/drafts", {"result": rating(1)})

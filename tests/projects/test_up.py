@@ -16,7 +16,6 @@ import httpx
 import pytest
 
 from ato.backend.store import Store
-from ato.corpus.holdout import held_out
 from ato.studio.api.client import Studio
 from ato.studio.config import default_config
 from ato.studio.local.server import free_port
@@ -98,7 +97,7 @@ def test_an_annotator_gets_our_order_and_then_suggestions(
         studio.post(f"/api/tasks/{other['id']}/annotations/", {"result": true_rating(other["data"]["text"])})
     until(lambda: "learned from 63 " in up.output())
     task = submit(task, stars_of(task["data"]["text"]))
-    while held_out(task["id"]):
+    while not task["predictions"]:
         task = submit(task, stars_of(task["data"]["text"]))
     suggested = task["predictions"][0]["result"][0]["value"]["choices"][0]
     page.get_by_text(task["data"]["text"]).wait_for()
