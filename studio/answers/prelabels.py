@@ -32,7 +32,7 @@ def read_prelabels(task: Json) -> Prelabels:
 
 def prelabel(found: Prelabels, control: Control, version: str | None) -> Label | None:
     """None if that version gave no answer that the control allows."""
-    kind, parts = found.get(version or "", {}).get(control.name, ("", None))
+    kind, parts = found.get(version or "", {}).get(control.name, ("", ()))
     return control.label(parts) if kind == control.tag else None
 
 
