@@ -1,11 +1,16 @@
 """`ato import`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ato.cli import options, printing, question
 from ato.corpus.errors import AtoError
+
+if TYPE_CHECKING:
+    from ato.projects.importing.cells import Coded
+    from ato.projects.page import PageOptions
+    from ato.studio.page.question import Question
 
 app = typer.Typer()
 
@@ -15,7 +20,35 @@ LabelConfig = Annotated[
         "--label-config", metavar="XML", help="A label config of your own, or its file, in place of ato's page."
     ),
 ]
-Budget = Annotated[int | None, typer.Option("--budget", metavar="N", min=1, help="Take a random N of the rows.")]
+Budget = Annotated[
+    int | None,
+    typer.Option(
+        "--budget",
+        metavar="N",
+        min=1,
+        help="Have a random N of the rows labelled. Rows that have a label come as well.",
+    ),
+]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--label",
+        metavar="COL",
+        help="The column of labels already made. Those rows are not labelled again, and the model learns from them. "
+        "Repeat it if each tag has a column of 1 and 0.",
+    ),
+]
+Prelabels = Annotated[
+    str | None,
+    typer.Option(
+        "--prelabels",
+        metavar="COL",
+        help="The column of another model's answers, such as an LLM's. They are tested before any is suggested.",
+    ),
+]
+NoAnnotations = Annotated[
+    bool, typer.Option("--no-annotations", help="Leave out the annotations in a file of tasks, to label it afresh.")
+]
 Gold = Annotated[
     str | None,
     typer.Option(
@@ -24,6 +57,22 @@ Gold = Annotated[
         help="The column of known answers, kept from annotators; by default the one whose values the config allows.",
     ),
 ]
+
+
+def labels_and_page(
+    page: "PageOptions",
+    labels: list[str] | None,
+    prelabels: str | None,
+    unlabelled: list[str] | None,
+    no_annotations: bool,
+) -> tuple["Coded", "Question | None", str | None]:
+    """Either the label config, or the question that --label is to give the classes of."""
+    from ato.projects.importing.cells import Coded
+
+    coded = Coded(labels or [], prelabels, unlabelled or [], not no_annotations)
+    if labels and page.label_config is None and not page.question.has_answers:
+        return coded, page.question, None
+    return coded, None, page.xml()
 
 
 @app.command("import")
@@ -43,6 +92,10 @@ def import_file(
     question_text: question.QuestionText = None,
     topic_line: question.TopicLine = None,
     label_config: LabelConfig = None,
+    label: Labels = None,
+    unlabelled: options.Unlabelled = None,
+    prelabels: Prelabels = None,
+    no_annotations: NoAnnotations = False,
     budget: Budget = None,
     gold: Gold = None,
     method: options.Method = "default",
@@ -55,7 +108,7 @@ def import_file(
 ) -> None:
     """Create or extend a project, with its tasks in topic order.
 
-    --classes, --codebook or --scale say what annotators choose from; by default it is five stars.
+    --classes, --codebook or --scale say what annotators choose from; without them or --label, it is five stars.
     Each $key of a --label-config shows the column of that name. Running it again, or after an interruption, adds
     only what is missing.
     """
@@ -67,13 +120,18 @@ def import_file(
     from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
-    chosen = ImportOptions(budget, gold, method, batch_size, topics, annotators or 1, encoder, seed, text, topic_line)
-    xml = question.page_options(label_config, classes, codebook, scale, multi, question_text).xml()
+    page = question.page_options(label_config, classes, codebook, scale, multi, question_text)
+    coded, asked, xml = labels_and_page(page, label, prelabels, unlabelled, no_annotations)
+    chosen = ImportOptions(
+        budget, gold, method, batch_size, topics, annotators or 1, encoder, seed, text, topic_line, coded, asked
+    )
     done = import_table(studio, read_rows(file, text, encoding, header=not no_header), target, xml, chosen)
-    added = f"{done.created:,} tasks" + f" with {done.predictions:,} predictions" * bool(done.predictions)
+    added = f"{done.created:,} tasks" + f" and {done.predictions:,} predictions" * bool(done.predictions)
     lines = [f"Project {done.project}: added {added}; {done.skipped:,} were there already.", done.url]
     if done.left_out:
         lines.insert(1, f"{done.left_out:,} rows are outside the budget.")
+    if done.labelled:
+        lines.insert(1, f"{done.labelled:,} rows came with labels, and will not be labelled again.")
     if done.created and not done.in_order:
         lines.append(f"This project does not serve tasks in import order. Run: ato reorder --project {done.project}")
     printing.result({name: value for name, value in vars(done).items() if name != "rows"}, lines, as_json)

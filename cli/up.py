@@ -11,7 +11,7 @@ import typer
 
 from ato.backend.options import LIKELY, Options
 from ato.cli import options, printing, question
-from ato.cli.importing import Budget, Gold, LabelConfig
+from ato.cli.importing import Budget, Gold, LabelConfig, Labels, NoAnnotations, Prelabels, labels_and_page
 from ato.corpus.errors import AtoError
 
 app = typer.Typer()
@@ -19,6 +19,7 @@ app = typer.Typer()
 
 @app.command()
 def up(
+    context: typer.Context,
     file: Annotated[
         Path | None,
         typer.Argument(
@@ -42,8 +43,19 @@ def up(
     question_text: question.QuestionText = None,
     topic_line: question.TopicLine = None,
     label_config: LabelConfig = None,
+    label: Labels = None,
+    unlabelled: options.Unlabelled = None,
+    prelabels: Prelabels = None,
+    no_annotations: NoAnnotations = False,
     budget: Budget = None,
     gold: Gold = None,
+    host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Let invited colleagues join, at this address of this computer or, with 0.0.0.0, at any. No TLS.",
+        ),
+    ] = None,
     port: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=65535, help="Label Studio's port; by default 8080, if free.")
     ] = None,
@@ -58,37 +70,48 @@ def up(
 ) -> None:
     """Start Label Studio and the backend on this machine, with FILE as a project in topic order.
 
-    --classes, --codebook or --scale say what annotators choose from; by default it is five stars.
+    --classes, --codebook or --scale say what annotators choose from; without them or --label, it is five stars.
     Ctrl-C stops both. The next start resumes that project, and adds only rows that it has never held.
     """
-    if file is None and (text or gold or encoding or no_header):
-        raise AtoError("--text, --gold, --encoding and --no-header describe FILE. Give a file, or leave them out.")
+    for_files = "text", "gold", "encoding", "no_header", "label", "unlabelled", "prelabels", "no_annotations"
+    if file is None and (given := options.typed_flags(context, *for_files)):
+        raise AtoError(f"There is no FILE for {' and '.join(given)} to describe. Give a file, or leave that out.")
     if file is not None and demo:
         raise AtoError("Give either FILE or --demo.")
     from ato.projects.importing.run import ImportOptions
+    from ato.projects.up import sharing
     from ato.projects.up.opening import Opening, Request, prepare
     from ato.projects.up.stack import running
     from ato.studio.api.members import invitation_link
+    from ato.studio.local.server import HOST
 
     model_options = Options(model, encoder, topics, min_confidence, seed)
-    importing = ImportOptions(budget, gold, n_topics=topics, encoder=encoder, seed=seed, topic_line=topic_line)
-    xml = question.page_options(label_config, classes, codebook, scale, multi, question_text).xml()
+    page = question.page_options(label_config, classes, codebook, scale, multi, question_text)
+    coded, asked, xml = labels_and_page(page, label, prelabels, unlabelled, no_annotations)
+    importing = ImportOptions(
+        budget, gold, n_topics=topics, encoder=encoder, seed=seed, topic_line=topic_line, coded=coded, question=asked
+    )
+    host = sharing.checked_host(host)
+    addresses = sharing.addresses(host) if host else []
     request = prepare(
         Request(importing, file, demo, title and title.strip(), xml, text, encoding, header=not no_header)
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), running(port, backend_port, model_options) as stack:
+    with suppress(KeyboardInterrupt), running(port, backend_port, model_options, host) as stack:
         opening = Opening(stack.studio, stack.backend_url, request)
-        page = stack.studio.page_url(opening.open())
+        url = stack.studio.page_url(opening.open())
+        link = invitation_link(stack.studio)
+        links = [link.replace(HOST, address, 1) for address in addresses] or [link]
         login = stack.server.login
         changed = f"the one that you set. For a new one, delete {stack.credentials_file} and start again."
         lines = [
             *opening.said,
-            f"Open {page} and press Label All Tasks.",
+            f"Open {url} and press Label All Tasks.",
             f"  Email:     {login.email}",
             f"  Password:  {login.password if stack.server.password_fits else changed}",
-            f"  Invite:    {invitation_link(stack.studio)}",
+            *(f"  Invite:    {link}" for link in links),
             f"  Commands:  source {shlex.quote(str(stack.settings_file))}",
+            sharing.NO_TLS if host else "Only this computer can reach it. To let colleagues join, add --host 0.0.0.0.",
             "Ctrl-C stops both servers; the next start resumes.",
         ]
         printing.result(None, lines, as_json=False)

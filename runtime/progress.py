@@ -1,5 +1,6 @@
 """Progress bars on standard error. They are off until a command turns them on, and quick work shows none."""
 
+import logging
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -13,6 +14,17 @@ _running: list[object] = []
 
 def show(shown: bool = True) -> None:
     (_shown.set if shown else _shown.clear)()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a trial of something that tells of its findings when it is done in earnest."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(before)
 
 
 @contextmanager

@@ -16,6 +16,8 @@ class TaskMeta:
         gold: The known answer.
         hidden: Every column that is kept from annotators, by name.
         topic, batch: Where `ato import` or `ato study` placed the task.
+        file, row: The key of the file's record, and the task's row in it, from 0.
+        imported: The row came with a label, so it is in no batch: nothing says that such rows are a random sample.
         seat, seat_position, treatment, practice: The task's part in a study.
         source_task_id: The task that a study copied.
     """
@@ -24,6 +26,9 @@ class TaskMeta:
     hidden: Json = field(default_factory=dict)
     topic: int | None = None
     batch: int | None = None
+    file: str | None = None
+    row: int | None = None
+    imported: bool | None = None
     seat: int | None = None
     seat_position: int | None = None
     treatment: str | None = None

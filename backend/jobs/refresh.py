@@ -11,6 +11,7 @@ from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError, told
+from ato.projects.importing.coded import follow_overlap
 from ato.projects.reorder.joining import join_added
 from ato.runtime.locks import Busy
 from ato.studio.api.client import Project, Studio
@@ -36,6 +37,7 @@ def refresh(uid: str) -> None:
     # After the fit and outside its lock: ranking added tasks can take long, or fail.
     try:
         if project is not None:
+            follow_overlap(studio, project)
             join_added(studio, project)
     except Exception as error:
         _note_error(store, error)

@@ -63,7 +63,7 @@ def file_source(path: Path, text: str | None = None, labels: Sequence[str] = (),
 def project_source(studio: "Studio", project: "Project", labels: Sequence[str] = ()) -> Source:
     """The tasks that have an annotation or a skip."""
     from ato.studio.api.client import ANNOTATED
-    from ato.studio.api.members import read_emails
+    from ato.studio.api.members import read_accounts
 
     # Listing predictions is slow, so it is left out where there are none.
     wanted = submissions.FIELDS if project.fields["total_predictions_number"] else submissions.WITHOUT_PREDICTIONS
@@ -73,7 +73,7 @@ def project_source(studio: "Studio", project: "Project", labels: Sequence[str] =
         project.config,
         labels,
         topics=Store(studio.url, project.uid).load("topics"),
-        names=read_emails(studio),
+        names=read_accounts(studio),
         total=project.fields["num_tasks_with_annotations"],
         project_id=project.id,
         renames=read_renames(studio, project),

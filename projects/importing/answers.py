@@ -97,7 +97,7 @@ def _fit(column: str, counts: Counter[str], scale: Scale, is_answer: Callable[[s
 
 def _test_for(scale: Scale) -> Callable[[str], bool]:
     if scale.is_numeric:
-        return lambda text: any(_is_on(scale, number) for number in _numbers(text, scale.kind))
+        return lambda text: any(_is_on(scale, number) for number in numbers_in(text, scale.kind))
     names = {_name(str(choice)) for choice in scale.choices}
 
     def is_answer(text: str) -> bool:
@@ -125,7 +125,8 @@ def _words(value: Any) -> Iterator[str]:
         yield as_text(value)
 
 
-def _numbers(text: str, kind: Kind) -> list[float]:
+def numbers_in(text: str, kind: Kind) -> list[float]:
+    """All that a cell may mean."""
     if kind is Kind.DATE:
         days = parse_days(f"{text}-07-01" if re.fullmatch(r"[12]\d{3}", text) else text)
         return [] if days is None else [days]

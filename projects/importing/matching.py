@@ -31,17 +31,18 @@ Identity = tuple[bytes | None, ...]
 """A digest of each shown field and then of the id; None for one that the task does not have."""
 
 
-def already_there(
+def match_rows(
     config: LabelConfig, tasks: list[Json], existing: Iterable[Json], earlier: Collection[int] = ()
-) -> list[bool]:
-    """A row is its id and all that the page shows of it; other columns may have been edited since.
+) -> dict[int, Json]:
+    """The existing task of each row that has one.
 
-    Copies are counted, so a row that the file holds three times and the project twice is added once. A part that
-    either side lacks, such as the id, is not compared. The `earlier` rows count as there, held or not.
+    A row is its id and all that the page shows of it; other columns may have been edited since. Copies are counted,
+    so a row that the file holds three times and the project twice is added once. A part that either side lacks, such
+    as the id, is not compared. Among copies, the `earlier` rows are paired first.
     """
     held_tasks, earlier = list(existing), set(earlier)
     if not held_tasks:
-        return [index in earlier for index in range(len(tasks))]
+        return {}
     id_name = _id_name(tasks)
     rows = {i: _identity(config, tasks[i], id_name) for i in sorted(range(len(tasks)), key=lambda i: i not in earlier)}
     held = {i: _identity(config, task, id_name) for i, task in enumerate(held_tasks)}
@@ -49,19 +50,21 @@ def already_there(
     copies = {identity for identity, count in Counter(rows.values()).items() if count > 1}
     whole_rows = {i: _digest(_columns(tasks[i])) for i, identity in rows.items() if identity in copies}
     whole_held = {i: _digest(_columns(held_tasks[i])) for i, identity in held.items() if identity in copies}
-    for row, task in _pairs(whole_rows, whole_held):
+    places = {i: row for i, task in enumerate(held_tasks) if (row := TaskMeta.of(task).row) in (earlier or rows)}
+    pairs = _pairs(whole_rows, whole_held, places)
+    for row, task in pairs.items():
         del rows[row], held[task]
-    _strike_pairs(rows, held)
+    pairs |= _strike_pairs(rows, held, places)
     if rows and (overwritten := _before_overwriting(config, held_tasks, held)):
         left = len(rows)
-        _strike_pairs(rows, overwritten)
+        pairs |= _strike_pairs(rows, overwritten, places)
         if left > len(rows):
             log.warning(
                 "%s rows are in the project already, but show another column as their text. ato changes no task: "
                 "to have them as the file has them, import it under a new --title.",
                 f"{left - len(rows):,}",
             )
-    return [index in earlier or index not in rows for index in range(len(tasks))]
+    return {row: held_tasks[task] for row, task in pairs.items()}
 
 
 def unpacked(value: Any) -> Any:
@@ -72,15 +75,18 @@ def unpacked(value: Any) -> Any:
     return value
 
 
-def _strike_pairs(rows: dict[int, Identity], held: dict[int, Identity]) -> None:
+def _strike_pairs(rows: dict[int, Identity], held: dict[int, Identity], places: Mapping[int, Any]) -> dict[int, int]:
     """Take out each row that has a task, and that task. Those with the most parts in common are paired first."""
+    pairs = {}
     kinds = product(_by_parts(rows).items(), _by_parts(held).items())
     for (ours, some_rows), (theirs, some_held) in sorted(kinds, key=lambda kind: -len(kind[0][0] & kind[1][0])):
         common = sorted(ours & theirs)
         row_keys = {i: tuple(rows[i][part] for part in common) for i in some_rows if i in rows}
         held_keys = {i: tuple(held[i][part] for part in common) for i in some_held if i in held}
-        for row, task in _pairs(row_keys, held_keys) if common else ():
+        for row, task in _pairs(row_keys, held_keys, places).items() if common else ():
+            pairs[row] = task
             del rows[row], held[task]
+    return pairs
 
 
 def _by_parts(identities: dict[int, Identity]) -> dict[frozenset[int], list[int]]:
@@ -90,11 +96,15 @@ def _by_parts(identities: dict[int, Identity]) -> dict[frozenset[int], list[int]
     return groups
 
 
-def _pairs(rows: Mapping[int, Hashable], held: Mapping[int, Hashable]) -> list[tuple[int, int]]:
-    waiting = defaultdict(list)
+def _pairs(rows: Mapping[int, Hashable], held: Mapping[int, Hashable], places: Mapping[int, Any]) -> dict[int, int]:
+    """The task of each row. Of several that are alike, it is the one whose place in the file was that row's."""
+    pairs, waiting = {}, defaultdict(list)
     for task, key in held.items():
-        waiting[key].append(task)
-    return [(row, waiting[key].pop()) for row, key in rows.items() if waiting.get(key)]
+        if (row := places.get(task, -1)) in rows and row not in pairs and rows[row] == key:
+            pairs[row] = task
+        else:
+            waiting[key].append(task)
+    return pairs | {row: waiting[key].pop() for row, key in rows.items() if row not in pairs and waiting.get(key)}
 
 
 def _before_overwriting(config: LabelConfig, tasks: list[Json], held: dict[int, Identity]) -> dict[int, Identity]:

@@ -41,12 +41,12 @@ def _fault(prediction: Any, config: LabelConfig) -> str | None:
         if not isinstance(item, dict):
             return 'have something other than objects under "result"'
         # A relation has no control of its own.
-        if "from_name" in item and not _is_control(name := str(item["from_name"]), config):
+        if "from_name" in item and not is_control(name := str(item["from_name"]), config):
             return f"answer {name!r}, a control that the label config lacks. Give --label-config one that has it"
     return None
 
 
-def _is_control(name: str, config: LabelConfig) -> bool:
+def is_control(name: str, config: LabelConfig) -> bool:
     """A Repeater puts a number in place of the `{{idx}}` in a name."""
     patterns = (r"\d+".join(map(re.escape, re.split(r"\{\{\w*\}\}", known))) for known in config.answer_names)
     return name in config.answer_names or any(re.fullmatch(pattern, name) for pattern in patterns)

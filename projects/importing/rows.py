@@ -8,21 +8,29 @@ from typing import Any
 
 from ato.corpus.documents import documents_of
 from ato.corpus.errors import AtoError
-from ato.corpus.tables.names import folded, listed, quoted
+from ato.corpus.tables.names import folded, listed, quoted, shortened
 from ato.corpus.tables.nested import UNDEFINED, lookup
 from ato.corpus.tables.reading import read_table
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text, is_sendable, mended
+from ato.projects.importing.annotations import answered_names, read_annotations
 from ato.projects.importing.answers import find_answers
+from ato.projects.importing.cells import Coded, read_labelled, read_prelabelled
+from ato.projects.importing.files import ImportedFile
 from ato.projects.importing.matching import SET_ASIDE, unpacked
 from ato.projects.importing.predictions import read_predictions
 from ato.runtime.json_types import Json
 from ato.studio.config import DataField, LabelConfig
+from ato.studio.exports.files import is_task
+from ato.studio.exports.labelled import PREFIX
 from ato.studio.meta import TaskMeta
 from ato.studio.page import topic_line
 from ato.studio.texts import shown_texts
 
 log = logging.getLogger(__name__)
+
+PRELABELS = "prelabels: "
+"""With the column's name after it, the model version of --prelabels."""
 
 
 def read_rows(file: Path, text: str | None, encoding: str | None, header: bool) -> Table:
@@ -40,9 +48,20 @@ class Layout:
     Args:
         text: The column for a text of the config that has none of its own name. By default it is the wordiest.
         gold: A column of answers, whatever its values.
+
+    Attributes:
+        labels: For each row that is labelled already, the result of each annotation.
+        prelabels: Each row's prediction from --prelabels.
     """
 
-    def __init__(self, table: Table, config: LabelConfig, text: str | None = None, gold: str | None = None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        config: LabelConfig,
+        text: str | None = None,
+        gold: str | None = None,
+        coded: Coded | None = None,
+    ) -> None:
         config.require_text()
         config.require_readable_keys()
         self._config, self._file = config, table
@@ -60,13 +79,31 @@ class Layout:
         self._values |= {root: self._read(field) for root, field in self._fields.items() if root not in self._values}
         self._require_some_text()
         self._unshown = [name for name in self._table.fields if not self._is_shown(name)]
-        self._gold = None if gold is None else self._table.find(gold, "--gold")
-        if self._gold is not None and self._is_shown(self._gold):
-            raise AtoError(f"{quoted(self._gold)} is shown to annotators. Give --gold a column that is not.")
+        self._gold = None if gold is None else self._find_unshown(gold, "--gold")
+        self._coded: list[str] = []
+        self._hidden: list[str] = []
+        self.labels = self._read_labels(coded or Coded())
+        self.prelabels = self._read_prelabels(coded or Coded())
+
+    @property
+    def table(self) -> Table:
+        return self._file
+
+    def file(self) -> ImportedFile:
+        """Where `tasks` has put each column."""
+        columns = [name for name in self._table.columns if name not in (UNDEFINED, topic_line.KEY)]
+        keys = {column: root for root, column in self._columns.items() if column not in (*self._values, *self._hidden)}
+        for root, column in self._columns.items():
+            if column != root and root in columns and root not in (*self._hidden, *keys):
+                keys[root] = root + SET_ASIDE
+                while keys[root] in columns:
+                    keys[root] += SET_ASIDE
+        return ImportedFile(self._file.path.name, len(self._table.rows), columns, keys)
 
     def tasks(self, existing: Sequence[Json] = ()) -> list[Json]:
         """One for each row. What the project's `existing` tasks keep from annotators is kept from them here too."""
         hidden, gold = self._answer_columns([TaskMeta.of(task) for task in existing if task.get("meta")])
+        self._hidden = hidden
         if open_to_all := [name for name in hidden if name not in self._values and _is_in_any(existing, name)]:
             log.warning(
                 "The project's earlier tasks have %s in their data, where View Task Source shows it. ato changes no "
@@ -80,11 +117,45 @@ class Layout:
                 )
         tasks = [self._task(index, hidden, gold) for index in range(len(self._table.rows))]
         if self._holds_tasks:
-            if any(row.get("annotations") for row in self._file.rows):
-                log.warning("%s holds annotations, which are not imported.", self._file.path)
             for index, predictions in read_predictions(self._file, self._config).items():
                 tasks[index]["predictions"] = predictions
+        for index, prediction in self.prelabels.items():
+            tasks[index]["predictions"] = [*tasks[index].get("predictions", ()), prediction]
         return tasks
+
+    def _find_unshown(self, name: str, flag: str) -> str:
+        column = self._table.find(name.removeprefix("data.") if self._holds_tasks else name, flag)
+        if self._is_shown(column):
+            raise AtoError(f"{quoted(column)} is shown to annotators. Give {flag} a column that is not.")
+        return column
+
+    def _read_labels(self, coded: Coded) -> dict[int, list[list[Json]]]:
+        """In a file of tasks, --label may also name the control that the annotations answer."""
+        has_annotations = self._holds_tasks and coded.annotations and any(map(is_task, self._file.rows))
+        controls = answered_names(self._file) if has_annotations and coded.labels else ()
+        names = [
+            name
+            for name in coded.labels
+            if folded(name.removeprefix(PREFIX)) not in controls or self._table.matches(name)
+        ]
+        columns = list(dict.fromkeys(self._find_unshown(name, "--label") for name in names))
+        self._coded += columns
+        cells = read_labelled(self._table, columns, self._config, coded.unlabelled)
+        annotations = read_annotations(self._file, self._config, coded) if has_annotations else {}
+        return {row: [result] for row, result in cells.items()} | annotations
+
+    def _read_prelabels(self, coded: Coded) -> dict[int, Json]:
+        if coded.prelabels is None:
+            return {}
+        column = self._find_unshown(coded.prelabels, "--prelabels")
+        if column in (*self._coded, self._gold):
+            raise AtoError(
+                f"{quoted(column)} cannot hold both people's answers and a model's. Give --prelabels another."
+            )
+        self._coded.append(column)
+        results = read_prelabelled(self._table, column, self._config, coded.unlabelled)
+        version = PRELABELS + shortened(column)
+        return {row: {"result": self._config.marked(each), "model_version": version} for row, each in results.items()}
 
     def _read_text(self, name: str | None) -> dict[str, list[Any]]:
         """Find the column of the one text that may lack its own, and read it as every command reads a text."""
@@ -162,15 +233,16 @@ class Layout:
         )
 
     def _answer_columns(self, held: Sequence[TaskMeta]) -> tuple[list[str], str | None]:
-        found = find_answers(self._table, self._unshown, self._config)
+        # Labels that are judged against themselves would all be right, and a model's are no gold.
+        found = find_answers(self._table, [name for name in self._unshown if name not in self._coded], self._config)
         names = {name for meta in held for name in meta.hidden}
         before = {name: column for name in names for column in self._unshown if folded(column) == folded(name)}
         known = [meta for meta in held if meta.hidden and meta.gold not in (None, "")]
         was_gold = sorted(
             name for name in before if known and all(meta.hidden.get(name) == meta.gold for meta in known)
         )
-        gold = self._gold or (before[was_gold[0]] if was_gold else found.gold)
-        hidden = list(dict.fromkeys([*filter(None, [gold]), *found.hidden, *sorted(before.values())]))
+        gold = self._gold or next((before[name] for name in was_gold if before[name] not in self._coded), found.gold)
+        hidden = list(dict.fromkeys([*filter(None, [gold]), *self._coded, *found.hidden, *sorted(before.values())]))
         if hidden:
             log.info("Kept from annotators as answers, in each task's meta: %s.", listed(hidden))
         if gold is None and found.rivals:
@@ -203,7 +275,8 @@ class Layout:
         task = {"data": data, "meta": self._file.rows[index].get("meta") if self._holds_tasks else {}}
         answers = {name: value for name in hidden if (value := lookup(row, name)) is not None or name in row}
         theirs = TaskMeta.of(task)
-        ours = TaskMeta(answers.get(gold) if gold in answers else theirs.gold, theirs.hidden | answers)
+        ours = TaskMeta(answers.get(gold) if gold in answers else theirs.gold, theirs.hidden | answers, row=index)
+        ours = replace(ours, imported=True) if index in self.labels else ours
         return task | {"meta": ours.over(task["meta"])}
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
+from ato.projects.importing.coded import follow_overlap
 from ato.projects.reorder import settings
 from ato.projects.reorder.lanes import leaving, tasks_by_lane
 from ato.projects.reorder.options import ReorderOptions
@@ -46,6 +47,7 @@ def reorder(studio: Studio, project: Project, options: ReorderOptions) -> Json:
         plan = make_plan(snapshot := Snapshot(studio, project))
         return (summarise(plan, None) if plan else _without_a_queue(snapshot, options)) | {"dry_run": True}
     with taking_turns(store):
+        follow_overlap(studio, project)
         snapshot, plans = _store_order(studio, store, make_plan)
         if not plans:
             return _without_a_queue(snapshot, options) | {"dry_run": False}

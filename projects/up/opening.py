@@ -10,14 +10,16 @@ from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import quoted
 from ato.corpus.tables.table import Table
 from ato.projects import connecting
-from ato.projects.importing.rows import Layout, read_rows
-from ato.projects.importing.run import ImportOptions, import_table
+from ato.projects.importing.cells import Coded
+from ato.projects.importing.rows import read_rows
+from ato.projects.importing.run import Imported, ImportOptions, import_table, layout_for, new_config
 from ato.projects.page import config_of_existing
 from ato.projects.up import sample, sources
 from ato.projects.up.finding import find_source
 from ato.projects.up.sources import Source
+from ato.runtime import progress
 from ato.studio.api.client import Project, Studio
-from ato.studio.config import LabelConfig, default_config
+from ato.studio.exports.files import is_task
 
 TITLE_LENGTH = 50
 OTHERS_SHOWN = 5
@@ -57,9 +59,18 @@ def prepare(request: Request) -> Request:
         return request
     text = request.text or (earlier.text if earlier else None)
     table = read_rows(request.file, text, request.encoding, request.header)
-    if earlier is None:
-        Layout(table, LabelConfig.parse(request.label_config or default_config()), text, request.importing.gold)
+    # The config of a project that exists is not known yet, but labels that the given one lacks can be listed now.
+    if earlier is None or (request.importing.coded.labels and request.label_config):
+        options = replace(request.importing, text=text, coded=_coded(request, earlier))
+        with progress.quietly():
+            layout_for(table, new_config(table, request.label_config, options), options)
     return replace(request, text=text, table=table)
+
+
+def _coded(request: Request, source: Source | None) -> Coded:
+    """What this start says, over what earlier ones said."""
+    given = {name: value for name, value in vars(request.importing.coded).items() if value not in ([], None, True)}
+    return Coded(**(source.coded if source else {}) | given)
 
 
 class Opening:
@@ -84,7 +95,7 @@ class Opening:
         if request.table is not None:
             project = self._open_file(request.table)
         elif not request.demo and (last := self._without_file()):
-            project = self._resume(last)
+            project = self._resume(self._update_page(last))
         else:
             self._request = replace(request, demo=True)
             project = self._open_file(sample.sample())
@@ -126,33 +137,51 @@ class Opening:
         source.text, source.gold = columns
         source.budget = request.importing.budget or source.budget
         self._remember(source)
-        earlier, gone = source.match(rows)
-        project, is_first, added = self._projects.get(source.project), not source.imported, 0
-        if len(earlier) < min(source.budget or len(rows), len(rows)):
-            target = project.id if project else source.title
-            xml = None if project else request.label_config or (sample.config() if request.demo else None)
-            importing = replace(request.importing, budget=source.budget, gold=source.gold, text=source.text)
-            try:
-                done = import_table(self._studio, table, target, xml, importing, earlier)
-            except AtoError as error:
-                if project is None:
-                    raise
-                self.said.append(f"Rows are missing from the project, and could not be added. {error}")
-            else:
-                earlier, added = done.rows, done.created
-                source.imported = [rows[index] for index in earlier] + gone
-                project = self._studio.project(done.project)
-                source.project = project.uid
-                self._remember(source)
+        project, is_first = self._projects.get(source.project), not source.imported
+        if project is not None:
+            project = self._update_page(project)
+        done = self._import(table, source, rows, project)
+        if done is not None:
+            project = self._studio.project(done.project)
+            source.project = project.uid
+            self._remember(source)
         assert project is not None
         if project.uid in self._projects:
-            self._resume(project, added, connect=is_first)
+            self._resume(project, done, connect=is_first)
         else:
-            self.said.append(f"Created {_named(project)}, with {added:,} tasks.")
+            assert done is not None
+            labelled = f", {done.labelled:,} of them labelled already" * bool(done.labelled)
+            self.said.append(f"Created {_named(project)}, with {done.created:,} tasks{labelled}.")
             self._connect(project)
-        if source.budget and source.budget <= len(earlier) < len(rows):
-            self.said.append(f"Rows outside the budget: {len(rows) - len(earlier):,}. A larger --budget adds more.")
+        if source.budget and source.budget <= (taken := len(source.match(rows)[0])) < len(rows):
+            self.said.append(f"Rows outside the budget: {len(rows) - taken:,}. A larger --budget adds more.")
         return project
+
+    def _import(self, table: Table, source: Source, rows: list[str], project: Project | None) -> Imported | None:
+        """None if there is nothing new, or if a project that is there cannot take it."""
+        request, coded = self._request, _coded(self._request, source)
+        earlier, gone = source.match(rows)
+        digest = sources.text_fingerprint(ascii((rows, source.budget, vars(coded))))
+        has_answers = coded.labels or coded.prelabels or any(map(is_task, table.rows))
+        if len(earlier) >= min(source.budget or len(rows), len(rows)) and not (has_answers and digest != source.digest):
+            return None
+        # An imported label that someone has deleted stays deleted, unless its row is edited.
+        known = set(source.imported if Coded(**source.coded) == coded else ())
+        unchanged = [index for index in earlier if rows[index] in known]
+        xml = None if project else request.label_config or (sample.config() if request.demo else None)
+        options = replace(request.importing, budget=source.budget, gold=source.gold, text=source.text, coded=coded)
+        try:
+            done = import_table(
+                self._studio, table, project.id if project else source.title, xml, options, earlier, unchanged
+            )
+        except AtoError as error:
+            if project is None:
+                raise
+            self.said.append(f"What is new in the file could not be added. {error}")
+            return None
+        source.imported = [rows[index] for index in done.rows] + gone
+        source.coded, source.digest = vars(coded), digest
+        return done
 
     def _source_of(self, table: Table) -> tuple[Source, list[str]]:
         """The file's record, and the fingerprints of its rows."""
@@ -192,16 +221,29 @@ class Opening:
         titles = (new.title[: TITLE_LENGTH - len(ending)] + ending for ending in endings)
         return replace(new, title=next(each for each in titles if self._titled(each) is None))
 
-    def _resume(self, project: Project, added: int = 0, connect: bool = False) -> Project:
-        fields = project.fields
-        news = f"Rows added, which it had never held: {added:,}." if added else "Nothing was imported."
-        counts = f"{fields['task_number']:,} tasks, {fields['finished_task_number']:,} of them finished"
-        self.said.append(f"Resumed {_named(project)}: {counts}. {news}")
+    def _update_page(self, project: Project) -> Project:
         try:
             xml = config_of_existing(project, self._request.label_config, self._request.importing.topic_line)
-            self._studio.ensure_settings(project, label_config=xml)
+            if xml != project.fields["label_config"]:
+                return self._studio.update_project(project.id, label_config=xml)
         except AtoError as error:
             self.said.append(str(error))
+        return project
+
+    def _resume(self, project: Project, done: Imported | None = None, connect: bool = False) -> Project:
+        fields = project.fields
+        added = (
+            {
+                "Rows added, which it had never held": done.created,
+                "Labels imported": done.labelled,
+                "Predictions imported": done.predictions,
+            }
+            if done
+            else {}
+        )
+        news = " ".join(f"{what}: {count:,}." for what, count in added.items() if count) or "Nothing was imported."
+        counts = f"{fields['task_number']:,} tasks, {fields['finished_task_number']:,} of them finished"
+        self.said.append(f"Resumed {_named(project)}: {counts}. {news}")
         if connect:
             self._connect(project)
         elif not self._studio.backends(project.id):

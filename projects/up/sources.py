@@ -13,6 +13,7 @@ from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 from ato.runtime import settings
 from ato.runtime.atomic import replacing
+from ato.runtime.json_types import Json
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ class Source:
         title: The project's title when the file went into it.
         column: The one whose texts the fingerprints begin with.
         text, gold: The columns that --text and --gold named, so that a later start need not.
+        coded: The same for --label, --prelabels, --unlabelled and --no-annotations.
+        digest: Of the rows, the budget and `coded` at the last import.
         project: Its id and creation time; empty until the first import has ended.
         budget: How many of the file's rows are wanted; None for all.
         size: How many rows the file had.
@@ -51,6 +54,8 @@ class Source:
     copies: list[str] = field(default_factory=list)
     was_titled: bool = False
     was_found: bool = False
+    coded: Json = field(default_factory=dict)
+    digest: str = ""
 
     def is_at(self, path: str | None) -> bool:
         return path == self.path or path in self.copies

@@ -1,4 +1,4 @@
-"""Label Studio and the backend together on loopback, with settings that last from one start to the next."""
+"""Label Studio and the backend together, with settings that last from one start to the next."""
 
 import json
 import logging
@@ -24,7 +24,7 @@ from ato.runtime import progress, settings
 from ato.runtime.atomic import replacing
 from ato.runtime.locks import locked
 from ato.studio.api.client import Studio
-from ato.studio.local.server import HOST, BackendAddress, LocalStudio, Login, listen
+from ato.studio.local.server import EVERYWHERE, HOST, BackendAddress, LocalStudio, Login, listen
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +51,8 @@ class Stack:
 
 
 @contextmanager
-def running(port: int | None, backend_port: int | None, options: Options) -> Iterator[Stack]:
-    """Start both servers, and point this process's settings at them."""
+def running(port: int | None, backend_port: int | None, options: Options, host: str | None = None) -> Iterator[Stack]:
+    """Start both servers on loopback, and point this process's settings at them. Label Studio is also at `host`."""
     if port is not None and port == backend_port:
         raise AtoError("Label Studio and the backend need a port each. Give another --port or --backend-port.")
     folder = settings.home() / "up"
@@ -62,7 +62,7 @@ def running(port: int | None, backend_port: int | None, options: Options) -> Ite
         busy = f"`ato up` is already running from {folder}. Stop it, or set another ATO_HOME."
         ending.enter_context(locked(folder / "lock", busy))
         last = _read(credentials_file)
-        with _hold(port, 0 if last.port == backend_port else last.port, "--port") as held:
+        with _hold(port, 0 if last.port == backend_port else last.port, "--port", bool(host)) as held:
             port = held.getsockname()[1]
             # Held while Label Studio starts, since that will send the secret to it.
             for_backend = ending.enter_context(_hold(backend_port, last.backend_port, "--backend-port"))
@@ -72,7 +72,8 @@ def running(port: int | None, backend_port: int | None, options: Options) -> Ite
         server = LocalStudio(folder / "label-studio", port, last.login)
         if not last.login.api_key:
             log.info("Label Studio's first start takes about a minute.")
-        server.start(BackendAddress(connecting.TITLE, backend_url, last.secret, access.authorisation(last.secret)))
+        address = BackendAddress(connecting.TITLE, backend_url, last.secret, access.authorisation(last.secret))
+        server.start(address, shared_at=host)
         ending.callback(server.stop)
         with progress.step("Starting Label Studio"):
             server.wait()
@@ -97,8 +98,8 @@ def running(port: int | None, backend_port: int | None, options: Options) -> Ite
         yield Stack(server, studio, backend_url, settings_file, credentials_file)
 
 
-def _hold(asked: int | None, last: int, flag: str) -> socket.socket:
-    held = listen(asked or last)
+def _hold(asked: int | None, last: int, flag: str, is_shared: bool = False) -> socket.socket:
+    held = listen(asked or last, EVERYWHERE if is_shared else HOST)
     if asked not in (None, held.getsockname()[1]):
         held.close()
         raise AtoError(f"Port {asked} is in use. Give another {flag}.")

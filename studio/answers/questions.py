@@ -138,6 +138,8 @@ class Questions:
         return control.merge(labels)
 
     def _is_none(self, name: str, submission: Submission) -> bool:
+        if submission.is_from_a_file and name not in self._imported:
+            return False  # The file had no column for it.
         is_survey = not survey.QUESTIONS.keys().isdisjoint(submission.answers)
         return name not in submission.answers and not is_survey and place_in_time(submission) >= self._asked_since[name]
 

@@ -14,7 +14,7 @@ from ato.studio.controls.control import DEFAULT_ID
 from ato.studio.controls.registry import BY_TAG
 from ato.studio.page import marker
 
-WITHOUT_PREDICTIONS = ("annotations", "draft_created_at", "updated_by")
+WITHOUT_PREDICTIONS = ("annotations", "draft_created_at", "updated_by", "last_action")
 FIELDS = (*WITHOUT_PREDICTIONS, "predictions")
 """What to ask the server for. Predictions are slow to list, and only tell what was suggested."""
 OURS = re.compile(r"ato($|[-+])")
@@ -126,6 +126,7 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
     # The server names whoever saved an annotation, unless it was one of many that an import or an action made.
     is_bulk = annotation.get("updated_by", lead_time) is None
     is_late = is_bulk and _seconds(annotation.get("created_at")) - _seconds(task.get("created_at")) > IMPORT_SECONDS
+    is_added = lead_time is None and annotation.get("last_action") == "imported"
     has_parent = annotation.get("parent_prediction") is not None
     suggested, is_kept = _suggestion(task, annotation, answers, shown_version)
     if annotation.get("was_cancelled"):
@@ -144,7 +145,7 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
         annotator=who.get("id", who.get("email")) if isinstance(who, dict) else who,
         origin=origin,
         lead_time=lead_time,
-        came_with_task=is_bulk and origin.is_label,
+        came_with_task=(is_bulk or is_added) and origin.is_label,
         is_ground_truth=bool(annotation.get("ground_truth")) and not is_bulk,
         answers=answers,
         suggested=suggested,

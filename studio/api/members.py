@@ -6,11 +6,22 @@ from ato.studio.api.client import ANNOTATED, Project, Studio, where
 from ato.studio.queue.carriers import OPEN
 
 RECENT_TASKS = 300
+IMPORTED = "imported@ato.invalid"
+"""The account that imported labels belong to. It is not one of the team."""
+
+
+def read_accounts(studio: Studio) -> dict[int, str]:
+    """The address of each, by id."""
+    return {user["id"]: user["email"] for user in studio.get("/api/users/")}
 
 
 def read_emails(studio: Studio) -> dict[int, str]:
-    """The organisation's members, by id."""
-    return {user["id"]: user["email"] for user in studio.get("/api/users/")}
+    """The people in the organisation, by id."""
+    return {user: email for user, email in read_accounts(studio).items() if email != IMPORTED}
+
+
+def imported_account(studio: Studio) -> int | None:
+    return next((user for user, email in read_accounts(studio).items() if email == IMPORTED), None)
 
 
 def invitation_link(studio: Studio) -> str:
@@ -45,7 +56,8 @@ def recent_annotators(studio: Studio, project: Project) -> set[int]:
         page_size=RECENT_TASKS,
         review=True,
     )
-    return {annotation["completed_by"] for task in page["tasks"] for annotation in task["annotations"]} - {None}
+    accounts = {annotation["completed_by"] for task in page["tasks"] for annotation in task["annotations"]}
+    return accounts - {None, imported_account(studio)}
 
 
 def draft_writers(studio: Studio, project: Project) -> dict[int, set[str]]:

@@ -52,7 +52,7 @@ def _find(
     codebook: Codebook | None,
 ) -> Labels:
     names = [column] if isinstance(column, str) else list(column)
-    tasks = [_submissions(table, index) for index in range(len(table.rows))] if any(map(is_task, table.rows)) else []
+    tasks = [submissions_in(table, index) for index in range(len(table.rows))] if any(map(is_task, table.rows)) else []
     questions = Questions(None)
     for task in tasks:
         for submission in task:
@@ -83,7 +83,7 @@ def _blind(table: Table, tasks: list[list[Submission]]) -> list[bool]:
     return [is_blind for _, is_blind in sorted(zip(order, sample, strict=True))]
 
 
-def _submissions(table: Table, index: int) -> list[Submission]:
+def submissions_in(table: Table, index: int) -> list[Submission]:
     try:
         return read_submissions(modernised(table.rows[index]))
     except (AttributeError, TypeError, ValueError) as error:

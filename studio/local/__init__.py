@@ -1,1 +1,1 @@
-"""A Label Studio of our own, on loopback."""
+"""A Label Studio of our own."""

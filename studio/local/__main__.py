@@ -21,7 +21,7 @@ from django.core.wsgi import get_wsgi_application
 from django.http import HttpResponseNotFound
 from django.urls import get_resolver
 
-from ato.studio.local import database
+from ato.studio.local import confining, database
 
 OWN_HOST_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 TOKEN_LOGIN = "jwt_auth.middleware.JWTAuthenticationMiddleware"
@@ -86,7 +86,7 @@ if __name__ == "__main__":
     report = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     try:
-        listener = Listener((launch["host"], launch["port"]), WSGIRequestHandler)
+        listeners = [Listener((host, launch["port"]), WSGIRequestHandler) for host in launch["hosts"]]
     except OSError as error:
         sys.exit(print(json.dumps({"port_fault": error.strerror}), file=report, flush=True))
 
@@ -94,8 +94,10 @@ if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "label_studio.core.settings.label_studio"
     settings.MIDDLEWARE.insert(0, "__main__.stay_local")
     settings.MIDDLEWARE.insert(settings.MIDDLEWARE.index(TOKEN_LOGIN), "__main__.accept_own_key")
+    if launch["is_shared"]:
+        settings.MIDDLEWARE.append("ato.studio.local.confining.refuse_risky_requests")
     settings.INTERNAL_PORT = str(launch["port"])
-    listener.set_app(get_wsgi_application())
+    application = get_wsgi_application()
     database.migrate()
     account = database.ensure_admin(launch["email"], launch["password"], launch["reset_password"])
     if launch["backend"]:
@@ -103,5 +105,11 @@ if __name__ == "__main__":
     get_resolver().resolve("/")  # imports every view, which the first caller should not wait for
     if settings.DJANGO_DB == settings.DJANGO_DB_SQLITE:
         serve_tasks_in_turn()
+    if launch["is_shared"]:
+        confining.confine(launch["backend"]["url"] if launch["backend"] else "")
     print(json.dumps(account), file=report, flush=True)
-    listener.serve_forever()
+    for listener in listeners:
+        listener.set_app(application)
+    for listener in listeners[1:]:
+        threading.Thread(target=listener.serve_forever, daemon=True).start()
+    listeners[0].serve_forever()

@@ -1,4 +1,4 @@
-"""Start and stop a Label Studio that listens on loopback, calls nothing outside and takes accounts by invitation."""
+"""Start and stop a Label Studio that calls nothing outside and takes accounts by invitation."""
 
 import importlib.util
 import json
@@ -14,6 +14,7 @@ from pathlib import Path
 from ato.corpus.errors import AtoError, import_extra
 
 HOST = "127.0.0.1"
+EVERYWHERE = "0.0.0.0"
 SETTINGS = {
     "COLLECT_ANALYTICS": "false",
     "SENTRY_DSN": "",
@@ -50,12 +51,12 @@ class BackendAddress:
     authorisation: str = field(repr=False)
 
 
-def listen(preferred: int = 0) -> socket.socket:
+def listen(preferred: int = 0, host: str = HOST) -> socket.socket:
     """Hold the preferred port if it is free, else any free one."""
     try:
-        return socket.create_server((HOST, preferred))
+        return socket.create_server((host, preferred))
     except OSError:
-        return socket.create_server((HOST, 0))
+        return socket.create_server((host, 0))
 
 
 def free_port(preferred: int = 0) -> int:
@@ -83,19 +84,24 @@ class LocalStudio:
         self._settings = settings or {}
         self._process: subprocess.Popen[bytes] | None = None
 
-    def start(self, backend: BackendAddress | None = None) -> None:
-        """Launch the server; `wait` tells when it is up. A login that has never been used replaces the password."""
+    def start(self, backend: BackendAddress | None = None, shared_at: str | None = None) -> None:
+        """Launch the server; `wait` tells when it is up. A login that has never been used replaces the password.
+
+        It listens on loopback and at `shared_at`. If that is given, the server can call nothing but the `backend`.
+        """
         if importlib.util.find_spec("label_studio") is None:
             import_extra("label_studio", "studio")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         paths = {"BASE_DATA_DIR": self.folder, "DATABASE_NAME": self.folder / "label_studio.sqlite3"}
         settings = SETTINGS | {name: str(path.absolute()) for name, path in paths.items()} | dict(self._settings)
+        settings |= {"LOCAL_FILES_SERVING_ENABLED": "false"} if shared_at else {}
         environment = {name: value for name, value in os.environ.items() if not name.startswith("LABEL_STUDIO_")}
         environment |= {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
         environment["no_proxy"] = f"{HOST},localhost"
         # The credentials go by a pipe, since any user of the machine can read a command line.
         orders = {
-            "host": HOST,
+            "hosts": [EVERYWHERE] if shared_at == EVERYWHERE else [HOST, *filter(None, [shared_at])],
+            "is_shared": shared_at is not None,
             "port": self.port,
             "email": self.login.email,
             "password": self.login.password,

@@ -7,7 +7,7 @@ import pytest
 
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.table import Table
-from ato.projects.importing.matching import already_there
+from ato.projects.importing.matching import match_rows
 from ato.projects.importing.rows import Layout
 from ato.studio.api.client import where
 from ato.studio.api.views import read_views, save_view
@@ -140,8 +140,8 @@ def test_rows_that_share_a_text_are_told_apart(studio, tmp_path):
 def test_a_field_that_was_added_to_the_config_later_doubles_nothing():
     inner = TEXT + '<Header value="$subject"/>'
     existing = [{"data": {"text": row["text"]}} for row in reviews(3)]
-    there = already_there(LabelConfig.parse(f"<View>{inner}</View>"), laid_out(reviews(4), inner), existing)
-    assert there == [True, True, True, False]
+    held = match_rows(LabelConfig.parse(f"<View>{inner}</View>"), laid_out(reviews(4), inner), existing)
+    assert held == dict(enumerate(existing))
 
 
 def test_tasks_whose_text_was_overwritten_by_version_0_1_are_known_again(studio, new_project, tmp_path):

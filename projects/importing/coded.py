@@ -1,0 +1,112 @@
+"""Bringing labels and another model's answers into a project, for new tasks and for those that it holds."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from ato.backend.store import Store
+from ato.corpus.tables.table import Table
+from ato.runtime import progress
+from ato.runtime.json_types import Json
+from ato.studio.answers.submissions import WITHOUT_PREDICTIONS, read_answers, read_submissions
+from ato.studio.api import imported
+from ato.studio.api.client import ANNOTATED, Project, Studio
+from ato.studio.api.members import imported_account
+from ato.studio.api.predictions import of_versions
+from ato.studio.queue import carriers
+
+log = logging.getLogger(__name__)
+
+
+def label_held(
+    studio: Studio, project: Project, table: Table, labels: Mapping[int, list[list[Json]]], held: Mapping[int, Json]
+) -> int:
+    """Give the `labels` of each row to its `held` task, unless that has one. Gives the number of tasks that got any."""
+    if not (rows := [row for row in labels if row in held]):
+        return 0
+    has = {
+        task["id"]: [each.answers for each in read_submissions(task) if each.origin.is_label]
+        for task in studio.tasks(project.id, WITHOUT_PREDICTIONS, [ANNOTATED])
+    }
+    new = [row for row in rows if not has.get(held[row]["id"])]
+    if other := [row for row in rows if (its := has.get(held[row]["id"])) and not _agrees(labels[row], its)]:
+        log.warning(
+            "%s: the project has another label, and keeps it. To take the file's, delete the annotation in "
+            "Label Studio (tasks %s), and run `ato import` with the file.",
+            table.where(*other),
+            ", ".join(str(held[row]["id"]) for row in other[:5]),
+        )
+    if new:
+        account = imported.ensure_account(studio)
+        with progress.step("Adding labels", len(new)) as advance:
+            for row in new:
+                for result in labels[row]:
+                    imported.add_annotation(studio, held[row]["id"], result, account)
+                advance(1)
+    return len(new)
+
+
+def _agrees(results: list[list[Json]], given: list[Json]) -> bool:
+    return any(read_answers(results[-1]).items() <= answers.items() for answers in given)
+
+
+def prelabel_held(studio: Studio, project: Project, predictions: Mapping[int, Json], held: Mapping[int, Json]) -> int:
+    """Give each row's prediction to its `held` task, unless the newest of that version says the same."""
+    if not (wanted := {held[row]["id"]: each for row, each in predictions.items() if row in held}):
+        return 0
+    version = next(iter(wanted.values()))["model_version"]
+    for task in studio.tasks(project.id, ["predictions", "model_version", "result"], [of_versions([version])]):
+        own = [each for each in task["predictions"] if each["model_version"] == version]
+        newest = max(own, key=lambda each: each["id"], default=None)
+        if (
+            newest
+            and task["id"] in wanted
+            and read_answers(newest["result"]) == read_answers(wanted[task["id"]]["result"])
+        ):
+            del wanted[task["id"]]
+    with progress.step("Adding the model's answers", len(wanted)) as advance:
+        carriers.upload(studio, project, [each | {"task": task} for task, each in wanted.items()], advance)
+    return len(wanted)
+
+
+@contextmanager
+def showing_no_new_model(studio: Studio, project: Project) -> Iterator[None]:
+    """A project that shows no model takes the last one that is imported, and fills its answer in on every task."""
+    if project.fields["model_version"]:
+        yield
+        return
+    studio.update_project(project.id, show_collab_predictions=False)
+    try:
+        yield
+    finally:
+        if studio.probe() is None:
+            was_on = project.fields["show_collab_predictions"]
+            studio.update_project(project.id, model_version="", show_collab_predictions=was_on)
+
+
+def keep_finished(studio: Studio, project: Project) -> None:
+    """Where tasks need several people, one with an imported label would be half done, and be served first."""
+    overlap = project.fields["maximum_annotations"]
+    if overlap == 1 or (account := imported_account(studio)) is None:
+        return
+    begun = {
+        task["id"]: {each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]}
+        for task in studio.tasks(project.id, ["overlap", "annotations"], [carriers.OPEN, ANNOTATED])
+        if task["overlap"] == overlap
+    }
+    if done := {task: len(people) for task, people in begun.items() if account in people}:
+        with progress.step("Marking imported rows as finished", len(done)) as advance:
+            for task, people in done.items():
+                imported.finish_task(studio, task, people)
+                advance(1)
+
+
+def follow_overlap(studio: Studio, project: Project) -> None:
+    """A change of the project's overlap reopens the imported rows. This costs no request unless there was one."""
+    store, fields = Store(studio.url, project.uid), project.fields
+    share = fields["overlap_cohort_percentage"]
+    # With only a share of the tasks in overlap, Label Studio deals it out anew whenever tasks come or go.
+    seen = {"overlap": fields["maximum_annotations"], "share": share, "tasks": fields["task_number"] * (share < 100)}
+    if seen != (store.read("overlap") or seen | {"overlap": 1}):
+        keep_finished(studio, project)
+        store.write("overlap", seen)
