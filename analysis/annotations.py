@@ -53,6 +53,10 @@ class Annotation:
     ground_truth: bool | None = None
     suggestion: str | None = None
     suggested_label: Any = None
+    spans_kept: int | None = None
+    spans_changed: int | None = None
+    spans_removed: int | None = None
+    spans_added: int | None = None
     held_out: bool | None = None
     seat: int | None = None
     seat_position: int | None = None
@@ -95,6 +99,7 @@ class Annotation:
 
 
 STUDY_COLUMNS = ("seat", "seat_position", "treatment", "practice", "source_task_id")
+SPAN_COLUMNS = ("spans_kept", "spans_changed", "spans_removed", "spans_added")
 _FIELDS = [column.name for column in fields(Annotation)]
 COLUMNS = tuple(_FIELDS[: _FIELDS.index("answers")])
 

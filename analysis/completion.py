@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ato.corpus.documents import Documents
+from ato.corpus.errors import AtoError
 from ato.corpus.labels import Labels
-from ato.corpus.scale import Label, Scale
+from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings.column import Spelling
 from ato.corpus.tables.names import added_names
 from ato.corpus.tables.table import Row, Table
 from ato.corpus.writing import write_table
-from ato.models.calibration.forecast import Suggestion
+from ato.models.calibration.forecast import Forecast, Suggestion
 from ato.models.explanation import Explainer
 from ato.models.features import CHUNK_DOCUMENTS, Reader
 from ato.models.learning import Forecaster
@@ -26,7 +29,7 @@ class Detail:
     """What a prediction's cells hold.
 
     Attributes:
-        min_confidence: A weaker prediction has only its confidence.
+        min_confidence: A weaker prediction has only its confidence. A weaker span is left out.
         n_words: How many of the words that weighed most to list.
         probabilities: Whether each choice gets a column with its probability.
     """
@@ -51,11 +54,18 @@ class Predictor:
     detail: Detail
     whether: Forecaster | None = None
 
+    def __post_init__(self) -> None:
+        if self.scale.kind is Kind.SPANS and (self.detail.n_words or self.detail.probabilities):
+            raise AtoError(
+                "Each span's chance is in the column span_confidence. Leave out --words and --probabilities."
+            )
+
     @property
     def columns(self) -> list[str]:
         return [
             *([f"prediction_{name}" for name in self.spelling.columns] or ["prediction"]),
             "confidence",
+            *(["span_confidence"] if self.scale.kind is Kind.SPANS else []),
             *(["estimate", "interval_low", "interval_high"] if self.scale.is_numeric else []),
             *(["words"] if self.detail.n_words else []),
             *self._probability_columns().values(),
@@ -73,6 +83,10 @@ class Predictor:
                 chunk = slice(start, start + CHUNK_DOCUMENTS)
                 features = self.corpus.transform(texts[chunk]).with_prelabels(prelabels and prelabels[chunk])
                 forecast = self.learner.forecast(features)
+                if forecast.span_chances is not None:
+                    yield from self._span_cells(forecast)
+                    advance(len(features))
+                    continue
                 words = explainer.words(features, forecast, self.detail.n_words) if explainer else None
                 answered = self.whether.forecast(features).probabilities if self.whether else None
                 for row, suggestion in enumerate(forecast.suggestions()):
@@ -83,6 +97,18 @@ class Predictor:
                     cells |= {name: round(chances[choice], 4) for choice, name in probability_columns.items()}
                     yield cells if answered is None else self._or_empty(cells, float(answered[row, 0]))
                 advance(len(features))
+
+    def _span_cells(self, forecast: Forecast) -> Iterator[Row]:
+        kept = forecast.with_spans_from(self.detail.min_confidence)
+        for spans, chances, confidence in zip(
+            kept.labels, np.asarray(kept.span_chances), kept.confidence.tolist(), strict=True
+        ):
+            each = [round(chance, 4) for chance in chances]
+            yield {
+                "prediction": self.spelling.write(spans),
+                "confidence": round(confidence, 4),
+                "span_confidence": each,
+            }
 
     def _answer(self, suggestion: Suggestion) -> Row:
         cell = self.spelling.write(suggestion.label)

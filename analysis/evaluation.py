@@ -35,7 +35,7 @@ class Evaluation:
     Attributes:
         delta: Of the zero-one score; None for classes.
         models: For each, its name under `model`, its figures, their 95% `intervals`, `beats_constant`, and the
-            `seconds` that it takes to fit to all folds but one and to predict that one.
+            `seconds` that it takes to fit to all folds but one and to predict that one. Spans have `by_label` too.
         unlabelled: If there are rows with no label, their number `n`, and whether they and the labelled are `alike`.
         prelabels: With another model's answers: how good they are, and the first model without and with them.
     """
@@ -112,6 +112,8 @@ def evaluate(
             quality = judge(whole[scored], truth, scale, copies[scored], units[scored], delta)
             verdict = {"beats_constant": quality.earned, "seconds": np.median(seconds).item()}
             results.append({"model": model, **quality.figures, **verdict, "intervals": quality.intervals})
+            if quality.by_label is not None:
+                results[-1]["by_label"] = quality.by_label
     unlabelled = None
     if texts := [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]:
         others = sample_features(examples.corpus, texts, MOST_UNLABELLED, seed)

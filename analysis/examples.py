@@ -11,6 +11,7 @@ from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import Labels
 from ato.corpus.scale import Kind, Label, wild_places
+from ato.corpus.spellings.span_cells import placed
 from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
@@ -57,9 +58,12 @@ class Examples:
         lone_terms: bool = True,
     ) -> Self:
         """`group` names the column whose equal rows are held out together."""
-        _check_varied(labels)
+        if has_spans := labels.scale.kind is Kind.SPANS:
+            labels = replace(labels, values=placed(documents.table, labels.column, labels.values, documents.shown))
+        else:
+            _check_varied(labels)
         groups = _read_groups(documents.table, group)
-        corpus = CorpusFeatures.fit(documents.texts, encoder, topics, seed, lone_terms=lone_terms)
+        corpus = CorpusFeatures.fit(documents.texts, encoder, topics, seed, lone_terms=lone_terms, spans=has_spans)
         labels, rows = choose_reading(documents, labels, seed, corpus)
         values: list[Any] = [labels.values[row] for row in rows]
         features = corpus.transform([documents.texts[row] for row in rows]).with_prelabels(labels.prelabels_of(rows))
@@ -159,7 +163,10 @@ def _check_answerable(examples: Examples, model: str) -> None:
         return
     if model != "auto":
         raise AtoError(f"The model {model} learns only from labels, and there are none. Leave out --model.")
-    if not Seeds.of(examples.corpus, labels.scale.choices, labels.codebook).sums["neighbourhood"].any():
+    if labels.scale.kind is Kind.SPANS:
+        if not (labels.codebook and any(entry.examples for entry in labels.codebook.classes)):
+            raise AtoError("No row has spans, and the codebook has no examples. Add some examples, or mark some rows.")
+    elif not Seeds.of(examples.corpus, labels.scale.choices, labels.codebook).sums["neighbourhood"].any():
         log.warning(
             "Nothing in the codebook tells these texts apart, so every prediction is a blind guess. "
             "Add descriptions or examples to it, in the texts' own words, or label some rows."

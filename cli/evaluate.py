@@ -74,6 +74,7 @@ def evaluate(
     heading += "." if found.delta is None else f"; zero_one counts errors under {found.delta:g}."
     rows = [list(_cells(model)) for model in found.models]
     table = printing.table([name for name, _ in rows[0]], ([cell for _, cell in row] for row in rows))
+    table += printing.by_label(found.models[0].get("by_label"))
     printing.result(
         asdict(found), [heading, *table, *([found.prelabels.summary()] if found.prelabels else [])], as_json
     )
@@ -84,7 +85,7 @@ def _cells(model: Json) -> Iterator[tuple[str, str]]:
     for name, value in model.items():
         if isinstance(value, bool):
             yield name, "yes" if value else "no"
-        elif name != "intervals":
+        elif name not in ("intervals", "by_label"):
             yield name, value if isinstance(value, str) else f"{value:z.3f}"
         if ends := model["intervals"].get(name):
             yield "±", f"{max(value - ends[0], ends[1] - value):.2f}"

@@ -107,7 +107,9 @@ MinConfidence = Annotated[
 ]
 LabelKind = Annotated[
     str | None,
-    typer.Option("--kind", metavar="KIND", help="rating, number, date, class or multi; by default the labels decide."),
+    typer.Option(
+        "--kind", metavar="KIND", help="rating, number, date, class, multi or spans; by default the labels decide."
+    ),
 ]
 Group = Annotated[
     str | None,

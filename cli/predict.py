@@ -135,7 +135,7 @@ def predict(
     if hint := examples.encoder_hint(model):
         printing.message(hint)
     facts = {"kind": predictor.scale.kind, **facts, "quality": learner.figures()}
-    printing.result(facts, [*learner.summary(), _written(facts, output)], as_json)
+    printing.result(facts, [*learner.summary(), *printing.by_label(quality.by_label), _written(facts, output)], as_json)
 
 
 def _from_project(
@@ -156,7 +156,11 @@ def _from_project(
     predictions = ProjectPredictions(studio, project, control, chosen, push)
     qualities = predictions.quality
     facts: dict[str, object] = {"project": project_id, "quality": {name: asdict(q) for name, q in qualities.items()}}
-    lines = [f"{name}: {quality.summary()}" for name, quality in qualities.items()]
+    lines = [
+        line
+        for name, own in qualities.items()
+        for line in (f"{name}: {own.summary()}", *printing.by_label(own.by_label))
+    ]
     if version is not None:
         tally = predictions.push(version)
         facts |= tally

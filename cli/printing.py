@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import typer
 
 from ato.corpus.tables.names import printable
+from ato.runtime.json_types import Json
 
 
 class LogFormatter(logging.Formatter):
@@ -23,6 +24,27 @@ def result(data: object, lines: Iterable[str], as_json: bool) -> None:
 
 def message(text: str) -> None:
     typer.echo(printable(text), err=True)
+
+
+def by_label(scores: Json | None) -> list[str]:
+    """A table of the spans' held-out scores, from `Quality.by_label`."""
+    if not scores:
+        return []
+
+    def cell(own: Json, name: str, spans: int) -> str:
+        return "{:.2f} ({:.2f} to {:.2f})".format(own[name], *own["intervals"][name]) if spans else "-"
+
+    rows = (
+        [
+            label,
+            own["marked"],
+            own["predicted"],
+            cell(own, "precision", own["predicted"]),
+            cell(own, "recall", own["marked"]),
+        ]
+        for label, own in scores.items()
+    )
+    return ["", *table(["label", "marked", "predicted", "precision (95%)", "recall (95%)"], rows), ""]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:

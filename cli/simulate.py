@@ -9,6 +9,7 @@ import typer
 
 from ato.cli import options, printing
 from ato.cli.question import CodebookFile
+from ato.corpus.errors import AtoError
 from ato.models.registry import MODEL_NAMES
 from ato.models.selection.names import STRATEGY_NAMES
 from ato.runtime import settings
@@ -104,6 +105,8 @@ def simulate(
         check_not_input(output / name, file, cost_from, codebook)
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
     labels = find_labels(documents.table, label, kind, unlabelled or (), keep_label or (), codebook, prelabels)
+    if labels.scale.kind == "spans":
+        raise AtoError("ato simulate does not replay spans. To score the tagger, run ato evaluate.")
     # These options are for quantities alone, so they say what the numbers are.
     is_quantity = delta is not None or score in NUMBER_SCORES
     labels, rows = choose_reading(documents, replace(labels, as_codes=None) if is_quantity else labels, seed)

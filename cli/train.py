@@ -72,6 +72,9 @@ def train(
     size = output.stat().st_size
     facts = {"quality": {each.name: each.quality for each in trained.questions}, "output": str(output), "bytes": size}
     use = f"ato predict FILE --model-file {shlex.quote(str(output))} -o OUT"
+    tables = [line for each in trained.questions for line in printing.by_label(each.quality.get("by_label"))]
     printing.result(
-        facts, [*trained.summary(), f"Wrote {output} ({max(size / 1e6, 0.1):.1f} MB). To use it: {use}"], as_json
+        facts,
+        [*trained.summary(), *tables, f"Wrote {output} ({max(size / 1e6, 0.1):.1f} MB). To use it: {use}"],
+        as_json,
     )

@@ -11,6 +11,7 @@ from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings import classes, coded, dates, flags, numerals, quantities, studio_cells
 from ato.corpus.spellings.column import Column, Reading, Spelling
+from ato.corpus.spellings.span_cells import holds_spans, read_spans
 from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
 
@@ -82,6 +83,10 @@ def read_labels(
     if kind is not None and kind not in list(Kind):
         raise AtoError(f"{quoted(kind)} is not a kind of label. Give --kind one of: {', '.join(Kind)}.")
     names = dict.fromkeys(table.find(name, "--label") for name in ([column] if isinstance(column, str) else column))
+    if len(names) <= 1 and (kind == Kind.SPANS or (kind is None and any(holds_spans(table.values(n)) for n in names))):
+        name = next(iter(names), "")
+        blank = _NO_LABEL | _folded(unlabelled)
+        return Labels(name or "spans", *read_spans(table, name, blank, codebook), codebook=codebook)
     columns = [Column.of(table, name, table.values(name)) for name in names]
     if codebook and len(columns) <= 1:
         cells = columns[0] if columns else Column.of(table, "label", [None] * len(table.rows))

@@ -22,6 +22,8 @@ _log = logging.getLogger(__name__)
 def with_prelabels(labels: Labels, table: Table, name: str, unlabelled: Collection[str] = ()) -> Labels:
     """Where nothing declares the classes, those that only the other model has used so far join them."""
     column = table.find(name, "--prelabels")
+    if labels.scale.kind is Kind.SPANS:
+        raise AtoError("ato does not learn from another model's spans. Leave out --prelabels.")
     if column == labels.column:
         raise AtoError(f"{quoted(column)} is the label column. Give --prelabels the column of another model's answers.")
 

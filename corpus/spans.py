@@ -33,3 +33,26 @@ def to_utf16(text: str, offset: int) -> int:
 
 def from_utf16(text: str, offset: int) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")[: 2 * offset].decode("utf-16-le", "surrogatepass"))
+
+
+class Edits(NamedTuple):
+    """What became of suggested spans. One is changed if it overlaps a span with other ends or another label.
+
+    `removed` is None where the source has not kept the suggestion.
+    """
+
+    kept: int
+    changed: int
+    removed: int | None
+    added: int
+
+
+def edits(suggested: Spans, final: Spans) -> Edits:
+    gone, new = sorted({*suggested} - {*final}), sorted({*final} - {*suggested}, reverse=True)
+    kept, added, changed = len(suggested) - len(gone), len(new), 0
+    for span in gone:
+        while new and new[-1].end <= span.start:
+            new.pop()
+        if new and new[-1].start < span.end:
+            changed += bool(new.pop())
+    return Edits(kept, changed, len(gone) - changed, added - changed)

@@ -72,6 +72,8 @@ def _flatten(value: Any, arrays: Arrays) -> Any:
     name = f"{kind.__module__}:{kind.__name__}"
     if not name.startswith("ato."):
         raise TypeError(f"a {name} cannot be stored: keep its arrays instead")
+    if isinstance(value, tuple):
+        return {"class": name, "items": _flatten(list(value), arrays)}
     if isinstance(value, Enum):
         return {"class": name, "member": value.value}
     fields = {k: v for k, v in vars(value).items() if not isinstance(getattr(kind, k, None), cached_property)}
@@ -88,12 +90,14 @@ def _restore(node: Any, arrays: Arrays) -> Any:
     if "keys" in node:
         return dict(zip(_restore(node["keys"], arrays), _restore(node["values"], arrays), strict=True))
     if "objects" in node:
-        return np.array(_restore(node["objects"], arrays), dtype=object)
+        return np.fromiter(_restore(node["objects"], arrays), object)
     if "array" in node:
         return arrays[node["array"]]
     if "sparse" in node:
         return sparse.csr_array(_restore(node["sparse"], arrays), shape=tuple(node["shape"]))
     kind = _own_class(node["class"])
+    if "items" in node and issubclass(kind, tuple):
+        return kind(*_restore(node["items"], arrays))
     if "member" in node:
         return kind(node["member"])
     model = object.__new__(kind)

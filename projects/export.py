@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from ato.analysis.annotations import COLUMNS, STUDY_COLUMNS
+from ato.analysis.annotations import COLUMNS, SPAN_COLUMNS, STUDY_COLUMNS
+from ato.corpus.scale import Kind
 from ato.corpus.writing import write_table
 from ato.projects.annotations.history import History
 from ato.projects.annotations.sources import Source
@@ -17,6 +18,8 @@ def export(source: Source, output: Path, n_topics: int | None = None, seed: int 
     """Write the rows and count them."""
     with closing(History(source, n_topics, seed, with_columns=True)) as history:
         left_out = (*(() if history.is_study else STUDY_COLUMNS), *(() if with_text else ("text",)))
+        if all(control.scale.kind is not Kind.SPANS for control in history.questions.controls.values()):
+            left_out += SPAN_COLUMNS
         plain = [name for name in COLUMNS if name not in left_out]
         each = {f"label_{name}": name for name in history.controls} if len(history.controls) > 1 else {}
         shown = {text.key for text in source.config.texts}

@@ -11,7 +11,9 @@ from ato.backend.training.corpus import FIELDS, ProjectCorpus
 from ato.backend.training.trainer import Fit, Trainer
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind
+from ato.corpus.spellings.column import Spelling
 from ato.corpus.spellings.control_cells import ControlSpelling
+from ato.corpus.spellings.span_cells import PLAIN
 from ato.models.learning import Learner
 from ato.models.saved.model_file import ModelFile, Question
 from ato.projects.annotations.renaming import chosen_controls
@@ -67,8 +69,10 @@ def model_to_keep(studio: Studio, project: Project, control: str | None, options
     return ModelFile(fit.corpus.features, questions, [field.key for field in project.config.texts])
 
 
-def spelling_of(control: Control, learner: Learner) -> ControlSpelling:
+def spelling_of(control: Control, learner: Learner) -> Spelling:
     kind: Kind = control.scale.kind
+    if kind is Kind.SPANS:
+        return PLAIN
     if kind is Kind.DATE:
         dated: Any = control
         return ControlSpelling({}, dated.unit, dated.pattern, control.scale.high)

@@ -15,6 +15,7 @@ from ato.corpus.scale import Kind, Scale
 from ato.runtime.json_types import Json
 from ato.studio.codebooks import codebook_of
 from ato.studio.controls.control import Control
+from ato.studio.controls.labels import Labels
 from ato.studio.controls.points import Points
 from ato.studio.controls.registry import read_control, read_defaults
 from ato.studio.page import marker, topic_line
@@ -69,7 +70,7 @@ class LabelConfig:
 
     Attributes:
         texts: Those that a control points at come first.
-        controls: Whole-document ratings, numbers, dates and choices. Spans and the like are left out.
+        controls: Ratings, numbers, dates and choices of a whole document, and then spans of its text.
         answer_names: The names of all controls, of any kind.
         data_keys: The key of each of `fields`.
         answer_scales: The values that controls of any kind can take, each with its control's name.
@@ -105,11 +106,14 @@ class LabelConfig:
         answers = [element for element in root.iter() if element.get("toname") and element.get("name")]
         targets = {name.strip() for element in answers for name in element.attrib["toname"].split(",")}
         conditional = {inner for element in root.iter() if _is_conditional(element) for inner in element.iter()}
-        controls = (read_control(element) for element in answers if element not in conditional)
+        texts, named = _text_fields(list(root.iter()), targets), {each.get("name"): each for each in root.iter()}
+        keys = [text.key for text in texts if not text.is_link]
+        read = (read_control(element) for element in answers if element not in conditional)
+        controls = (each.on(named.get(each.to_name), keys) if isinstance(each, Labels) else each for each in read)
         fields = tuple(dict.fromkeys(field for element in root.iter() for field in _data_fields(element)))
         return cls(
-            texts=_text_fields(list(root.iter()), targets),
-            controls=tuple(control for control in controls if control),
+            texts=texts,
+            controls=tuple(sorted(filter(None, controls), key=lambda control: isinstance(control, Labels))),
             defaults=read_defaults(answers),
             answer_names=tuple(element.attrib["name"] for element in answers),
             answer_scales=tuple((element.attrib["name"], scale) for element in answers for scale in _scales(element)),

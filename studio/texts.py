@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from html.parser import HTMLParser
-from typing import Any
+from typing import Any, Self
 
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.links import is_url
@@ -64,16 +64,18 @@ def _pieces(field: TextField, value: Any) -> list[str]:
 def _plain(field: TextField, text: str) -> str:
     if field.tag not in ("hypertext", "list"):
         return text
-    reader = _VisibleText()
-    reader.feed(text)
-    reader.close()
-    return " ".join(reader.pieces)
+    return " ".join(VisibleText().read(text).pieces)
 
 
-class _VisibleText(HTMLParser):
+class VisibleText(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
+
+    def read(self, html: str) -> Self:
+        self.feed(html)
+        self.close()
+        return self
 
     def handle_data(self, data: str) -> None:
         if self.cdata_elem not in ("script", "style"):

@@ -11,6 +11,7 @@ from ato.analysis.agreement import agreement
 from ato.analysis.annotations import Annotation, blind_ids, group_by
 from ato.analysis.report.label_errors import likely_errors
 from ato.analysis.report.learning_curve import learning_curve
+from ato.analysis.report.spans import tagger_figures
 from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.forecast import Forecast
@@ -53,7 +54,7 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question])
     blind = blind_ids(annotations)
     documents = [rows for rows in group_by(annotations, _document).values() if len(rows) > 1]
     found = []
-    for question in questions:
+    for question in (each for each in questions if each.agreement_kind is not Kind.SPANS):
         judged = ([row for row in rows if question.name in row.labels and not row.was_suggested] for rows in documents)
         several = [latest for rows in judged if len(latest := _latest(rows)) > 1]
         sample = [own for rows in several if len(own := [row for row in rows if id(row) in blind]) > 1]
@@ -83,6 +84,8 @@ def model_figures(
     labels = [row.labels[question.name] for row in rows]
     if len(rows) < FEWEST_LABELS or len(set(labels)) < 2:
         return {}, {}
+    if question.agreement_kind is Kind.SPANS:
+        return tagger_figures(rows, annotations, question.name, codebook)
     if len((scale := _as_used(question.scale_for(labels), labels)).choices) > MOST_CHOICES:
         return {}, {}
     texts, unassisted = [row.text or "" for row in rows], np.array([not row.was_suggested for row in rows])

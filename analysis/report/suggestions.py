@@ -7,6 +7,7 @@ import numpy as np
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.intervals import Z
+from ato.analysis.report.spans import span_edits
 from ato.analysis.saving import estimate_saving, stretch
 from ato.runtime.json_types import Json
 
@@ -31,6 +32,7 @@ def suggestions(annotations: Sequence[Annotation], agreeing: dict[object, float]
     return {
         "shown": len(shown),
         "kept": sum(row.suggestion == "kept" for row in shown),
+        "spans": span_edits(shown),
         "evidence": "randomised" if is_random else "association",
         "time_saved": saving and asdict(saving),
         "sway": _sway(*([agreeing[task] for task in tasks if task in agreeing] for tasks in sides)),

@@ -12,6 +12,7 @@ import numpy as np
 
 from ato.backend.options import Options
 from ato.backend.training.label_cache import LATE_COMMIT, read_stamps
+from ato.corpus.scale import Kind
 from ato.models.features import CorpusFeatures
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -61,7 +62,12 @@ class ProjectCorpus:
         if not texts:
             return None
         features = CorpusFeatures.fit(
-            list(texts.values()), options.encoder, options.topics, options.seed, lone_terms=lone_terms
+            list(texts.values()),
+            options.encoder,
+            options.topics,
+            options.seed,
+            lone_terms=lone_terms,
+            spans=_has_spans(config),
         )
         ids, checksums = np.array(list(texts)), np.array([_checksum(text) for text in texts.values()])
         name, recipe = secrets.token_hex(8), _recipe(config, options)
@@ -98,7 +104,11 @@ class CorpusWatch:
 
 
 def _recipe(config: LabelConfig, options: Options) -> str:
-    return repr((config.texts, options.encoder, options.topics, options.seed))
+    return repr((config.texts, options.encoder, options.topics, options.seed, _has_spans(config)))
+
+
+def _has_spans(config: LabelConfig) -> bool:
+    return any(control.scale.kind is Kind.SPANS for control in config.controls)
 
 
 def _checksum(text: str) -> int:

@@ -25,6 +25,8 @@ GROWTH = 1.25
 MOST_CAUGHT_UP = 200
 MOST_REMEMBERED = 1000
 
+Expected = dict[int, list[tuple[Label, float]]]
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -33,7 +35,7 @@ class Verdict:
     Attributes:
         since: The number of labels at which they last started or stopped; None before the first start.
         offered: Of `n` labels of the blind sample, the `count` that a model which had not seen them would suggest an
-            answer for; and the share of those that is `right`, with its 95% `interval`.
+            answer for; and the share of those answers, or of their spans, that is `right`, with its 95% `interval`.
     """
 
     on: bool
@@ -53,13 +55,13 @@ class Trial:
 
     Attributes:
         blocks: The `winnings` of each block, by its fingerprint.
-        expected: For the latest tasks, the label that was expected before it had one, and with what confidence.
+        expected: For the latest tasks, the `Forecast.offers` that were made before they had a label.
     """
 
     recipe: str = ""
     verdict: Verdict = Verdict(False, None, "there are no labels yet")
     blocks: dict[str, list[float]] = field(default_factory=dict)
-    expected: dict[int, tuple[Label, float]] = field(default_factory=dict)
+    expected: Expected = field(default_factory=dict)
 
 
 class Gate:
@@ -118,9 +120,7 @@ class Gate:
             )
             yield found[key]
 
-    def _expected(
-        self, lessons: Lessons, order: list[int], start: int, known: dict[int, tuple[Label, float]]
-    ) -> dict[int, tuple[Label, float]]:
+    def _expected(self, lessons: Lessons, order: list[int], start: int, known: Expected) -> Expected:
         """For the labels from place `start` on. Of many that came at once, only the last tell how things stand."""
         tasks = [lessons.examples[row].task for row in order]
         found = {task: known[task] for task in tasks[max(start, len(tasks) - MOST_REMEMBERED) :] if task in known}
@@ -132,21 +132,17 @@ class Gate:
             if model is None or GROWTH * len(seen) < place or not seen.isdisjoint(tasks[place:end]):
                 model = lessons.learn(order[:place])
             forecast = model.forecast(lessons.features[order[place:end]])
-            guesses = zip(forecast.labels, forecast.confidence.tolist(), strict=True)
-            found |= dict(zip(tasks[place:end], guesses, strict=True))
+            found |= dict(zip(tasks[place:end], forecast.offers(), strict=True))
             place = end
         return found
 
-    def _lately(
-        self, lessons: Lessons, order: list[int], expected: dict[int, tuple[Label, float]], min_confidence: float
-    ) -> Verdict | None:
+    def _lately(self, lessons: Lessons, order: list[int], expected: Expected, min_confidence: float) -> Verdict | None:
         """The verdict of the last slump, if there was one, among the answers that would be suggested."""
         offered = [
             (place, row, *guess)
             for place, row in enumerate(order, 1)
-            if (guess := expected.get(lessons.examples[row].task))
-            and guess[1] >= min_confidence
-            and guess[0] != self._empty
+            for guess in expected.get(lessons.examples[row].task, ())
+            if guess[1] >= min_confidence and guess[0] != self._empty
         ]
         verdicts = []
         # People who accept whatever they are shown would hide a slump, so the tasks without a suggestion are also
@@ -159,13 +155,16 @@ class Gate:
         return max(verdicts, key=lambda verdict: (not verdict.on, verdict.since), default=None)
 
     def _offered(self, lessons: Lessons, learner: Learner, min_confidence: float) -> Json | None:
-        blind, guesses = lessons.blind(range(len(lessons))), learner.held_out.labels
-        sure = np.flatnonzero(blind & (learner.held_out.confidence >= min_confidence))
-        if not (rows := [row for row in sure.tolist() if guesses[row] != self._empty]):
+        blind, offers = np.flatnonzero(lessons.blind(range(len(lessons)))).tolist(), learner.held_out.offers()
+        made = ((row, *offer) for row in blind for offer in offers[row])
+        if not (
+            sure := [(row, guess) for row, guess, chance in made if chance >= min_confidence and guess != self._empty]
+        ):
             return None
-        right = lessons.are_right(rows, [guesses[row] for row in rows])
-        interval = share_interval(right, np.arange(len(rows)))
-        return {"n": int(blind.sum()), "count": len(rows), "right": float(right.mean()), "interval": interval}
+        rows, guesses = zip(*sure, strict=True)
+        right = lessons.are_right(rows, guesses)
+        interval = share_interval(right, np.array(rows))
+        return {"n": len(blind), "count": len(set(rows)), "right": float(right.mean()), "interval": interval}
 
 
 def _after(slump: Slump, end: int | None, places: tuple[int, ...]) -> Verdict:

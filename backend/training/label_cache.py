@@ -117,7 +117,7 @@ class LabelCache:
         self.tasks = self.tasks | {task["id"]: self._task(task) for task in tasks}
 
     def _task(self, task: Json) -> AnnotatedTask:
-        read = submissions.read_submissions(task, submissions.shown_version(self._project.fields))
+        read = submissions.read_submissions(task, submissions.shown_version(self._project.fields), config=self.config)
         return AnnotatedTask(
             text=task_text(self.config, task),
             batch=-1 if (batch := TaskMeta.of(task).batch) is None else batch,

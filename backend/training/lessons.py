@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from ato.backend.training.label_cache import Example
 from ato.corpus.codebook import Codebook
 from ato.corpus.holdout import blind_sample, held_out
-from ato.corpus.scale import Label, Scale
+from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.spans import Spans
 from ato.models.calibration.responses import usual_delta
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
@@ -41,7 +43,10 @@ class Lessons:
         return np.array(blind_sample(unassisted, [held_out(each.task) for each in examples], imported), dtype=bool)
 
     def are_right(self, rows: Sequence[int], guesses: Sequence[Label]) -> np.ndarray:
+        """`guesses` are from `Forecast.offers`."""
         scale = self.scale_for(self.labels)
+        if scale.kind is Kind.SPANS:
+            return np.array([span in cast(Spans, self.labels[row]) for row, span in zip(rows, guesses, strict=True)])
         delta = usual_delta(self.labels, scale) if scale.is_numeric else 0.0
         return are_right([self.labels[row] for row in rows], guesses, scale, delta)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ato.backend.training.corpus import ProjectCorpus
 from ato.backend.training.gate import Verdict
 from ato.corpus.holdout import held_out
-from ato.corpus.scale import Label
+from ato.corpus.scale import Kind, Label
 from ato.models.features import Features
 from ato.models.learning import Learner
 from ato.runtime.json_types import Json
@@ -13,6 +13,7 @@ from ato.studio.answers.prelabels import prelabel, read_prelabels
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
 from ato.studio.queue.carriers import is_blind
+from ato.studio.spans import result_for
 from ato.studio.texts import task_text
 
 ANSWERED = "answered"
@@ -64,12 +65,12 @@ class ProjectModel:
             for control, learner in learners.items():
                 chances = self.chances_of_an_answer(control, features)
                 theirs = self.prelabels(control, [tasks[i] for i in texts])
-                suggestions = learner.suggest(features.with_prelabels(theirs))
-                for i, suggestion, chance in zip(texts, suggestions, chances, strict=True):
-                    confidence = float(suggestion.confidence) * chance
-                    if confidence >= self.min_confidence and chance >= 0.5 and suggestion.label != control.empty:
+                offers = learner.forecast(features.with_prelabels(theirs)).offers()
+                for i, own, chance in zip(texts, offers, chances, strict=True):
+                    label, confidence = self._sure(control, own, chance)
+                    if label != control.empty and (result := result_for(config, control, label, tasks[i])):
                         prediction = found.setdefault(i, {"model_version": self.version, "score": 1.0, "result": []})
-                        prediction["result"].append(control.write(suggestion.label))
+                        prediction["result"] += result
                         prediction["score"] = min(prediction["score"], confidence)
         # Any prediction takes the place of the config's default answers.
         for prediction in found.values():
@@ -77,3 +78,10 @@ class ProjectModel:
             prediction["result"] += [item for item in config.default_result() if item["from_name"] not in suggested]
             prediction["result"] = config.marked(prediction["result"])
         return [found.get(i) for i in range(len(tasks))]
+
+    def _sure(self, control: Control, offers: list[tuple[Label, float]], answered: float) -> tuple[Label, float]:
+        """What is sure enough to suggest, and how sure its weakest part is. `answered` is the chance of any answer."""
+        sure = {guess: chance * answered for guess, chance in offers if chance * answered >= self.min_confidence}
+        if not sure or answered < 0.5:
+            return control.empty, 0.0
+        return tuple(sure) if control.scale.kind is Kind.SPANS else next(iter(sure)), min(sure.values())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from ato.corpus.codebook import Codebook
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spans import Span, Spans, from_utf16, trimmed
@@ -75,13 +76,15 @@ def spans_in(cell: Any) -> list[tuple[Span, str | None]] | None:
     return found
 
 
-def read_spans(table: Table, column: str, blank: Collection[str]) -> tuple[Scale, list[Label | None], SpanSpelling]:
+def read_spans(
+    table: Table, column: str, blank: Collection[str], codebook: Codebook | None
+) -> tuple[Scale, list[Label | None], SpanSpelling]:
     """An empty list says that the text has no spans. An empty cell, or one of `blank`, is no label."""
-    cells = table.values(column)
+    cells = table.values(column) if column else [None] * len(table.rows)
     labels: list[Spans | None] = []
     for index, (row, cell) in enumerate(zip(table.rows, cells, strict=True)):
         # Prodigy says what became of each task, and may leave out the spans of one that has none.
-        verdict = row.get("answer")
+        verdict = row.get("answer") if column else None
         cell = [] if cell is None and verdict == "accept" else cell
         found = spans_in(cell)
         if verdict in ("reject", "ignore") or (not found and as_text(cell).strip().casefold() in {"", *blank}):
@@ -92,11 +95,13 @@ def read_spans(table: Table, column: str, blank: Collection[str]) -> tuple[Scale
                 f"Write it like {EXAMPLE}, or [] for none."
             )
         else:
-            labels.append(tuple(sorted({span for span, _ in found})))
+            labels.append(tuple(sorted({_coded(span, codebook, table, index) for span, _ in found})))
     example = next((cell for cell, label in zip(cells, labels, strict=True) if label), None)
+    if example is None and codebook:
+        return Scale(Kind.SPANS, codebook.labels), list(labels), PLAIN
     if example is None:
         raise AtoError(f"The column {quoted(column)} of {table.path} has no spans. Mark some first, like {EXAMPLE}.")
-    names = sorted({span.label for label in labels for span in label or ()})
+    names = codebook.labels if codebook else sorted({span.label for label in labels for span in label or ()})
     item = (_items(example) or [])[0]
     keys = _keys(item) or []
     are_numbers = isinstance(item[keys[2] if keys else 2], int) and all(map(str.isdecimal, names))
@@ -104,12 +109,21 @@ def read_spans(table: Table, column: str, blank: Collection[str]) -> tuple[Scale
     return Scale(Kind.SPANS, tuple(names)), list(labels), spelling
 
 
+def _coded(span: Span, codebook: Codebook | None, table: Table, index: int) -> Span:
+    if codebook is None:
+        return span
+    if (entry := codebook.find(span.label)) is None:
+        raise AtoError(f"{table.where(index)}: {quoted(span.label)} is not in the codebook. Correct it, or add it.")
+    return span._replace(label=entry.label)
+
+
 def placed(table: Table, column: str, labels: Sequence[Any], texts: Sequence[str]) -> list[Any]:
     """The labels, checked against their texts and without spaces at a span's ends."""
     found: list[Spans | None] = []
     for index, (cell, label, text) in enumerate(zip(table.values(column), labels, texts, strict=True)):
         try:
-            found.append(label and on_text(spans_in(cell) or [], text))
+            quotes = {span[:2]: words for span, words in spans_in(cell) or ()} if label else {}
+            found.append(label and on_text([(span, quotes[span[:2]]) for span in label], text))
         except ValueError as error:
             raise AtoError(
                 f"{table.where(index)}: {error}. Offsets count characters from 0, and a span stops before its end. "

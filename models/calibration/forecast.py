@@ -7,6 +7,7 @@ import numpy as np
 
 from ato.corpus.scale import Label
 from ato.corpus.spans import Spans
+from ato.models.spans.scoring import LIKELY
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,18 @@ class Forecast:
         rows = zip(self.labels, self.span_chances, strict=True)
         kept = [[pair for pair in zip(cast(Spans, label), own, strict=True) if pair[1] >= least] for label, own in rows]
         chances = np.fromiter((tuple(chance for _, chance in row) for row in kept), object, len(kept))
-        return replace(self, labels=[tuple(span for span, _ in row) for row in kept], span_chances=chances)
+        labels: list[Label] = [tuple(span for span, _ in row) for row in kept]
+        # The whole answer is now right if each span that went was wrong.
+        odds = [np.prod([(1 - chance) / chance for chance in own if chance < least]) for own in self.span_chances]
+        return replace(self, labels=labels, confidence=(self.confidence * odds).clip(max=1), span_chances=chances)
+
+    def offers(self) -> list[list[tuple[Label, float]]]:
+        """What each row could put on a page, with its chance of being right: the answer, or each likely span."""
+        if self.span_chances is None:
+            return [[offer] for offer in zip(self.labels, self.confidence.tolist(), strict=True)]
+        likely = self.with_spans_from(LIKELY)
+        rows = zip(likely.labels, np.asarray(likely.span_chances), strict=True)
+        return [list(zip(cast(Spans, spans), chances, strict=True)) for spans, chances in rows]
 
     def suggestions(self) -> list[Suggestion]:
         absent = [None] * len(self)

@@ -10,7 +10,7 @@ import numpy as np
 from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.counts import Vocabulary
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Scale
+from ato.corpus.scale import Kind, Scale
 from ato.corpus.spellings import stored
 from ato.corpus.spellings.column import Spelling
 from ato.corpus.tables.names import printable
@@ -21,6 +21,7 @@ from ato.models.learning import Forecaster, Learner
 from ato.models.saved.answers import pack_advice, pack_answer, unpack_advice, unpack_answer
 from ato.models.saved.archive import field, read_archive, require, write_archive
 from ato.models.saved.coding import MOST_DENSE_COLUMNS, Packer, Shape, Unpacker
+from ato.models.saved.spans import pack_tagger, unpack_tagger
 from ato.models.stack.blend import Blend
 from ato.runtime.json_types import Json
 
@@ -66,7 +67,8 @@ class ModelFile:
 
     def save(self, path: Path) -> None:
         packer, reader = Packer(), self.reader
-        forecasters = [each for question in self.questions for each in (question.forecaster, question.whether) if each]
+        blended = [question for question in self.questions if question.scale.kind is not Kind.SPANS]
+        forecasters = [each for question in blended for each in (question.forecaster, question.whether) if each]
         used = {"words"}.union(*(_scores(each.blend).views() for each in forecasters))
         for name, view in reversed(reader.formulas.items()):
             used.update(view.views() if name in used else ())
@@ -118,6 +120,8 @@ def _scores(blend: Blend) -> Formula:
 
 def _pack_question(question: Question, packer: Packer) -> Json:
     def pack(forecaster: Forecaster) -> Json:
+        if question.scale.kind is Kind.SPANS:
+            return pack_tagger(forecaster.blend, forecaster.response, packer)
         scores = packer.formula(_scores(forecaster.blend))
         advice = forecaster.advice and pack_advice(forecaster.advice, packer)
         return {"scores": scores, **pack_answer(forecaster.response, packer), "advice": advice}
@@ -137,6 +141,8 @@ def _pack_question(question: Question, packer: Packer) -> Json:
 
 def _unpack_question(data: Any, shapes: dict[str, Shape], unpacker: Unpacker) -> Question:
     def unpack(answer: Json) -> tuple[Forecaster, Scale]:
+        if answer.get("kind") == Kind.SPANS:
+            return unpack_tagger(answer, unpacker)
         scores, (kind, width) = unpacker.formula(field(answer, "scores", dict), shapes)
         require(kind == "dense", "'scores'")
         response, scale = unpack_answer(answer, width, unpacker)

@@ -31,6 +31,8 @@ def check_strategy(name: str, model: str = "auto", kind: Kind | None = None, fla
 
 def misfit(name: str, model: str, kind: Kind) -> str | None:
     """Why the strategy cannot run with this model and kind of label, if it cannot."""
+    if kind is Kind.SPANS and name in ("entropy", "committee", *BY_VARIANCE):
+        return "cannot weigh spans, as least-confidence can"
     is_numeric = kind not in (Kind.CLASS, Kind.MULTI)
     has_probabilities = not is_numeric or (kind is Kind.RATING and not MODELS[model].is_from_papers)
     if name == "entropy" and not has_probabilities:

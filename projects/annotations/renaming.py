@@ -43,7 +43,7 @@ class Renaming:
             known[each.control] += each.counts
         for pair in pairs:
             old, new = _split(pair, {old for names in known.values() for old in names})
-            control = self._owner(old, known)
+            control = self._owner(old, known).naming
             if (label := control.from_cell(new)) is None:
                 raise AtoError(f"The control {quoted(control.name)} does not allow {quoted(new)}. {_allowed(control)}")
             self._renames.setdefault(control.name, {})[old] = control.parts(control.value(label))

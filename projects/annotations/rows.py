@@ -22,7 +22,7 @@ OUTCOMES = {Origin.ACCEPTED: "kept", Origin.CHANGED: "changed", Origin.SKIPPED: 
 def rows_of(task: Json, source: Source, questions: Questions, topic: int | None) -> Iterator[Annotation]:
     """Each is noted in `questions`. Until `with_labels`, a row's `label` and `prelabels` hold all that was read."""
     meta, text = TaskMeta.of(task), task_text(source.config, task)
-    submissions = read_submissions(task, source.shown_version, source.is_flat)
+    submissions = read_submissions(task, source.shown_version, source.is_flat, source.config)
     for annotation, submission in zip(task.get("annotations") or (), submissions, strict=True):
         questions.note(submission)
         created, updated = (annotation.get(key) or None for key in ("created_at", "updated_at"))
@@ -65,6 +65,8 @@ def with_labels(row: Annotation, questions: Questions, main: str | None) -> Anno
         for name, label in questions.labels(submission).items()
         if label != NONE or not questions.controls[name].scale.is_numeric
     }
+    if submission.span_edits:
+        row.spans_kept, row.spans_changed, row.spans_removed, row.spans_added = submission.span_edits
     row.label = row.answers.get(main or "")
     stored, row.prelabels = row.prelabels, {}
     for version in stored if main in questions.controls else ():

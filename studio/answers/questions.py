@@ -14,16 +14,19 @@ import numpy as np
 
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label
+from ato.corpus.spans import Spans
 from ato.corpus.tables.names import listed, quoted
 from ato.studio import survey
 from ato.studio.answers.outdated import Outdated, Renames
 from ato.studio.answers.submissions import Answer, Origin, Submission
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import NONE, Control, spelled
+from ato.studio.controls.labels import Labels
 from ato.studio.controls.registry import BY_TAG, infer_control
 
 Parts = tuple[Any, ...]
 
+TAGS = (*BY_TAG, Labels.tag)
 CHANCE_OF_A_RUN = 0.001
 
 
@@ -44,18 +47,20 @@ class Questions:
             return
         self._places.append(place := place_in_time(submission))
         for name, (kind, value) in submission.answers.items():
+            if name in submission.spans:
+                kind, value = Labels.tag, _names(submission.spans[name])
             self._kinds.setdefault(name, kind)
             self._answered[name].append(place)
-            if kind in BY_TAG:
+            if kind in TAGS:
                 self._given[name][tuple(value)] += 1
         if submission.came_with_task:
             self._imported.update(submission.answers)
 
     @cached_property
     def controls(self) -> dict[str, Control]:
-        """Those whose answers are labels of a whole document: not free text, and not regions."""
+        """Those whose answers are labels: not free text, and no regions but spans."""
         declared = {control.name: control for control in self._config.controls} if self._config else {}
-        others = {name: kind for name, kind in self._kinds.items() if kind in BY_TAG and name not in declared}
+        others = {name: kind for name, kind in self._kinds.items() if kind in TAGS and name not in declared}
         return declared | {name: infer_control(kind, name, self._given[name]) for name, kind in others.items()}
 
     def names(self, named: Sequence[str] = ()) -> list[str]:
@@ -65,8 +70,9 @@ class Questions:
             if name not in known:
                 raise AtoError(f"There is no control {quoted(name)}. Give --label one of: {listed(known)}.")
 
-        def rank(name: str) -> tuple[bool, bool, int]:
-            return name in survey.QUESTIONS, name not in self.controls, -len(self._answered[name])
+        def rank(name: str) -> tuple[bool, bool, bool, int]:
+            has_spans = isinstance(self.controls.get(name), Labels)
+            return name in survey.QUESTIONS, name not in self.controls, has_spans, -len(self._answered[name])
 
         return list(dict.fromkeys([*named, *sorted((name for name in known if name in self._kinds), key=rank)]))
 
@@ -78,7 +84,7 @@ class Questions:
             counts: Counter[str] = Counter()
             annotations = 0
             for parts, count in self._given[control.name].items():
-                unknown = self._read(control, parts)[2]
+                unknown = self._read(control.naming, parts)[2]
                 counts.update(dict.fromkeys(unknown, count))
                 annotations += count * bool(unknown)
             if annotations:
@@ -94,6 +100,12 @@ class Questions:
         for name, (kind, value) in submission.answers.items():
             control = self.controls.get(name) if kind in BY_TAG else None
             if control and (label := self._read(control, tuple(value))[0]) is not None:
+                labels[name] = label
+        for name, spans in submission.spans.items():
+            if (
+                isinstance(marks := self.controls.get(name), Labels)
+                and (label := self._marked(marks, spans)) is not None
+            ):
                 labels[name] = label
         return labels
 
@@ -137,6 +149,11 @@ class Questions:
             return control.merge(numbers) if 2 * len(numbers) >= len(labels) else NONE
         return control.merge(labels)
 
+    def _marked(self, control: Labels, spans: Spans) -> Label | None:
+        """A span whose label was dismissed is gone."""
+        names = {name: self._read(control.naming, (name,))[0] for name in _names(spans)}
+        return control.named([(start, end, names[name]) for start, end, name in spans])
+
     def _is_none(self, name: str, submission: Submission) -> bool:
         if submission.is_from_a_file and name not in self._imported:
             return False  # The file had no column for it.
@@ -178,6 +195,10 @@ class Questions:
 def place_in_time(submission: Submission) -> float:
     """Ids rise with time."""
     return submission.id if isinstance(submission.id, int) else 0
+
+
+def _names(spans: Spans) -> list[str]:
+    return sorted({span.label for span in spans})
 
 
 def _began_late(everyone: Sequence[float], answered: Sequence[float]) -> bool:

@@ -2,17 +2,20 @@
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from enum import StrEnum
 from itertools import filterfalse
 from typing import Any, NamedTuple, Self
 
+from ato.corpus.spans import Edits, Span, Spans, edits
 from ato.runtime.json_types import Json
+from ato.studio.config import LabelConfig
 from ato.studio.controls.control import DEFAULT_ID
 from ato.studio.controls.registry import BY_TAG
 from ato.studio.page import marker
+from ato.studio.spans import Layout, layouts_of, read_spans
 
 WITHOUT_PREDICTIONS = ("annotations", "draft_created_at", "updated_by", "last_action")
 FIELDS = (*WITHOUT_PREDICTIONS, "predictions")
@@ -66,6 +69,8 @@ class Submission(NamedTuple):
         is_ground_truth: Someone marked it so. Label Studio marks what it imports by itself, which does not count.
         answers: By control name. A control that was left empty is absent.
         suggested: What the suggestion said, as far as the source has kept it. None if there was none.
+        spans: The answers that mark spans of a text, as `read_spans` gives them.
+        span_edits: If spans were suggested, what became of them.
     """
 
     id: Any
@@ -76,6 +81,8 @@ class Submission(NamedTuple):
     is_ground_truth: bool
     answers: dict[str, Answer]
     suggested: dict[str, Answer] | None
+    spans: Mapping[str, Spans] = {}
+    span_edits: Edits | None = None
 
     @property
     def is_from_a_file(self) -> bool:
@@ -88,13 +95,24 @@ class Submission(NamedTuple):
             return {name: Answer(*answer) for name, answer in answers.items()}
 
         read = cls(*values)
+        spans = {name: tuple(Span(*span) for span in own) for name, own in read.spans.items()}
+        read = read._replace(spans=spans, span_edits=read.span_edits and Edits(*read.span_edits))
         suggested = read.suggested and restored(read.suggested)
         return read._replace(origin=Origin(read.origin), answers=restored(read.answers), suggested=suggested)
 
 
-def read_submissions(task: Json, shown_version: str | None = None, is_flat: bool = False) -> list[Submission]:
-    """One for each annotation, in the task's order. `shown_version` is the model whose pre-labels the project shows."""
-    return [_submission(task, annotation, shown_version, is_flat) for annotation in task.get("annotations") or ()]
+def read_submissions(
+    task: Json, shown_version: str | None = None, is_flat: bool = False, config: LabelConfig | None = None
+) -> list[Submission]:
+    """One for each annotation, in the task's order.
+
+    Args:
+        shown_version: The model whose pre-labels the project shows.
+        config: With it, spans are counted in the task's text, and not as their tag counts.
+    """
+    read = [_submission(task, annotation, shown_version, is_flat) for annotation in task.get("annotations") or ()]
+    layouts = layouts_of(config, task) if config and read else {}
+    return [each._replace(spans=_spans(each.answers, layouts)) for each in read]
 
 
 def shown_version(project_fields: Json) -> str | None:
@@ -120,6 +138,25 @@ def _answer(values: list[Any]) -> Answer:
     return Answer("regions", values)
 
 
+def _spans(answers: dict[str, Answer], layouts: dict[str, Layout]) -> dict[str, Spans]:
+    regions = ((name, value) for name, (kind, value) in answers.items() if kind == "regions")
+    return {name: spans for name, value in regions if (spans := read_spans(value, layouts.get(name))) is not None}
+
+
+def _compared(answers: dict[str, Answer], offered: dict[str, Answer]) -> tuple[bool, Edits | None]:
+    """Spans are compared by place and label, since the page stores them with more fields than it was given."""
+    given, final = _spans(offered, {}), _spans(answers, {})
+    counts = [edits(spans, final.get(name, ())) for name, spans in given.items()]
+    is_kept = (offered | given).items() <= (answers | final).items()
+    return is_kept, Edits(*map(sum, zip(*counts, strict=True))) if counts else None
+
+
+def _edits_by_origin(items: list[Json]) -> Edits | None:
+    origins = Counter(item.get("origin") for item in items if read_spans([item.get("value")]))
+    kept, changed = origins.pop("prediction", 0), origins.pop("prediction-changed", 0)
+    return Edits(kept, changed, None, origins.total()) if kept or changed else None
+
+
 def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat: bool) -> Submission:
     items, who = _items(annotation), annotation.get("completed_by")
     answers, lead_time = read_answers(items), _lead_time(annotation.get("lead_time"))
@@ -128,7 +165,7 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
     is_late = is_bulk and _seconds(annotation.get("created_at")) - _seconds(task.get("created_at")) > IMPORT_SECONDS
     is_added = lead_time is None and annotation.get("last_action") == "imported"
     has_parent = annotation.get("parent_prediction") is not None
-    suggested, is_kept = _suggestion(task, annotation, answers, shown_version)
+    suggested, is_kept, span_edits = _suggestion(task, annotation, answers, shown_version)
     if annotation.get("was_cancelled"):
         origin = Origin.SKIPPED
     elif lead_time is None and (has_parent or is_late or (is_flat and not answers)):
@@ -149,25 +186,27 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
         is_ground_truth=bool(annotation.get("ground_truth")) and not is_bulk,
         answers=answers,
         suggested=suggested,
+        span_edits=span_edits if origin.is_label else None,
     )
 
 
 def _suggestion(
     task: Json, annotation: Json, answers: dict[str, Answer], shown_version: str | None
-) -> tuple[dict[str, Answer] | None, bool]:
-    """What was suggested, if anything, and whether the annotation kept all of it."""
+) -> tuple[dict[str, Answer] | None, bool, Edits | None]:
+    """What was suggested, if anything; whether the annotation kept all of it; and what became of its spans."""
     if offered := read_answers(marker.suggested_items(annotation.get("result") or ()) or ()):
-        return offered, offered.items() <= answers.items()
+        return offered, *_compared(answers, offered)
     taken = [item for item in _without_defaults(_items(annotation)) if str(item.get("origin")).startswith("prediction")]
     shown = _on_screen(task, annotation, bool(taken), shown_version)
     if shown and (offered := read_answers(_without_defaults(_items(shown)))):
-        return offered, offered.items() <= answers.items()
+        return offered, *_compared(answers, offered)
     if taken:
         untouched = [item for item in taken if item["origin"] == "prediction"]
-        return read_answers(untouched), len(untouched) == len(taken)
+        counts = _edits_by_origin(_items(annotation))
+        return read_answers(untouched), len(untouched) == len(taken) and not (counts and counts.added), counts
     # An export lists a parent by its id alone. Were it a carrier, the annotation would have a copy of one.
     is_lost = shown is None and annotation.get("parent_prediction") is not None and annotation.get("prediction") == {}
-    return {} if is_lost else None, False
+    return {} if is_lost else None, False, None
 
 
 def _on_screen(task: Json, annotation: Json, has_taken: bool, shown_version: str | None) -> Json | None:

@@ -72,6 +72,11 @@ class Control(ABC):
         return self.scale
 
     @property
+    def naming(self) -> "Control":
+        """The control that reads the names in its answers, and that an admin's mappings are in the terms of."""
+        return self
+
+    @property
     def agreement_kind(self) -> Kind:
         """Says how far apart two results of `for_agreement` are."""
         return self.scale.kind

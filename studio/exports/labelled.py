@@ -61,6 +61,11 @@ def _find(
     if control is None:
         return read_labels(table, column, kind, unlabelled=unlabelled, keep=keep, codebook=codebook)
 
+    if control.scale.kind is Kind.SPANS and any(_counts_otherwise(one, control) for task in tasks for one in task):
+        raise AtoError(
+            f"In {table.path}, {quoted(control.name)} marks HTML or dialogues, and only the label config says how its "
+            "offsets count. Give --project in place of the file."
+        )
     merged = [questions.consensus(task).get(control.name) if task else None for task in tasks]
     if control.scale.is_numeric and (empty := [index for index, label in enumerate(merged) if label == NONE]):
         _log.warning("%s: %s was left empty, which counts as no label.", table.where(*empty), quoted(control.name))
@@ -71,6 +76,10 @@ def _find(
     kind, keep = kind or control.scale.kind, sorted({*keep, *offered})
     labels = read_labels(table, name, kind, unlabelled=unlabelled, keep=keep, codebook=codebook)
     return replace(labels, unassisted=_blind(table, [[one for one in task if one.origin.is_label] for task in tasks]))
+
+
+def _counts_otherwise(submission: Submission, control: Control) -> bool:
+    return control.name in submission.spans and "startOffset" in submission.answers[control.name].value[0]
 
 
 def _blind(table: Table, tasks: list[list[Submission]]) -> list[bool]:
