@@ -85,8 +85,8 @@ def read_labels(
     names = dict.fromkeys(table.find(name, "--label") for name in ([column] if isinstance(column, str) else column))
     if len(names) <= 1 and (kind == Kind.SPANS or (kind is None and any(holds_spans(table.values(n)) for n in names))):
         name = next(iter(names), "")
-        blank = _NO_LABEL | _folded(unlabelled)
-        return Labels(name or "spans", *read_spans(table, name, blank, codebook), codebook=codebook)
+        found = read_spans(table, name, _NO_LABEL | _folded(unlabelled), codebook)
+        return Labels(name or "spans", *found, codebook=codebook)
     columns = [Column.of(table, name, table.values(name)) for name in names]
     if codebook and len(columns) <= 1:
         cells = columns[0] if columns else Column.of(table, "label", [None] * len(table.rows))

@@ -137,6 +137,8 @@ def judge(
     if scale.kind is Kind.SPANS:
         counts, widening = spans.tally(labels, forecast.labels), dependence(())
         found, intervals = spans.scores(counts.sum(axis=0)), spans.intervals(counts, clusters, widening)
+        # Marking nothing has an F1 of 0, whatever it costs to correct the wrong spans.
+        earned = _clearly_positive(np.bincount(texts, counts[:, spans.RIGHT]) / np.bincount(texts))
         by_label = spans.by_label(labels, forecast.labels, clusters, widening)
         return Quality(len(labels), earned, name, loss, constant_loss, found, intervals, by_label=by_label)
     scoring = _Scoring(forecast, labels, scale, delta)

@@ -42,14 +42,16 @@ def layouts_of(config: LabelConfig, task: Json) -> dict[str, "Layout"]:
     return {each.name: Layout.of(config, each, task) for each in config.controls if isinstance(each, Labels)}
 
 
-def read_spans(values: Any, layout: "Layout | None" = None) -> Spans | None:
+def read_spans(values: Sequence[Any], layout: "Layout | None" = None) -> Spans | None:
     """From the values of a control's result items; None unless they are spans of a text.
 
     Without a layout the offsets are the tag's own, which serve to compare two answers.
     """
     found = []
-    for value in values if isinstance(values, list) else [None]:
-        names = next((value[key] for key in NAME_KEYS if key in value), None) if isinstance(value, dict) else None
+    for value in values:
+        if not isinstance(value, dict):
+            return None
+        names = next((value[key] for key in NAME_KEYS if key in value), None)
         if not isinstance(names, list) or (ends := _own_offsets(value)) is None:
             return None
         if ends := layout.offsets(value) if layout else ends:
@@ -62,7 +64,7 @@ def _own_offsets(value: Json) -> tuple[int, int] | None:
     if isinstance(whole := value.get("globalOffsets"), dict):
         start, end = whole.get("start"), whole.get("end")
     elif type(value.get("startOffset")) is type(value.get("endOffset")) is int:
-        turns = [int(turn) if str(turn).isdecimal() else 0 for turn in (start, end)]
+        turns = [int(str(turn)) if str(turn).isdecimal() else 0 for turn in (start, end)]
         start, end = TURN * turns[0] + value["startOffset"], TURN * turns[1] + value["endOffset"]
     # Spans of a sound or a time series have fractions, or a channel or an instant.
     is_text = type(start) is type(end) is int and not {"channel", "instant"} & value.keys()

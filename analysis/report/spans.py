@@ -27,7 +27,9 @@ def tagger_figures(
         )
     found = {key: value for key, value in asdict(learner.quality).items() if key in KEYS}
     shown = (tuple(span for span, _ in offers) for offers in learner.held_out.offers())
-    agreeing = {row.task_id: float(guess == row.labels[name]) for row, guess in zip(rows, shown, strict=True)}
+    agreeing: dict[object, float] = {
+        row.task_id: float(guess == row.labels[name]) for row, guess in zip(rows, shown, strict=True)
+    }
     return {"tagger": found["by_label"] and {"control": name, **found}}, agreeing
 
 

@@ -38,7 +38,7 @@ class Labels(Control):
         shown = {name: label.get("value", "") for label in element.iter("label") if (name := stored_name(label))}
         if "value" in element.attrib or not shown:
             return None
-        fields = tag_fields(element) | {"required": False}
+        fields: dict[str, Any] = tag_fields(element) | {"required": False}
         names = Choices(
             scale=Scale(Kind.MULTI, tuple(shown)), shown=tuple(shown.values()), codebook=codebook_of(element), **fields
         )
