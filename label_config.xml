@@ -40,14 +40,14 @@
     </View>
     <View className="ato-keys">
       <Header value="Press the key beside your answer." size="5"/>
-      <Header value="Ctrl+Enter submits, and Ctrl+Space skips (on a Mac, ⌘+Enter and ⌥+Enter)." size="5"/>
+      <Header value="Ctrl+Enter submits, Ctrl+Space skips (Mac: ⌘+Enter, ⌥+Enter). ↓ and ↑ scroll." size="5"/>
       <Header value="If the right answer is marked already, just submit: choosing it again clears it." size="5"/>
     </View>
   </View>
   <Style>
 .ato-page { display: flex; flex-wrap: wrap; gap: 16px 48px; align-items: flex-start }
-.ato-text { flex: 4 1 380px; max-width: 680px; min-width: 0; overflow-wrap: break-word }
-.ato-text * { font-size: 18px; line-height: 1.65; unicode-bidi: plaintext }
+.ato-text { flex: 4 1 380px; max-width: 680px; min-width: 0 }
+.ato-text * { font-size: 18px; line-height: 1.65; overflow-wrap: anywhere !important; unicode-bidi: plaintext }
 .ato-side { flex: 3 1 300px; max-width: 600px; min-width: 0; position: sticky; top: 8px;
   display: flex; flex-direction: column; gap: 8px; max-height: max(calc(100vh - 190px), 380px) }
 .ato-question { order: -2 }
@@ -62,6 +62,11 @@
 
 .lsf-sidepanels:has(.ato-page) { padding: 0 !important }
 .lsf-sidepanels:has(.ato-page) .lsf-sidepanels__wrapper { display: none }
+body:has(.lsf-root_mode_labelstream) :has(.ato-page) { overflow: visible !important; height: auto !important;
+  max-height: none !important }
+.lsf-root_mode_labelstream .lsf-main-content:has(.ato-page) { min-height: calc(100vh - 98px); padding-bottom: 0 }
+.lsf-root_mode_labelstream:has(.ato-page) .lsf-bottombar { position: sticky; bottom: 0 }
+.lsf-root_mode_labelstream .ato-side { top: 60px }
 .ato-answers .lsf-choices { display: flex; flex-flow: row wrap; gap: 4px; margin: 0; min-height: 0; overflow-y: auto }
 .ato-answers .lsf-choice { flex: 1 1 100%; min-width: 0; margin: 0; border-radius: 6px; background: #8882 }
 .ato-answers .lsf-choice__item { padding: 0; height: 100% }
@@ -80,7 +85,7 @@
 .ato-answers kbd ~ small { margin-left: 32px }
 .ato-answers h4 { width: 100%; margin: 4px 0 0 !important; font-size: 13px; font-weight: 700; line-height: 18px }
 </Style>
-  <!-- Written by ato: bca01a23 -->
+  <!-- Written by ato: 743692e5 -->
 </View>
 <View className="ato-topic-colour">
   <Choices name="ato_topic_colour" toName="text">

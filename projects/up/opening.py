@@ -97,7 +97,8 @@ class Opening:
         elif not request.demo and (last := self._without_file()):
             project = self._resume(self._update_page(last))
         else:
-            self._request = replace(request, demo=True)
+            importing = request.importing if request.label_config else sample.with_labels(request.importing)
+            self._request = replace(request, demo=True, importing=importing)
             project = self._open_file(sample.sample())
         if others := [_named(other) for other in self._projects.values() if other.id != project.id]:
             more = f" and {len(others) - OTHERS_SHOWN} more" if len(others) > OTHERS_SHOWN else ""

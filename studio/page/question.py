@@ -12,8 +12,8 @@ from ato.corpus.scale import Kind, Scale
 from ato.corpus.tables.names import printable, quoted
 from ato.studio.controls.numbers import MOST_STARS
 
-MOST_CLASSES = 2000
-"""The page draws every class for every task."""
+MOST_CLASSES = 1000
+"""The page draws every class for every task, which takes over two seconds for this many."""
 FLAGS = "--classes, --codebook or --scale"
 
 

@@ -5,8 +5,8 @@ Colours come from the text's own and from translucent tints, and so suit both th
 
 PAGE = """
 .ato-page { display: flex; flex-wrap: wrap; gap: 16px 48px; align-items: flex-start }
-.ato-text { flex: 4 1 380px; max-width: 680px; min-width: 0; overflow-wrap: break-word }
-.ato-text * { font-size: 18px; line-height: 1.65; unicode-bidi: plaintext }
+.ato-text { flex: 4 1 380px; max-width: 680px; min-width: 0 }
+.ato-text * { font-size: 18px; line-height: 1.65; overflow-wrap: anywhere !important; unicode-bidi: plaintext }
 .ato-side { flex: 3 1 300px; max-width: 600px; min-width: 0; position: sticky; top: 8px;
   display: flex; flex-direction: column; gap: 8px; max-height: max(calc(100vh - 190px), 380px) }
 .ato-question { order: -2 }
@@ -20,10 +20,16 @@ PAGE = """
 .ato-suggestion :is(form, button, svg, .lsf-row ~ .lsf-row) { display: none !important }
 """
 
-# The panels for regions have nothing to show where a whole text gets the answer.
+# The panels for regions have nothing to show where a whole text gets the answer. And the arrow keys scroll only the
+# window, so in Label All Tasks a long text makes that longer, in place of a box inside it.
 CHOICES = """
 .lsf-sidepanels:has(.ato-page) { padding: 0 !important }
 .lsf-sidepanels:has(.ato-page) .lsf-sidepanels__wrapper { display: none }
+body:has(.lsf-root_mode_labelstream) :has(.ato-page) { overflow: visible !important; height: auto !important;
+  max-height: none !important }
+.lsf-root_mode_labelstream .lsf-main-content:has(.ato-page) { min-height: calc(100vh - 98px); padding-bottom: 0 }
+.lsf-root_mode_labelstream:has(.ato-page) .lsf-bottombar { position: sticky; bottom: 0 }
+.lsf-root_mode_labelstream .ato-side { top: 60px }
 .ato-answers .lsf-choices { display: flex; flex-flow: row wrap; gap: 4px; margin: 0; min-height: 0; overflow-y: auto }
 .ato-answers .lsf-choice { flex: 1 1 100%; min-width: 0; margin: 0; border-radius: 6px; background: #8882 }
 .ato-answers .lsf-choice__item { padding: 0; height: 100% }

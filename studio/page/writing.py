@@ -21,7 +21,7 @@ TEXT = "text"
 FIND_KEY = "f"
 STAR = "★"
 _SEAL = re.compile(r"\s*<!-- Written by ato: (\w+) -->")
-SUBMIT = "Ctrl+Enter submits, and Ctrl+Space skips (on a Mac, ⌘+Enter and ⌥+Enter)."
+SUBMIT = "Ctrl+Enter submits, Ctrl+Space skips (Mac: ⌘+Enter, ⌥+Enter). ↓ and ↑ scroll."
 
 
 def config_for(question: Question) -> str:

@@ -186,6 +186,7 @@ def test_the_demo_stores_the_era_whose_key_is_pressed(up, server, studio_server,
     project = up(budget=12)
     tasks = list(server.tasks(project, ["data", "meta"]))
     assert {tuple(task["data"]) for task in tasks} == {("id", "text")}
+    assert server.project(project).fields["finished_task_number"] == len(tasks) - 12 == sample.LABELLED
     assert len({task["meta"]["gold"] for task in tasks} & set(sample.ERAS)) > 3
 
     # People type this name in place of the printed address.
@@ -194,7 +195,7 @@ def test_the_demo_stores_the_era_whose_key_is_pressed(up, server, studio_server,
     log_in(page, url, studio_server.login.email, studio_server.login.password)
     page.goto(f"{url}/projects/{project}/data")
     task = served_task(page, page.get_by_role("button", name="Label All Tasks").click)
-    for key in "261":
+    for key in "241":
         page.locator(".lsf-htx-richtext").get_by_text(task["data"]["text"][:40]).wait_for()
         page.get_by_text("Press the key beside your answer").wait_for()
         page.keyboard.press(key)
