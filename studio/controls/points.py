@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 from xml.etree.ElementTree import Element
 
+from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.scale import Kind, Label, Scale
 from ato.studio.codebooks import stored_name
 from ato.studio.controls.choices import Choices
@@ -19,9 +20,10 @@ _WHOLE = re.compile(r"-?[0-9]{1,9}")
 
 @dataclass(frozen=True)
 class Points(Number):
-    """Its tag has `scale="true"`, an attribute of ato's own, which Label Studio keeps and ignores."""
+    """Its tag has `scale="true"`, and a point may have a `meaning`. Label Studio keeps and ignores both."""
 
     tag = "choices"
+    names: Codebook = field(default=Codebook(()), compare=False)
 
     @classmethod
     def parse(cls, element: Element) -> Self | None:
@@ -29,7 +31,10 @@ class Points(Number):
         is_scale = element.tag == cls.tag and element.get("scale") == "true" and element.get("choice") != "multiple"
         if not is_scale or not names or not all(map(_WHOLE.fullmatch, names)):
             return None
-        return cls(scale=Scale(Kind.RATING, tuple(sorted(set(map(float, names))))), **tag_fields(element))
+        named = (choice for choice in element.iter("choice") if choice.get("meaning"))
+        meanings = Codebook.of(Entry(choice.attrib["meaning"], stored_name(choice)) for choice in named)
+        scale = Scale(Kind.RATING, tuple(sorted(set(map(float, names)))))
+        return cls(scale=scale, names=meanings, **tag_fields(element))
 
     @staticmethod
     def fits(name: str, answers: Collection[Sequence[Any]]) -> bool:
@@ -49,6 +54,9 @@ class Points(Number):
 
     def label(self, parts: Sequence[Any]) -> Label | None:
         return super().label(parts) if len(parts) == 1 else None
+
+    def from_cell(self, cell: Any) -> Label | None:
+        return super().from_cell(entry.code if (entry := self.names.find(cell)) else cell)
 
     def value(self, label: Label) -> Any:
         return [str(super().value(label))]

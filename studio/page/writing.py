@@ -126,6 +126,8 @@ def _choices(question: Question, entries: list[Entry], keys: list[str]) -> Eleme
             SubElement(control, "Header", value=as_value(STEP.join(parents) + described or "Ungrouped"), size="5")
         for entry, key in members:
             choice = answer_tag("Choice", replace(entry, name=entry.label) if is_scale else entry, key, not keys)
+            if question.points and entry.name:
+                choice.set("meaning", entry.name)
             choice.set("html", _html(entry, key, is_scale))
             control.append(choice)
     if question.multi:

@@ -129,7 +129,7 @@ def test_a_project_keeps_its_config_and_its_text_column(up, server, tmp_path):
     file.write_text("".join(f"{row['text'].replace(',', '')},café {row['id']}\n" for row in ROWS[:10]), "cp1252")
     options = {"config": CLASSES, "encoding": "cp1252", "header": False}
     project = up(file, text="column 2", **options)
-    assert up(file, **options) == project and "own label config" not in up.said
+    assert up(file, **options) == project and "another label config" not in up.said
     edited = server.update_project(project, label_config=CLASSES.replace("</Choices>", '<Choice value="?"/></Choices>'))
     assert up(file, **options) == project and "own label config" in up.said
     assert server.project(project).config == edited.config
@@ -142,7 +142,7 @@ def test_a_project_keeps_its_config_and_its_text_column(up, server, tmp_path):
 
 
 def test_an_import_that_was_cut_off_is_finished(up, server, file, monkeypatch):
-    def cut_off(studio, table, title, xml, importing, earlier):
+    def cut_off(studio, table, title, xml, *rest):
         import_table(studio, table, title, xml, ImportOptions(budget=10))
         raise KeyboardInterrupt
 

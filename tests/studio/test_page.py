@@ -104,6 +104,7 @@ def test_a_class_may_have_a_comma(typed):
 def test_a_scale_has_every_point(typed, ends):
     (control,) = config_of(Question.from_flags("low,high", scale=typed)).controls
     assert control.scale == Scale(Kind.RATING, tuple(range(ends[0], ends[1] + 1)))
+    assert [control.from_cell(cell) for cell in ("LOW ", "high", "1", "middle")] == [*ends, 1, None]
 
 
 @pytest.mark.parametrize(
