@@ -22,6 +22,7 @@ PARTS = (
     ["projects"],
     ["export"],
     ["reorder"],
+    ["finish"],
 )
 
 

@@ -11,6 +11,7 @@ from ato.cli import (
     connect,
     evaluate,
     export,
+    finish,
     importing,
     labels,
     order,
@@ -36,7 +37,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in (
-    up, importing, reorder, serve, connect, status, labels, export, report, study, order,
+    up, importing, reorder, serve, connect, status, finish, labels, export, report, study, order,
     predict, train, evaluate, simulate,
 ):  # fmt: skip
     app.add_typer(module.app)

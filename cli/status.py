@@ -35,6 +35,10 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
         f"{found['finished']:,} of {found['tasks']:,} tasks finished ({share:.0%}); "
         f"{found['annotations']:,} annotations, {found['skips']:,} skips."
     )
+    if found["goal"]:
+        from ato.analysis.report.data_set import standing
+
+        yield from standing(found["goal"])
     yield ""
     rows = []
     for check in found["checks"]:

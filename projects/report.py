@@ -42,12 +42,14 @@ def project_report(
     studio: "Studio", project: "Project", labels: Sequence[str], n_topics: int | None, seed: int
 ) -> Json:
     from ato.projects.annotations.backlog import read_backlog, read_seat_sizes
+    from ato.projects.finish.data_set import goal_figures
 
     source = project_source(studio, project, labels)
     with closing(History(source, n_topics, seed)) as history:
         work = _gather(source, history)
     sizes = read_seat_sizes(studio, project) if history.is_study else {}
     work = replace(work, backlog=read_backlog(studio, project, history.topics), seat_sizes=sizes)
+    work = replace(work, data_set=goal_figures(studio, project))
     return _linked(figures(work, seed), studio.page_url(project.id))
 
 

@@ -34,6 +34,7 @@ class ReportInput:
         seat_sizes: The documents of each seat of a study, if they are known.
         left_out: A sentence for each kind of annotation or answer that is in no figure.
         is_flat: The source is a CSV or JSON-MIN export.
+        data_set: What `ato finish` says of a project that has a goal. Its forecast takes the place of the backlog's.
     """
 
     title: str
@@ -46,6 +47,7 @@ class ReportInput:
     seat_sizes: Mapping[int, int] = field(default_factory=dict)
     left_out: Sequence[str] = ()
     is_flat: bool = False
+    data_set: Json | None = None
 
 
 def figures(work: ReportInput, seed: int = 0) -> Json:
@@ -60,6 +62,9 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         left = size - len({row.task_id for row in rows if row.seat is not None})
         backlog = queue.Backlog(size, left, left)
     modelled, agreeing = quality.model_figures(rows, work.main) if work.main else ({}, {})
+    if work.data_set and work.data_set["method"]["chosen"]:
+        # A goal has people label the hardest documents, and a score on those says nothing of the rest.
+        modelled.pop("learning", None)
     graded = counted
     if (main := work.main) and design == "paired":
         graded = [replace(row, label=row.labels.get(main.name), gold=quality.gold_label(row, main)) for row in counted]
@@ -70,7 +75,8 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         **times.breakdowns(rows, counted, design),
         "queue": queue.queue(made_here, backlog, seed),
         "topics": {str(topic): words for topic, words in work.topic_names.items()},
-        "progress": queue.progress(made_here, backlog),
+        "progress": queue.progress(made_here, None if work.data_set else backlog),
+        "data_set": work.data_set,
         **modelled,
         "suggestions": suggestions(made_here, agreeing),
         **quality.agreements(rows, work.questions),

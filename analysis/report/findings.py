@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from enum import IntEnum
 
+from ato.analysis.report.data_set import standing
 from ato.analysis.report.wording import CURVE_VERDICTS, counted, duration, seat_warnings, with_interval
 from ato.runtime.json_types import Json
 
@@ -79,6 +80,14 @@ def _suggestions(report: Json) -> Iterator[Finding]:
             yield Finding("suggestions", Weight.RESULT, kept)
 
 
+def _data_set(report: Json) -> Iterator[Finding]:
+    if found := report.get("data_set"):
+        yield Finding("data_set", Weight.STUDY, *standing(found), "good" if found["state"] == "done" else "plain")
+        for warning in found["warnings"]:
+            answer, _, detail = warning.partition(". ")
+            yield Finding("data_set", Weight.PROBLEM, f"{answer}.", detail, "bad")
+
+
 def _progress(report: Json) -> Iterator[Finding]:
     if "tasks" not in (progress := report.get("progress", {})):
         return
@@ -150,5 +159,5 @@ def _left_out(report: Json) -> Iterator[Finding]:
         yield Finding("left_out", Weight.PROBLEM, "Some answers cannot be used as labels.", " ".join(sentences), "bad")
 
 
-TELLERS = (_order, _left_out, _agreement, _suggestions, _progress, _time, _model)
+TELLERS = (_data_set, _order, _left_out, _agreement, _suggestions, _progress, _time, _model)
 """Findings of the same weight stay in this order."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ato.analysis.report import wording
+from ato.analysis.report import data_set, wording
 from ato.analysis.report.charts import chart
 from ato.analysis.report.findings import overlong
 from ato.analysis.report.headline import THESIS_PERCENT
@@ -24,6 +24,7 @@ def render(report: dict[str, Any]) -> str:
     )
     templates.filters |= {
         "between": lambda saving: wording.between(saving["low"], saving["high"]),
+        **{name: getattr(data_set, name) for name in ("basis", "by_class", "estimates", "standing")},
         "change": wording.change,
         "counted": wording.counted,
         "duration": wording.duration,

@@ -11,6 +11,8 @@ from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError, told
+from ato.projects.finish.reading import Reader
+from ato.projects.finish.run import follow
 from ato.projects.importing.coded import follow_overlap
 from ato.projects.reorder.joining import join_added
 from ato.runtime.locks import Busy
@@ -39,6 +41,7 @@ def refresh(uid: str) -> None:
         if project is not None:
             follow_overlap(studio, project)
             join_added(studio, project)
+            follow(_reader(uid), project)
     except Exception as error:
         _note_error(store, error)
 
@@ -51,14 +54,14 @@ def _read_news(studio: Studio, store: Store) -> Project | None:
                 f"Project {project.id} at {studio.url} is not the one that called. Check LABEL_STUDIO_URL.", 404
             )
         project.config.require_text()
-        fit = _trainer(store.uid).train(project, Options(**store.read("options")))
+        fit = _reader(store.uid).trainer.train(project, Options(**store.read("options")))
     except AtoError as error:
         # Another try helps only with a fault of the server; the rest waits for the admin, and for the next event.
         if isinstance(error, StudioError):
             if error.status != 404:
                 raise
             store.forget_words()
-            _trainer.cache_clear()
+            _reader.cache_clear()
         _note_error(store, error)
         return None
     state: dict[str, Any] = store.read("state") | {"last_read": time.time(), "last_error": None}
@@ -84,5 +87,6 @@ def _studio() -> Studio:
 
 
 @lru_cache(maxsize=16)
-def _trainer(uid: str) -> Trainer:
-    return Trainer(_studio(), Store(_studio().url, uid))
+def _reader(uid: str) -> Reader:
+    store = Store(_studio().url, uid)
+    return Reader(_studio(), store, trainer=Trainer(_studio(), store))

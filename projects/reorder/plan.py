@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
+from ato.projects.finish.record import read_goal
 from ato.projects.reorder import settings
 from ato.projects.reorder.arranging import Arranger, ProjectTopics, choose_tasks, find_topics
 from ato.projects.reorder.lanes import (
@@ -55,7 +56,7 @@ def plan_reorder(snapshot: Snapshot, asked: ReorderOptions, store: Store) -> Reo
         standing = {}
     arranger = Arranger(snapshot, options, topics.space)
     queue = _completed(snapshot, arranger, standing)
-    chosen = snapshot.tasks.keys() & asked.first
+    chosen = snapshot.tasks.keys() & (asked.first or (() if standing else _queued_for_a_goal(snapshot)))
     if asked.select:
         chosen = choose_tasks(snapshot, asked.select, asked.model, arranger.next_batch_size(), options.seed)
     moved = set() if chosen == {entry.task for entry in queue[: len(chosen)]} else chosen
@@ -104,6 +105,12 @@ def plan_joining(snapshot: Snapshot, old: OrderState, store: Store) -> ReorderPl
     state = replace(old, band=band, topics=topics.name, defaults=snapshot.defaults_name, tabs=snapshot.tab_ids)
     carriers, lines = _carriers(snapshot, ranks, old.version), TopicLines.plan(snapshot, queue, topics.space)
     return ReorderPlan(snapshot, state, topics, queue, carriers, team, assignment, {}, lines)
+
+
+def _queued_for_a_goal(snapshot: Snapshot) -> list[int]:
+    """A new order keeps these first."""
+    record = read_goal(snapshot.studio, snapshot.project)
+    return record.state.queued if record and record.goal else []
 
 
 def _version(snapshot: Snapshot, has_lanes: bool) -> str:

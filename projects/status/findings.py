@@ -4,9 +4,11 @@ from dataclasses import asdict
 
 from ato.backend.store import Store
 from ato.projects.connecting import TITLE
+from ato.projects.finish.notice import is_closed
 from ato.projects.reorder.snapshot import Snapshot
 from ato.projects.status import backend_checks, order_checks, outcome_checks
 from ato.projects.status.checks import Check
+from ato.projects.status.goal_checks import check_goal
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
@@ -17,7 +19,9 @@ def project_status(studio: Studio, project: Project, backend_url: str | None = N
     with progress.step("Checking the project"):
         snapshot = Snapshot(studio, project)
         backend, state = snapshot.backends.get(TITLE), None
-        checks = [*order_checks.check_order(snapshot), order_checks.check_model_version(snapshot, backend)]
+        goal, checks = check_goal(snapshot, has_backend=backend is not None)
+        if not is_closed(project):
+            checks += [*order_checks.check_order(snapshot), order_checks.check_model_version(snapshot, backend)]
         checks += outcome_checks.check_outcomes(snapshot)
         if backend is None:
             checks.append(_without_backend(snapshot))
@@ -42,6 +46,7 @@ def project_status(studio: Studio, project: Project, backend_url: str | None = N
         "finished": fields["finished_task_number"],
         "annotations": fields["total_annotations_number"],
         "skips": fields["skipped_annotations_number"],
+        "goal": goal,
         "ok": all(check.state != "fault" for check in checks),
         "checks": [asdict(check) for check in checks],
         "last_fit": state.get("last_fit"),

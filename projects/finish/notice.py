@@ -1,0 +1,49 @@
+"""Telling annotators that the goal is met, in Label Studio itself.
+
+A project with no sampling method serves no new task, so even a page that is open says that none is left. Tasks that
+are on a screen, half done or postponed are still served. The instructions say why, and hold the settings to restore:
+one request changes all of it, so a kill leaves nothing half done.
+"""
+
+import re
+
+from ato.studio.api.client import Project, Studio
+from ato.studio.queue.carriers import UNCERTAINTY
+
+# The server strips most attributes from instructions, but keeps a class.
+NOTICE = re.compile(r'<div class="ato-done ato-(\w+) ato-(\w+)">.*?</div>\s*', re.DOTALL)
+
+
+def is_closed(project: Project) -> bool:
+    return not project.fields["sampling"] and NOTICE.search(_instructions(project)) is not None
+
+
+def announce(studio: Studio, project: Project) -> None:
+    """Only once: an admin who opens the queue again, to have more labelled, is left in peace."""
+    if NOTICE.search(instructions := _instructions(project)):
+        return
+    sampling, shown = (project.fields["sampling"] or UNCERTAINTY).replace(" ", "_"), project.fields["show_instruction"]
+    notice = (
+        f'<div class="ato-done ato-{sampling} ato-{shown}"><h3>This project is done. Thank you!</h3>'
+        "<p>The team has met its goal, so the remaining tasks need no label. Everything that you submitted is kept."
+        f"</p><p>For the admin: <code>ato finish --project {project.id} -o FILE</code> writes the data set, and "
+        f"<code>ato finish --project {project.id} --drop</code> opens the queue again.</p></div>\n"
+    )
+    studio.update_project(project.id, sampling=None, expert_instruction=notice + instructions, show_instruction=True)
+
+
+def withdraw(studio: Studio, project: Project) -> Project:
+    """Take any notice down, and open the queue again."""
+    if not (notice := NOTICE.search(instructions := _instructions(project))):
+        return project
+    studio.update_project(
+        project.id,
+        sampling=project.fields["sampling"] or notice[1].replace("_", " "),
+        expert_instruction=NOTICE.sub("", instructions),
+        show_instruction=notice[2] == "True",
+    )
+    return studio.project(project.id)
+
+
+def _instructions(project: Project) -> str:
+    return project.fields["expert_instruction"] or ""

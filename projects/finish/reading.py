@@ -1,0 +1,159 @@
+"""A live project as a goal sees it. A backend keeps one `Reader`, so that a step reads only what has changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ato.analysis.finishing import goal as method
+from ato.analysis.finishing.fitting import Fitter
+from ato.analysis.finishing.guesses import Forecasts
+from ato.analysis.finishing.state import State
+from ato.backend.options import Options
+from ato.backend.store import Store
+from ato.backend.training.corpus import FIELDS, ProjectCorpus
+from ato.backend.training.label_cache import AnnotatedTask, LabelCache
+from ato.backend.training.trainer import Trainer
+from ato.corpus.errors import AtoError
+from ato.models.features import Features
+from ato.projects.annotations.renaming import chosen_controls
+from ato.projects.finish.team import Team
+from ato.runtime import progress
+from ato.runtime.json_types import Json
+from ato.studio.answers.outdated import advice
+from ato.studio.answers.prelabels import Prelabels, best_version, prelabel, read_prelabels
+from ato.studio.answers.submissions import Origin
+from ato.studio.api.client import Project, Studio, where
+from ato.studio.api.members import last_task_id
+from ato.studio.api.predictions import list_predictions
+from ato.studio.controls.control import Control
+from ato.studio.queue.lanes import SKIPS_COUNT
+from ato.studio.texts import task_text
+
+
+class Reader:
+    """One project's task ids, and the features of those tasks that a model has been asked about."""
+
+    def __init__(self, studio: Studio, store: Store, options: Options | None = None, trainer: Trainer | None = None):
+        """Without `options`, the model is made with those of a backend that shares this ATO_HOME."""
+        self.studio, self.store, self._options = studio, store, options
+        self.trainer = trainer or Trainer(studio, store, lambda: self.tasks)
+        self._ids: list[int] = []
+        self._corpus_name = ""
+        self._features: Features | None = None
+        self._rows: dict[int, int] = {}
+        self._prelabels: tuple[dict[str, int], dict[int, Prelabels]] = {}, {}
+
+    @cached_property
+    def tasks(self) -> list[Json]:
+        """All of them with their data, as they were when first asked for. Only a command asks."""
+        with progress.step("Reading tasks"):
+            return list(self.studio.tasks(self.store.project_id, ["meta", *FIELDS]))
+
+    def read(self, project: Project, control: str | None) -> "Work":
+        """`control` is the one to judge; None for all."""
+        project.config.require_text()
+        controls = chosen_controls(project, control)
+        ids = self._current_ids(project)
+        labels = self.trainer.current_labels(project)
+        for each in labels.outdated:
+            if each.control in [one.name for one in controls]:
+                raise AtoError(f"{each} {advice(project.id)}")
+        return Work(self, project, controls, ids, labels)
+
+    @property
+    def has_features(self) -> bool:
+        return self._features is not None
+
+    def features(self, project: Project, ids: Sequence[int]) -> tuple[ProjectCorpus, Features]:
+        corpus = self.trainer.current_corpus(project, self._options or Options(**self.store.read("options")))
+        if corpus is None:
+            raise AtoError(f"Project {project.id} has no tasks. Import some first.")
+        if corpus.name != self._corpus_name:
+            self._corpus_name, self._features, self._rows = corpus.name, None, {}
+        if new := [task for task in ids if task not in self._rows]:
+            texts = {task["id"]: task_text(project.config, task) for task in self._tasks_from(new[0])}
+            added = corpus.features.transform([texts.get(task, "") for task in new])
+            self._features = added if self._features is None else Features.concatenate([self._features, added])
+            self._rows |= {task: row for row, task in enumerate(new, len(self._rows))}
+        assert self._features is not None
+        rows = [self._rows[task] for task in ids]
+        return corpus, self._features if rows == list(range(len(self._rows))) else self._features[rows]
+
+    def prelabels(self, project: Project, sizes: dict[str, int]) -> dict[int, Prelabels]:
+        """By task. `sizes` counts each other model's predictions, which are read again only when that changes."""
+        if self._prelabels[0] != sizes:
+            by_task = defaultdict(list)
+            for prediction in list_predictions(self.studio, project):
+                by_task[prediction["task"]].append(prediction)
+            self._prelabels = sizes, {task: read_prelabels({"predictions": own}) for task, own in by_task.items()}
+        return self._prelabels[1]
+
+    def _tasks_from(self, first: int) -> Iterable[Json]:
+        if "tasks" in vars(self):
+            return self.tasks
+        return self.studio.tasks(self.store.project_id, ["data"], [where("id", "greater_or_equal", first)])
+
+    def _current_ids(self, project: Project) -> list[int]:
+        if "tasks" in vars(self):
+            return [task["id"] for task in self.tasks]
+        if len(self._ids) != project.fields["task_number"] or self._ids[-1:] != [last_task_id(self.studio, project)]:
+            self._ids = [task["id"] for task in self.studio.tasks(project.id, [])]
+        return self._ids
+
+
+class Work:
+    """A project's tasks and labels at one moment. It is also a step's model, which is fitted only if it is asked."""
+
+    def __init__(
+        self, reader: Reader, project: Project, controls: Sequence[Control], ids: list[int], labels: LabelCache
+    ) -> None:
+        self.reader, self.project, self.controls, self.ids, self.labels = reader, project, controls, ids, labels
+        self.team = Team(labels, project.fields["maximum_annotations"])
+        self._forecasts: Forecasts | None = None
+
+    @cached_property
+    def answers(self) -> method.Project:
+        """Only labels that are final: an audit never forgets a wrong one, which a second person might overrule."""
+        settled = {key for key, task in self.labels.tasks.items() if self._is_settled(task)}
+        final = {key: example for key, example in self.labels.examples.items() if key in settled}
+        questions = []
+        for control in self.controls:
+            given = {key: example.labels.get(control.name) for key, example in final.items()}
+            scale = control.scale_for([label for label in given.values() if label is not None])
+            questions.append(method.Question(control.name, scale, [given.get(task) for task in self.ids]))
+        names = {control.name for control in self.controls}
+        answered = {key for key, example in final.items() if not names.isdisjoint(example.labels)}
+        assisted = frozenset(key for key, example in final.items() if not example.unassisted)
+        return method.Project(self.ids, questions, frozenset(settled - answered), assisted)
+
+    def forecasts(self, project: method.Project, state: State) -> Forecasts:
+        self._forecasts = self._forecasts or {
+            question.name: self._fitter(control).forecasts(replace(project, questions=[question]), state)[question.name]
+            for control, question in zip(self.controls, project.questions, strict=True)
+        }
+        return self._forecasts
+
+    def likeness(self, goal: method.Goal, project: method.Project, state: State) -> np.ndarray:
+        return self._fitter(self.controls[0]).likeness(goal, project, state)
+
+    def _fitter(self, control: Control) -> Fitter:
+        """It learns from the codebook and from another model's answers, as the backend's model does."""
+        corpus, features = self.reader.features(self.project, self.ids)
+        sizes = self.labels.other_models
+        if version := best_version(control, [each.prelabels for each in self.labels.examples.values()], sizes):
+            theirs = self.reader.prelabels(self.project, sizes)
+            features = features.with_prelabels([prelabel(theirs.get(task, {}), control, version) for task in self.ids])
+        return Fitter(corpus.features, features, dict(self.project.config.codebooks))
+
+    def _is_settled(self, task: AnnotatedTask) -> bool:
+        """Whether Label All Tasks will give it to nobody who is at work."""
+        skips = [each.annotator for each in task.unlabelled if each.origin is Origin.SKIPPED]
+        made = len(task.submissions) + len(task.unlabelled) - len(skips)
+        if made + len(skips) * (self.project.fields["skip_queue"] == SKIPS_COUNT) >= task.overlap:
+            return True
+        if any(each.is_ground_truth for each in task.submissions):
+            return True
+        return bool(skips) and self.team.people <= {*skips, *(each.annotator for each in task.submissions)}

@@ -1,0 +1,52 @@
+"""A project's goal and how far it has come. It is a record on the server, so any machine can take the next step."""
+
+from dataclasses import asdict, dataclass, replace
+
+from ato.analysis.finishing.goal import Goal
+from ato.analysis.finishing.state import State
+from ato.runtime.json_types import Json
+from ato.studio.api.client import Project, Studio
+from ato.studio.api.records import read_record, write_record
+from ato.studio.queue.ranks import START
+
+RECORD = "goal"
+
+
+@dataclass(frozen=True)
+class GoalRecord:
+    """It outlasts a goal that is dropped, since `state` counts the project's audits.
+
+    Attributes:
+        control: The one that the goal is judged on; None for all.
+        front: The next batch is ranked just before this position.
+        order: Names the order in which tasks were last queued. While it is empty, the project may be given one.
+        is_queued: Label Studio serves all of `state.queued` first.
+    """
+
+    state: State
+    goal: Goal | None = None
+    control: str | None = None
+    front: int = START // 2
+    order: str = ""
+    is_queued: bool = False
+
+    def to_json(self) -> Json:
+        return vars(self) | {"state": self.state.to_json(), "goal": self.goal and asdict(self.goal)}
+
+    def says_more_than(self, stored: "GoalRecord | None") -> bool:
+        """That queued tasks have been labelled is no news: the project shows it."""
+        if stored is None or not set(self.state.queued) <= set(stored.state.queued):
+            return True
+        return replace(self, state=replace(self.state, queued=stored.state.queued)) != stored
+
+
+def read_goal(studio: Studio, project: Project) -> GoalRecord | None:
+    """None if the project has never had a goal."""
+    if not (stored := read_record(studio, project, RECORD)):
+        return None
+    state, goal = State.from_json(stored.pop("state")), stored.pop("goal")
+    return GoalRecord(state, goal and Goal(**goal), **stored)
+
+
+def write_goal(studio: Studio, project: Project, record: GoalRecord) -> None:
+    write_record(studio, project, RECORD, record.to_json())

@@ -1,0 +1,158 @@
+"""A step toward a project's goal, by the command or by the backend. The record is written first, then the queue."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+
+from ato.analysis.finishing.goal import Goal
+from ato.analysis.finishing.state import State
+from ato.analysis.finishing.step import Step, step
+from ato.corpus.errors import AtoError
+from ato.projects.finish import notice, serving
+from ato.projects.finish.reading import Reader, Work
+from ato.projects.finish.record import GoalRecord, read_goal, write_goal
+from ato.runtime import progress
+from ato.runtime.json_types import Json
+from ato.runtime.locks import Busy
+from ato.studio.api.client import Project
+from ato.studio.api.connection import StudioError
+from ato.studio.queue.state import read_state
+
+ATTEMPTS = 3
+WAIT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a project stands. `step` is None if it has no goal."""
+
+    work: Work
+    record: GoalRecord
+    step: Step | None
+
+    @cached_property
+    def progress(self) -> Json:
+        """`labels_left` counts tasks. `hours_left` allows for those that several people label."""
+        goal, now, answers = self.record.goal, self.step, self.work.answers
+        labelled = int(answers.labelled.sum())
+        found: Json = {
+            "project": self.work.project.id,
+            "goal": goal and asdict(goal) | {"label": self.record.control},
+            "state": "labelling" if labelled < len(answers) else "done",
+            "labelled": labelled,
+            "total": len(answers),
+            "next_batch": 0,
+            **dict.fromkeys(("accuracy_low", "recall_low", "labels_left", "most_labels_left", "hours_left")),
+            "warnings": [],
+        }
+        if goal is None or now is None:
+            return found
+        team = self.work.team
+        disagreement = None if now.phase == "done" else team.disagreement(goal, self.work.controls)
+        return found | {
+            "state": now.phase,
+            "next_batch": now.next_batch,
+            "accuracy_low" if goal.find is None else "recall_low": now.low,
+            "labels_left": now.labels_left,
+            "most_labels_left": now.most_labels_left,
+            "hours_left": team.hours_for(now.labels_left),
+            "warnings": list(filter(None, (now.warning, disagreement))),
+        }
+
+
+def look(reader: Reader, project: Project, record: GoalRecord | None, control: str | None = None) -> Standing:
+    """Nothing is fitted, stored or queued. `control` is for a project without a goal."""
+    if record is None or record.goal is None:
+        state = replace(record.state, audit=None) if record else State()
+        return Standing(reader.read(project, control), GoalRecord(state, control=control), None)
+    work = reader.read(project, record.control)
+    now = step(record.goal, record.state, work.answers, None, work.team.ahead)
+    return Standing(work, replace(record, state=now.state), now)
+
+
+def advance(reader: Reader, project: Project, goal: Goal | None = None, control: str | None = None) -> Standing:
+    """The command's step, toward `goal` if one is given. It gives the project an order if it has none in force."""
+    with reader.store.lock("finish", WAIT_SECONDS):
+        for _ in range(ATTEMPTS):
+            stored = read_goal(reader.studio, project)
+            record = stored or GoalRecord(State(seed=secrets.randbits(32)))
+            if goal:
+                record = replace(record, goal=goal, control=control)
+            if record.goal is None:
+                return look(reader, project, stored, control)
+            if standing := _step(reader, project, stored, record, may_order=True):
+                return standing
+            project = reader.studio.project(project.id)
+    raise AtoError("Another machine keeps changing this project's goal. Wait a moment, then run this again.")
+
+
+def follow(reader: Reader, project: Project) -> None:
+    """The backend's step. It costs one small request if the project has no goal."""
+    with suppress(Busy), reader.store.lock("finish"):
+        record = read_goal(reader.studio, project)
+        if record is None or record.goal is None:
+            return
+        project = reader.studio.project(project.id)
+        standing = _step(reader, project, record, record, may_order=not record.order)
+        if standing and standing.step and standing.step.phase != "done" and not reader.has_features:
+            # Or else the next batch would wait for the whole project to be read.
+            reader.features(project, standing.work.ids)
+
+
+def drop(reader: Reader, project: Project) -> bool:
+    """End the goal and open the queue again. False if there was none."""
+    with reader.store.lock("finish", WAIT_SECONDS):
+        record = read_goal(reader.studio, project)
+        if record and record.goal:
+            write_goal(reader.studio, project, replace(record, goal=None, control=None, order="", is_queued=False))
+        notice.withdraw(reader.studio, reader.studio.project(project.id))
+    return bool(record and record.goal)
+
+
+def _step(
+    reader: Reader, project: Project, stored: GoalRecord | None, record: GoalRecord, may_order: bool
+) -> Standing | None:
+    """None if another machine changed the record meanwhile, in which case nothing is done."""
+    studio, goal = reader.studio, record.goal
+    assert goal is not None
+    work = reader.read(project, record.control)
+    if not work.ids:
+        return Standing(work, record, None)
+    with progress.step("Choosing tasks"):
+        now = step(goal, record.state, work.answers, work, work.team.ahead)
+    earlier = set(record.state.queued if record.is_queued else ())
+    is_queued = record.is_queued and earlier.issuperset(now.queue)
+    record = replace(record, state=now.state, is_queued=is_queued)
+    if record.says_more_than(stored):
+        if read_goal(studio, project) != stored:
+            return None
+        write_goal(studio, project, record)
+    if now.phase == "done":
+        notice.announce(studio, studio.project(project.id))
+    elif now.queue:
+        _queue(reader, notice.withdraw(studio, project), record, now, earlier, may_order)
+    return Standing(work, record, now)
+
+
+def _queue(reader: Reader, project: Project, record: GoalRecord, now: Step, earlier: set[int], may_order: bool) -> None:
+    studio = reader.studio
+    for attempts_left in reversed(range(ATTEMPTS)):
+        queued = serving.Queued(studio, project, now.queue)
+        if queued.is_ordered and record.is_queued and record.order == serving.name_of(queued.order):
+            return
+        if not queued.is_ordered and not may_order:
+            return
+        before = read_goal(studio, project)
+        try:
+            with progress.step("Queueing tasks"):
+                serving.serve(queued, set(now.blind), earlier, record.front, reader.store)
+            break
+        except StudioError as error:
+            # A request that names a task deleted meanwhile is refused whole.
+            if error.status != 400 or not attempts_left:
+                raise
+    # Another machine may have gone on meanwhile, and then its record stands.
+    if before and not record.says_more_than(before) and read_goal(studio, project) == before:
+        front, order = record.front - serving.GAP * len(now.queue), serving.name_of(read_state(studio, project))
+        write_goal(studio, project, replace(record, front=front, order=order, is_queued=True))

@@ -1,0 +1,101 @@
+"""Having Label All Tasks serve a goal's tasks next, and those of a random sample with nothing filled in."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from ato.backend.store import Store
+from ato.projects.reorder.arranging import Arranger, find_topics
+from ato.projects.reorder.run import serve_next
+from ato.projects.reorder.snapshot import OpenTask, Snapshot, taking_turns
+from ato.runtime.json_types import Json
+from ato.studio.answers.submissions import OURS
+from ato.studio.api.client import Project, Studio
+from ato.studio.api.predictions import replace_result, tasks_with_predictions
+from ato.studio.queue import carriers
+from ato.studio.queue.ranks import BATCH_MARKS, START, Rank
+from ato.studio.queue.state import OrderState
+from ato.studio.texts import task_text
+
+GAP = 2**6
+"""Between the positions of queued tasks. The room before `GoalRecord.front` then lasts for two million."""
+
+
+class Queued(Snapshot):
+    """A snapshot whose `tasks` are only some of the unfinished ones, so that a large project is not read."""
+
+    def __init__(self, studio: Studio, project: Project, ids: Sequence[int]) -> None:
+        super().__init__(studio, project)
+        self._ids = ids
+
+    @cached_property
+    def tasks(self) -> dict[int, OpenTask]:
+        config = self.project.config
+        read = tasks_with_predictions(self.studio, self.project, self._ids, ["data", "overlap", "is_labeled"])
+        return {
+            task["id"]: OpenTask(task_text(config, task), task["overlap"], task["predictions"])
+            for task in read
+            if not task["is_labeled"]
+        }
+
+
+def name_of(order: OrderState | None) -> str:
+    """A new order has a new name, and in it the goal's tasks must be queued again."""
+    return f"{order.band} {order.version}" if order else ""
+
+
+def serve(queued: Queued, blind: Collection[int], earlier: Collection[int], front: int, store: Store) -> None:
+    """Rank the tasks just before `front`. A project that has no order yet, or has lanes, is reordered whole.
+
+    Those that were queued `earlier` keep their order, and the others follow them in topic order.
+    """
+    studio, project, order = queued.studio, queued.project, queued.order
+    hidden = {key: task for key, task in queued.tasks.items() if key in blind}
+    marks = [
+        {"task": key, "result": queued.defaults, "score": 1.0, "model_version": version}
+        for key, task in hidden.items()
+        if not carriers.is_blind(task.predictions)
+        for version in (carriers.BLIND, *_other_backend_versions(queued))
+    ]
+    is_quick = queued.follows_ranks and not queued.has_lanes and front > GAP * len(queued.tasks)
+    with taking_turns(store):
+        ranked = _carriers(queued, order, hidden, earlier, front, store) if order and is_quick else []
+        carriers.upload(studio, project, [*marks, *ranked], lambda _: None)
+        # Emptied, not deleted: Label Studio refuses an answer from a screen whose prediction is gone.
+        for task in hidden.values():
+            for prediction in _our_suggestions(task.predictions, queued.defaults):
+                replace_result(studio, prediction["id"], queued.defaults)
+    if not is_quick:
+        serve_next(studio, project, queued.tasks)
+
+
+def _carriers(
+    queued: Queued, order: OrderState, blind: Collection[int], earlier: Collection[int], front: int, store: Store
+) -> list[Json]:
+    ranks = {key: carriers.rank_of(task.predictions, order.version) for key, task in queued.tasks.items()}
+    standing = {key: rank for key, rank in ranks.items() if rank and rank.band == order.band}
+    leading = {key: rank for key, rank in standing.items() if key in earlier or rank.position < START}
+    places = [(key, rank.batch_mark, rank.topic) for key, rank in sorted(leading.items(), key=lambda pair: pair[1])]
+    if new := ranks.keys() - leading.keys():
+        topics = find_topics(queued, store, standing, order.options, renew=False)
+        mark = (places[-1][1] + 1) % BATCH_MARKS if places else 0
+        batch = Arranger(queued, order.options, topics.space).led_by(new, [])
+        places += [(entry.task, mark, entry.topic) for entry in batch]
+    found = []
+    for place, (key, mark, topic) in enumerate(places):
+        own, rank = queued.tasks[key].predictions, Rank(order.band, front - GAP * (len(places) - place), mark, topic)
+        result = queued.defaults if key in blind else carriers.result_to_carry(own, order.version, queued.defaults)
+        found.append({"task": key, "result": result, "score": rank.score, "model_version": order.version})
+    return found
+
+
+def _our_suggestions(predictions: Sequence[Json], defaults: list[Json]) -> list[Json]:
+    """Suggestions, pushed pre-labels and copies of another model's. That model's own are never changed."""
+    return [each for each in predictions if OURS.match(each["model_version"] or "") and each["result"] != defaults]
+
+
+def _other_backend_versions(queued: Queued) -> list[str]:
+    """Label Studio does not ask another model's backend about a task that has a prediction of its current version."""
+    shown = queued.shown_version
+    if not shown or OURS.match(shown) or shown not in queued.backends:
+        return []
+    return [queued.backends[shown]["model_version"]]

@@ -1,0 +1,295 @@
+"""`ato finish` on a real server, with simulated annotators who press the plain button."""
+
+import csv
+import json
+import random
+import secrets
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import pytest
+from typer.testing import CliRunner
+
+from ato.backend.store import Store
+from ato.backend.training.trainer import Trainer
+from ato.cli.main import app
+from ato.corpus.errors import AtoError
+from ato.projects.finish import run, serving
+from ato.projects.finish.reading import Reader
+from ato.projects.finish.record import read_goal, write_goal
+from ato.studio.api.client import Studio
+from tests import browser, queues
+from tests.loop import Caller
+from tests.reviews import SUBJECTS, rating, reviews, stars_of, subject_of, write_csv
+from tests.servers import until
+
+CHOICES = "".join(f'<Choice value="{name}"/>' for name in SUBJECTS)
+SUBJECT = f'<Choices name="subject" toName="text" required="true">{CHOICES}</Choices>'
+CONFIG = f'<View><Text name="text" value="$text"/>{SUBJECT}</View>'
+BOTH = CONFIG.replace("</View>", '<Rating name="rating" toName="text" maxRating="5" required="true"/></View>')
+
+
+@pytest.fixture(autouse=True)
+def same_draws(monkeypatch):
+    monkeypatch.setattr(run.secrets, "randbits", lambda _: 0)
+
+
+def command(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
+
+
+def finish(project, *flags):
+    return json.loads(command("finish", "--project", project.id, "--json", *flags))
+
+
+def choice(name):
+    return [{"from_name": "subject", "to_name": "text", "type": "choices", "value": {"choices": [name]}}]
+
+
+def truly(text):
+    return choice(subject_of(text))
+
+
+def work(person, project, count, answer=truly):
+    """Label up to `count` tasks, and give them as they were served."""
+    served = []
+    while len(served) < count and (task := person.next_task(project.id)):
+        person.submit(task, answer(task["data"]["text"]), lead_time=6)
+        served.append(task)
+    return served
+
+
+def is_filled_in(task):
+    return any(prediction["result"] for prediction in task["predictions"])
+
+
+def tasks_of(count, labelled=0, answer=truly, **more):
+    return [
+        {"data": {"id": row["id"], "text": row["text"]}, **more}
+        | {"annotations": [{"result": answer(row["text"]), "ground_truth": False}] * (number < labelled)}
+        for number, row in enumerate(reviews(count))
+    ]
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_three_people_finish_with_no_command_after_the_first(studio, team, serve, tmp_path):
+    rows, rng = reviews(300), random.Random(0)
+    # No model can know these, so the figures have something to find.
+    truth = {row["text"]: rng.choice(list(SUBJECTS)) if rng.random() < 0.05 else row["subject"] for row in rows}
+    table = [{"note": f"n{row['stars']}", "review": row["text"], "id": row["id"]} for row in rows]
+    file = write_csv(tmp_path / "in.csv", table)
+    imported = command("import", file, "--label-config", CONFIG, "--title", secrets.token_hex(6), "--json")
+    project = studio.project(json.loads(imported)["project"])
+    studio.update_project(project.id, expert_instruction="<p>Read it all.</p>")
+    command("connect", "--project", project.id, "--backend-url", (backend := serve()).url)
+    assert finish(project, "--accuracy", 0.8)["state"] == "labelling"
+
+    served = {}
+    while batch := [task for person in team[:3] for task in work(person, project, 1, lambda text: choice(truth[text]))]:
+        served |= {task["id"]: task for task in batch}
+        # People are slower than a script, and a busy machine must not let these run far past a batch.
+        until(partial(_is_ready, studio, project, served))
+    assert len(served) < 180
+    state = read_goal(studio, project).state
+    sample = [*state.random, *state.audit.right, *state.audit.wrong]
+    assert not any(is_filled_in(served[task]) for task in sample if task in served)
+    assert any(Caller(backend, project).suggestions([row["text"] for row in rows[:5]]))
+    fields = studio.project(project.id).fields
+    assert fields["show_instruction"] and "This project is done" in fields["expert_instruction"]
+    assert fields["total_annotations_number"] == len(served)
+
+    found = finish(project, "-o", tmp_path / "out.csv")
+    written = read_csv(tmp_path / "out.csv")
+    assert list(written[0]) == ["note", "review", "id", "label", "source", "confidence"]
+    assert [{name: row[name] for name in table[0]} for row in written] == table
+    by_people = {row["review"]: row["label"] for row in written if row["source"] == "person"}
+    assert by_people == {task["data"]["text"]: truth[task["data"]["text"]] for task in served.values()}
+    assert all(0 < float(row["confidence"]) <= 1 for row in written if row["source"] == "model")
+    assert found["sources"] == {"model": 300 - len(served), "person": len(served)}
+    accuracy = sum(row["label"] == truth[row["review"]] for row in written) / 300
+    assert (found["state"], found["labelled"], found["total"]) == ("done", len(served), 300)
+    assert 0.8 <= found["accuracy_low"] <= found["accuracy"] and 0.8 <= accuracy < 1
+    for name, count in Counter(truth.values()).items():
+        assert found["shares"][name]["estimate"] == pytest.approx(count / 300, abs=0.1)
+
+    assert not queues.faults(project)
+    assert "The goal is met" in command("status", "--project", project.id)
+    assert command("report", "--project", project.id, "-o", tmp_path / "report.html").startswith("The goal is met")
+    page = (tmp_path / "report.html").read_text()
+    assert f"People labelled {len(served)} of them" in page and "of labelling left" not in page
+
+    assert finish(project, "--accuracy", 1)["state"] != "done"
+    fields = studio.project(project.id).fields
+    assert (fields["expert_instruction"], fields["show_instruction"]) == ("<p>Read it all.</p>", False)
+    assert team[0].next_task(project.id)["id"] in read_goal(studio, project).state.queued
+
+
+def _is_ready(studio, project, served):
+    record = read_goal(studio, project)
+    has_work = record.is_queued and set(record.state.queued) - served.keys()
+    return has_work or not studio.project(project.id).fields["sampling"]
+
+
+def test_the_command_alone_finishes_a_project_that_shows_another_models_answers(studio, new_project, team, tmp_path):
+    guess = [{"model_version": "theirs", "score": 0.9, "result": choice("garden")}]
+    project = new_project(tasks_of(150, 20, predictions=guess), CONFIG, model_version="theirs")
+    queues.run(project)
+    on_screen = team[1].next_task(project.id)
+    assert is_filled_in(on_screen)
+    found, blind = finish(project, "--accuracy", 0.75), set()
+    # An answer that began from a pre-label is taken, even if the task has since been drawn.
+    team[1].submit(on_screen, choice("garden"), parent_prediction=on_screen["predictions"][-1]["id"])
+    while found["state"] != "done":
+        state = read_goal(studio, project).state
+        served = work(team[0], project, found["next_batch"])
+        assert served and {task["id"] for task in served} <= set(state.queued)
+        for task in served:
+            is_drawn = task["id"] in state.random or found["state"] == "auditing"
+            blind |= {task["id"]} if not is_filled_in(task) else set()
+            assert not (task["id"] in state.random and is_filled_in(task)) and (is_drawn or is_filled_in(task))
+        found = finish(project)
+    audit = read_goal(studio, project).state.audit
+    assert audit.right and {*audit.right, *audit.wrong} <= blind
+    assert queues.versions(studio, project)["theirs"] == 150
+    assert team[0].next_task(project.id) is None
+
+    finish(project, "-o", tmp_path / "out.jsonl")
+    rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert [row["source"] for row in rows[:20]] == ["imported"] * 20
+    assert sum(row["label"] == subject_of(row["text"]) for row in rows) >= 0.95 * 150
+
+    assert finish(project, "--drop")["dropped"] and not finish(project, "--drop")["dropped"]
+    assert team[0].next_task(project.id) and finish(project)["goal"] is None
+    assert read_goal(studio, project).state.tries == 1
+
+
+def test_a_batch_is_in_topic_order_and_outlasts_a_kill_and_a_reorder(studio, new_project, proxy, monkeypatch):
+    project = new_project(tasks_of(160), CONFIG)
+
+    def killed(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(serving, "serve", killed)
+        command("finish", "--project", project.id, "--accuracy", 0.9)
+    drawn = set(read_goal(studio, project).state.queued)
+    assert queues.faults(project)["goal"] == f"Run: ato finish --project {project.id}"
+    finish(project)
+    batch = queues.queue(studio, project)[: len(drawn)]
+    assert set(batch) == drawn and queues.switches(queues.subjects(studio, project), batch) <= 8
+    queues.writes(proxy)
+    finish(project)
+    assert not queues.writes(proxy)
+    queues.run(project, seed=5)
+    assert set(queues.queue(studio, project)[: len(drawn)]) == drawn
+    assert "goal" not in queues.faults(project)
+
+
+def test_a_backends_step_reads_only_the_batch_and_yields_to_another_machine(studio, new_project, proxy, monkeypatch):
+    project = new_project(tasks_of(160), CONFIG)
+    finish(project, "--accuracy", 0.9)
+    through = Studio.from_environment()
+    store = Store(through.url, project.uid)
+    reader = Reader(through, store, trainer=Trainer(through, store))
+    run.follow(reader, studio.project(project.id))
+    first = read_goal(studio, project)
+    for task in studio.tasks(project.id, ["data"]):
+        if task["id"] in first.state.queued[2:]:
+            studio.post(
+                f"/api/tasks/{task['id']}/annotations/", {"result": truly(task["data"]["text"]), "lead_time": 9}
+            )
+
+    step, dropped = run.step, replace(first, goal=None)
+    with monkeypatch.context() as patch:
+        patch.setattr(run, "step", lambda *given: write_goal(studio, project, dropped) or step(*given))
+        run.follow(reader, studio.project(project.id))
+    assert read_goal(studio, project) == dropped
+
+    write_goal(studio, project, first)
+    read, tasks = [], through.tasks
+    monkeypatch.setattr(through, "tasks", lambda *given: (read.append(task) or task for task in tasks(*given)))
+    run.follow(reader, studio.project(project.id))
+    queued = read_goal(studio, project).state.queued
+    served = queues.queue(studio, project)
+    assert (
+        len(queued) > 2 and set(served[:2]) == set(first.state.queued[:2]) and set(served[: len(queued)]) == set(queued)
+    )
+    assert {task["id"] for task in read if "data" in task} <= set(first.state.queued)
+
+
+def test_overlap_skips_and_disagreement(studio, new_project, team, tmp_path):
+    project = new_project(tasks_of(80), CONFIG, maximum_annotations=2)
+    finish(project, "--accuracy", 0.95)
+    skipped = team[0].next_task(project.id)
+    team[0].skip(skipped)
+    team[1].skip(team[1].next_task(project.id))
+    served = work(team[0], project, 13)
+    assert finish(project)["labelled"] == 0
+    work(team[1], project, 12, lambda text: choice("music"))
+    found = finish(project, "-o", tmp_path / "out.csv")
+    standing = run.look(Reader(studio, Store(studio.url, project.uid)), project, read_goal(studio, project))
+    assert found["labelled"] == 12 and skipped["id"] not in standing.step.queue
+    assert "less than the goal asks" in found["warnings"][-1]
+    assert found["sources"] == {"model": 67, "consensus": 12, "person": 1} and len(served) == 13
+    disputed = [row for row in read_csv(tmp_path / "out.csv") if row["disputed"]]
+    assert disputed and all(
+        "music" in row["disputed"] and subject_of(row["text"]) in row["disputed"] for row in disputed
+    )
+    assert "less than the goal asks" in command("status", "--project", project.id)
+
+
+def test_the_data_set_needs_no_goal_and_changes_nothing(new_project, proxy, tmp_path):
+    tasks = tasks_of(90, 60, lambda text: truly(text) + rating(stars_of(text)))
+    project = new_project([task | {"data": task["data"] | {"Source": "web"}} for task in tasks], BOTH)
+    found = finish(project, "-o", tmp_path / "all.csv")
+    assert (found["state"], found["accuracy"], found["shares"]) == ("labelling", None, {})
+    assert "random sample" in found["why_no_figures"] and not queues.writes(proxy)
+    rows = read_csv(tmp_path / "all.csv")
+    assert sum(row["subject_label"] == subject_of(row["text"]) for row in rows[60:]) >= 28
+    assert all(row["rating_label"] == str(stars_of(row["text"])) for row in rows[:60])
+    assert "ato_source" in command("finish", "--project", project.id, "--label", "rating", "-o", tmp_path / "one.csv")
+    assert list(read_csv(tmp_path / "one.csv")[0]) == ["id", "text", "Source", "label", "ato_source", "confidence"]
+
+
+def test_a_goal_that_cannot_be_had_is_refused_and_not_stored(studio, new_project):
+    project = new_project(tasks_of(10), BOTH)
+    for flags, cause in {
+        "--accuracy 95": "For 95%",
+        "--recall 0.9": "Give one goal",
+        "--find music --recall 0.9": "--label",
+        "--find jazz --recall 0.9 --label subject": "no class",
+        "--accuracy 0.9 --label topic": "subject",
+        "--accuracy 0.9 --delta 1 --label subject": "--delta is for ratings",
+        "--drop --accuracy 0.9": "goes alone",
+        "--accuracy 0.9 -o nowhere/out.csv": "does not exist",
+    }.items():
+        with pytest.raises(AtoError, match=cause):
+            finish(project, *flags.split())
+    assert read_goal(studio, project) is None
+    with pytest.raises(AtoError, match="no tasks"):
+        finish(new_project(config=CONFIG), "--accuracy", 0.9)
+
+
+def test_the_page_fills_in_no_drawn_task_and_says_when_the_work_is_done(studio, new_project, team, page):
+    guess = [{"model_version": "theirs", "score": 0.9, "result": choice("garden")}]
+    project, person = new_project(tasks_of(50, 24, predictions=guess), CONFIG, model_version="theirs"), team[0]
+    finish(project, "--accuracy", 0.5)
+    browser.log_in(page, studio.url, person.email, person.password)
+    page.goto(studio.page_url(project.id))
+    task = browser.served_task(page, page.get_by_role("button", name="Label All Tasks").click)
+    page.get_by_text(task["data"]["text"]).last.wait_for()
+    assert not page.locator("input[name=garden]").is_checked()
+
+    work(team[1], project, 1)
+    assert finish(project)["state"] == "done"
+    page.locator("input[name=music]").check()
+    assert browser.served_task(page, page.get_by_role("button", name="Submit").first.click)["status_code"] == 404
+    assert finish(project)["labelled"] == 26
+    page.goto(studio.page_url(project.id))
+    page.get_by_role("button", name="Label All Tasks").click()
+    page.get_by_text("This project is done").wait_for()
