@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ato.analysis.finishing.bounds import most_missed, most_wrong
-from ato.analysis.finishing.goal import Goal, Project, agree
-from ato.analysis.finishing.state import Audit, State
+from ato.analysis.finishing.goal import Project, agree, is_member
+from ato.analysis.finishing.state import Audit, Frozen, State
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,12 @@ class Evidence:
         return self.order[: self.audit.size]
 
 
-def read_audit(goal: Goal, state: State, audit: Audit, project: Project) -> Evidence:
+def read_audit(state: State, audit: Audit, project: Project) -> Evidence:
     ids, rows = audit.ids, project.rows(audit.ids)
     order = state.shuffled(ids, state.tries)
     exists = rows >= 0
-    labelled, is_open, differs = (np.zeros(len(ids), dtype=bool) for _ in range(3))
-    labelled[exists], is_open[exists] = project.labelled[rows[exists]], project.open[rows[exists]]
-    for place in np.flatnonzero(labelled).tolist():
-        differs[place] = _differs(goal, audit, project, place, rows[place])
+    labelled, is_open = np.append(project.labelled, False)[rows], np.append(project.open, False)[rows]
+    differs = corrected(audit, project) if audit.find is None else np.append(members(audit.find, project), False)[rows]
 
     sample = order[: audit.size]
     seen = np.isin(np.arange(len(ids)), sample) & labelled
@@ -58,7 +56,7 @@ def read_audit(goal: Goal, state: State, audit: Audit, project: Project) -> Evid
     right = (np.isin(ids, audit.right) | seen & ~np.isin(ids, list(project.assisted))) & ~wrong
     audit = replace(audit, right=ids[right].tolist(), wrong=ids[wrong].tolist())
 
-    if goal.find is None:
+    if audit.find is None:
         in_pool = most_wrong(len(ids), len(sample), len(sample) - int(right.sum()), audit.risk)
     else:
         in_pool = most_missed(len(ids), np.flatnonzero(~right[order]), audit.risk)
@@ -71,10 +69,16 @@ def read_audit(goal: Goal, state: State, audit: Audit, project: Project) -> Evid
     return Evidence(audit, rows, order, rows[waiting], mended, outside + inside)
 
 
-def _differs(goal: Goal, audit: Audit, project: Project, place: int, row: int) -> bool:
-    if goal.find is not None:
-        return goal.is_found(project.questions[0].answers[row])
-    return not all(
-        agree(question.answers[row], audit.labels[question.name][place], audit.deltas[question.name])
-        for question in project.questions
-    )
+def corrected(frozen: Frozen, project: Project) -> np.ndarray:
+    """Marks the frozen labels that people have since answered otherwise."""
+    rows, differs = project.rows(frozen.ids), np.zeros(len(frozen.ids), dtype=bool)
+    places = np.flatnonzero(np.append(project.labelled, False)[rows]).tolist()
+    for question in project.questions:
+        labels, delta = frozen.labels[question.name], frozen.deltas[question.name]
+        differs[[place for place in places if not agree(question.answers[rows[place]], labels[place], delta)]] = True
+    return differs
+
+
+def members(name: str | None, project: Project) -> np.ndarray:
+    """Marks the documents that people have put in a class."""
+    return np.array([is_member(answer, name) for answer in project.questions[0].answers], dtype=bool)

@@ -119,7 +119,7 @@ def _by_class(
     question: Question, people: list[Label], machine: Sequence[Label], sample: Sequence[Pair], since: Sequence[Pair]
 ) -> tuple[dict[Any, Estimate], ...]:
     """A class has the rows that bear its name, less those wrongly given it, plus those wrongly denied it."""
-    by_people, by_machine = _tally(people), _tally(machine)
+    by_people, by_machine = tally(people), tally(machine)
     (given, extra, missed), (given_since, extra_since, missed_since) = _tally_pairs(sample), _tally_pairs(since)
     precision, recall, counts = {}, {}, {}
     for name in dict.fromkeys([*question.scale.choices, *by_people, *by_machine]):
@@ -152,7 +152,8 @@ def _names(label: Any) -> set[Any]:
     return set(label) if isinstance(label, tuple) else {label} - {None}
 
 
-def _tally(labels: Sequence[Label]) -> Counter[Any]:
+def tally(labels: Sequence[Label]) -> Counter[Any]:
+    """How many of the labels have each class, tag or rating."""
     counts: Counter[Any] = Counter()
     for label, count in Counter(labels).items():
         counts.update(dict.fromkeys(sorted(_names(label)), count))

@@ -66,9 +66,6 @@ class Goal:
                 f"There is no class {self.find!r}. Give --find one of: {listed(list(map(str, scale.choices)))}."
             )
 
-    def is_found(self, label: Label | None) -> bool:
-        return self.find in label if isinstance(label, tuple) else label == self.find
-
 
 @dataclass(frozen=True)
 class Question:
@@ -127,6 +124,10 @@ class Project:
     @cached_property
     def _rows(self) -> dict[int, int]:
         return {number: row for row, number in enumerate(self.numbers.tolist())}
+
+
+def is_member(label: Label | None, name: str | None) -> bool:
+    return name in label if isinstance(label, tuple) else label == name
 
 
 def agree(answer: Any, guess: Any, delta: float | None) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ato.analysis.finishing.goal import ROUNDING, Goal, Project, Question
-from ato.analysis.finishing.state import State
+from ato.analysis.finishing.state import Frozen, State
 from ato.corpus.scale import Kind, Label
 from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.numbers import COVERAGE
@@ -63,14 +63,16 @@ def machine_labels(goal: Goal | None, state: State, project: Project, forecasts:
     Give the state that `step` returned. The guarantee is for these labels, and not for those of a later fit.
     """
     guesses = guess(goal, project, forecasts)
-    if state.audit is None:
-        return guesses
-    rows = project.rows(state.audit.ids)
+    return with_frozen(state.audit, project, guesses) if state.audit else guesses
+
+
+def with_frozen(frozen: Frozen, project: Project, guesses: dict[str, Guesses]) -> dict[str, Guesses]:
+    rows, guesses = project.rows(frozen.ids), dict(guesses)
     places = np.flatnonzero(rows >= 0)
-    for name in guesses.keys() & state.audit.labels.keys():
-        labels, confidence = guesses[name].labels, guesses[name].confidence.copy()
-        for place in places.tolist():
-            labels[rows[place]] = state.audit.labels[name][place]
-        confidence[rows[places]] = state.audit.confidence[name][places]
-        guesses[name] = Guesses(labels, confidence, guesses[name].lead, state.audit.deltas[name])
+    for name in guesses.keys() & frozen.labels.keys():
+        labels, confidence = list(guesses[name].labels), guesses[name].confidence.copy()
+        for place, row in zip(places.tolist(), rows[places].tolist(), strict=True):
+            labels[row] = frozen.labels[name][place]
+        confidence[rows[places]] = frozen.confidence[name][places]
+        guesses[name] = Guesses(labels, confidence, guesses[name].lead, frozen.deltas[name])
     return guesses

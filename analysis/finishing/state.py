@@ -17,27 +17,18 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Audit:
-    """A random order of the documents that were left when it began, and the model's labels for them at that moment.
+class Frozen:
+    """The model's labels for some documents at one moment, packed into about three bytes for each.
 
     Attributes:
-        packed: The documents' ids, labels and confidences: about three bytes for each.
-        size: How many documents, from the start of the order, are asked for.
-        risk: The chance that its bound is wrong.
         deltas: For each question, how near is right; None for classes and tags.
-        right, wrong: The ids of the sample's verdicts. They outlast an edit or a deletion.
     """
 
     packed: str
-    size: int
-    risk: float
     deltas: dict[str, float | None]
-    right: list[int] = field(default_factory=list)
-    wrong: list[int] = field(default_factory=list)
 
     @staticmethod
     def pack(ids: np.ndarray, labels: dict[str, list[Label]], confidence: dict[str, np.ndarray]) -> str:
-        """`ids` are rising."""
         percents = {name: np.rint(100 * chances).astype(int).tolist() for name, chances in confidence.items()}
         text = json.dumps([np.diff(ids, prepend=0).tolist(), labels, percents], separators=(",", ":"))
         return base64.b64encode(zlib.compress(text.encode())).decode()
@@ -63,6 +54,26 @@ class Audit:
 
 
 @dataclass(frozen=True)
+class Audit(Frozen):
+    """The pool of documents that were left when an audit began. Its sample is the start of their random order.
+
+    Attributes:
+        find: For a search, its class. No labels are frozen then: each is "not that class".
+        size: How many documents are asked for.
+        risk: The chance that its bound is wrong.
+        right, wrong: The ids of the sample's verdicts. They outlast an edit or a deletion.
+        followed: In a search, how many of the wrong ones the model has since looked for more of.
+    """
+
+    find: str | None
+    size: int
+    risk: float
+    right: list[int] = field(default_factory=list)
+    wrong: list[int] = field(default_factory=list)
+    followed: int = 0
+
+
+@dataclass(frozen=True)
 class State:
     """Start with `State(seed)`, and keep one for the project's life, whatever becomes of the goal.
 
@@ -71,10 +82,11 @@ class State:
         subject: What counted as wrong at the last step. An audit is of one subject only.
         tries: How many audits have begun. Each has less risk to spend than the one before.
         queued: The ids that have been asked for and were unlabelled at the last step, in the order of their batches.
-        random: The ids of the first, random batches.
+        random: The ids of the first, random batch.
         chosen: How many documents the model has chosen.
         searched: The ids that a search chose most recently, oldest first.
-        left: The last forecast: how many labels the project will have at the end, likely and at most.
+        trial: What the model said of the last batch that it chose. The labels show whether it is too sure.
+        left: The last forecast of how many labels the project will have at the end: likely, and with no more learning.
     """
 
     seed: int = 0
@@ -84,6 +96,7 @@ class State:
     random: list[int] = field(default_factory=list)
     chosen: int = 0
     searched: list[int] = field(default_factory=list)
+    trial: Frozen | None = None
     left: list[int] = field(default_factory=list)
     audit: Audit | None = None
 
@@ -95,13 +108,13 @@ class State:
         facts = dict(stored)
         if facts.pop("format", None) != FORMAT:
             raise AtoError("A newer version of ato set this project's goal. Upgrade ato to go on with it.")
-        audit = facts.pop("audit")
-        return cls(**facts, audit=Audit(**audit) if audit else None)
+        trial, audit = facts.pop("trial"), facts.pop("audit")
+        return cls(**facts, trial=Frozen(**trial) if trial else None, audit=Audit(**audit) if audit else None)
 
     def shuffled(self, ids: np.ndarray, draw: int) -> np.ndarray:
         """The places of `ids` in a random order, by a hash (SplitMix64) that no library's upgrade can change."""
         keys: np.ndarray = np.full(len(ids), self.seed % 2**64, dtype=np.uint64)
-        for part in (np.uint64(draw), ids.astype(np.uint64)):
+        for part in (np.uint64(draw % 2**32), ids.astype(np.uint64)):
             keys = (keys + part + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
             keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
             keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

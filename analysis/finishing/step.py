@@ -5,31 +5,18 @@ nothing. Store `Step.state` before anyone sees `Step.queue`, and keep suggestion
 """
 
 import json
-import math
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal, Protocol
+from typing import Literal
 
-import numpy as np
+from ato.analysis.finishing.batches import Model, toward_accuracy, toward_recall
+from ato.analysis.finishing.figures import tally
+from ato.analysis.finishing.goal import Goal, Project
+from ato.analysis.finishing.standing import Standing
+from ato.analysis.finishing.state import State
+from ato.corpus.tables.names import quoted
 
-from ato.analysis.finishing import planning
-from ato.analysis.finishing.audit import Evidence, read_audit
-from ato.analysis.finishing.bounds import risk_of
-from ato.analysis.finishing.goal import ROUNDING, Goal, Project
-from ato.analysis.finishing.guesses import Forecasts, Guesses, guess
-from ato.analysis.finishing.state import Audit, State
-
-NEARLY_ALL = 0.85
-
-
-class Model(Protocol):
-    """`fitting.Fitter` is one. It is called only when a new batch is due, so it may fit lazily."""
-
-    def forecasts(self, project: Project, state: State) -> Forecasts:
-        """For an accuracy."""
-
-    def likeness(self, goal: Goal, project: Project, state: State) -> np.ndarray:
-        """For a search: a score for each document, higher where it is likelier to be in the class."""
+NEARLY_ALL, FEW_LEFT = 0.8, 0.05
+LONG_SEARCH = 200
 
 
 @dataclass(frozen=True)
@@ -70,15 +57,12 @@ def step(goal: Goal, state: State, project: Project, model: Model | None, ahead:
         ahead: A batch is due when no more than this many are still queued, so that nobody runs out of work.
     """
     goal.check(project.questions)
-    subject = json.dumps([goal.find, goal.delta, sorted(question.name for question in project.questions)])
-    if subject != state.subject:
-        state = replace(state, subject=subject, queued=[], searched=[], left=[], audit=None)
-    now = _Standing(goal, state, project)
+    now = Standing(goal, _restated(goal, state, project), project)
     before = now.queue
     if model and not now.is_done and len(before) <= ahead and now.free.any():
-        choose = _toward_accuracy if goal.find is None else _toward_recall
-        now = _Standing(goal, choose(now, model, 2 * ahead), project)
-    queue, labelled = [] if now.is_done else now.queue, int(project.labelled.sum())
+        choose = toward_accuracy if goal.find is None else toward_recall
+        now = Standing(goal, choose(now, model, 2 * ahead), project)
+    queue, labelled = [] if now.is_done else now.queue, now.labelled
     audit = now.evidence.audit if now.evidence else None
     blind = project.among(now.state.random)
     if now.evidence:
@@ -102,93 +86,28 @@ def step(goal: Goal, state: State, project: Project, model: Model | None, ahead:
     )
 
 
-class _Standing:
-    """What the labels prove so far."""
-
-    def __init__(self, goal: Goal, state: State, project: Project) -> None:
-        self.goal, self.state, self.project = goal, state, project
-        self.evidence: Evidence | None = read_audit(goal, state, state.audit, project) if state.audit else None
-        self.most_wrong = self.evidence.most_wrong if self.evidence else int((~project.labelled).sum())
-        waiting = project.numbers[self.evidence.waiting].tolist() if self.evidence else []
-        is_open = set(project.numbers[project.open].tolist())
-        self.queue = [number for number in dict.fromkeys([*state.queued, *waiting]) if number in is_open]
-        self.free = project.open & ~project.among(self.queue)
-
-    @cached_property
-    def found(self) -> np.ndarray:
-        return np.array([self.goal.is_found(answer) for answer in self.project.questions[0].answers], dtype=bool)
-
-    @cached_property
-    def allowed(self) -> int:
-        """The most wrong labels, or missed documents, that the goal leaves room for."""
-        whole = len(self.project) if self.goal.find is None else self.found.sum() / self.goal.target
-        return math.floor(whole * (1 - self.goal.target) + ROUNDING)
-
-    @property
-    def is_done(self) -> bool:
-        return self.most_wrong <= self.allowed
-
-    @property
-    def low(self) -> float:
-        whole = len(self.project) if self.goal.find is None else int(self.found.sum()) + self.most_wrong
-        return 1 - self.most_wrong / whole if self.most_wrong else 1.0
-
-    def best(self, scores: np.ndarray, count: int) -> list[int]:
-        """The ids of the free documents with the highest scores. Ties fall at random."""
-        rows = np.flatnonzero(self.free)
-        rows = rows[self.state.shuffled(self.project.numbers[rows], 0)]
-        return self.project.numbers[rows[np.argsort(-scores[rows], kind="stable")[:count]]].tolist()
-
-    def with_audit(self, size: int, guesses: dict[str, Guesses]) -> State:
-        """Freeze the model's labels. Queued documents may be on a screen with a suggestion, so they stay outside."""
-        rows = np.flatnonzero(self.free)
-        rows = rows[np.argsort(self.project.numbers[rows])]
-        labels = {name: [each.labels[row] for row in rows] for name, each in guesses.items()}
-        confidence = {name: each.confidence[rows] for name, each in guesses.items()}
-        tries, deltas = self.state.tries + 1, {name: each.delta for name, each in guesses.items()}
-        audit = Audit(Audit.pack(self.project.numbers[rows], labels, confidence), size, risk_of(tries), deltas)
-        return replace(self.state, tries=tries, audit=audit, queued=self.queue)
+def _restated(goal: Goal, state: State, project: Project) -> State:
+    """Without an audit that no longer speaks of what is asked. The count of audits stays."""
+    subject = json.dumps([goal.find, goal.delta, sorted(question.name for question in project.questions)])
+    if subject != state.subject:
+        return replace(state, subject=subject, queued=[], searched=[], trial=None, left=[], audit=None)
+    for question in project.questions if state.audit else ():
+        frozen, scale = state.audit.labels.get(question.name, []) if state.audit else [], question.scale
+        if scale.choices and not scale.open and not set(tally(frozen)) <= set(scale.choices):
+            return replace(state, trial=None, audit=None)
+    return state
 
 
-def _toward_accuracy(now: _Standing, model: Model, least: int) -> State:
-    state, project = now.state, now.project
-    labelled = int(project.labelled.sum())
-    size = max(planning.batch_size(labelled), least)
-    if not state.chosen and not state.tries and (lack := planning.random_labels(len(project)) - len(state.random)) > 0:
-        batch = now.best(np.zeros(len(project)), max(lack, least))
-        return replace(state, queued=now.queue + batch, random=state.random + batch)
-    guesses = guess(now.goal, project, model.forecasts(project, state))
-    doubts = 1 - np.prod([each.confidence for each in guesses.values()], axis=0)
-    scores = -np.min([each.lead for each in guesses.values()], axis=0)
-    plan = planning.plan_audit(doubts[now.free], now.allowed - len(project.skipped), risk_of(state.tries + 1))
-    if now.evidence is None:
-        end = [labelled + plan.labels] * 2
-        if plan.mending <= size:
-            return replace(now.with_audit(plan.audit, guesses), left=end)
-    else:
-        mending = planning.labels_to_mend(doubts[now.free], now.most_wrong - now.allowed)
-        end, size = [labelled + mending] * 2, max(min(size, mending), least, 5)
-    batch = now.best(scores, size)
-    return replace(state, queued=now.queue + batch, chosen=state.chosen + len(batch), left=end)
-
-
-def _toward_recall(now: _Standing, model: Model, least: int) -> State:
-    state, project = now.state, now.project
-    size = max(planning.batch_size(int(project.labelled.sum())), least)
-    if now.evidence:
-        return replace(state, audit=replace(now.evidence.audit, size=now.evidence.audit.size + size))
-    if len(state.searched) >= 100 and not now.found[project.among(state.searched)].any():
-        return now.with_audit(size, {})
-    batch = now.best(model.likeness(now.goal, project, state), size)
-    searched = (state.searched + batch)[-200:]
-    return replace(state, queued=now.queue + batch, chosen=state.chosen + len(batch), searched=searched)
-
-
-def _warning(now: _Standing, labels_left: int | None) -> str | None:
-    project = now.project
-    if not project.open.any():
-        skipped = int((~project.labelled).sum())
-        return f"Everyone skipped the last {skipped:,} tasks, and the goal needs some of them. Label or delete them."
-    if labels_left is not None and project.labelled.sum() + labels_left >= NEARLY_ALL * len(project):
+def _warning(now: Standing, labels_left: int | None) -> str | None:
+    labelled, total, skipped = now.labelled, len(now.project), now.skipped
+    if now.goal.find is not None and not now.found.any() and labelled >= LONG_SEARCH:
+        return f"None of {labelled:,} labels is {quoted(now.goal.find)}. Give --seed-words that such documents use."
+    # A search's room grows with what it finds, so it is known only once there is a forecast.
+    if skipped > now.allowed and (now.goal.find is None or labels_left is not None or not now.project.open.any()):
+        return (
+            f"Skipped tasks count against the goal, which has room for {now.allowed:,}, and there are {skipped:,}. "
+            "Label or delete some of them."
+        )
+    if labels_left is not None and labelled + labels_left >= NEARLY_ALL * total and labels_left > FEW_LEFT * total:
         return f"This goal will take nearly every label: about {labels_left:,} more. A lower goal would take fewer."
     return None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ato.analysis.finishing.audit import Evidence, read_audit
+from ato.analysis.finishing.audit import Evidence, members, read_audit
 from ato.analysis.finishing.figures import Estimate, Figures, count_left, measure, share_right
 from ato.analysis.finishing.goal import CONFIDENCE, Goal, Project, agree
 from ato.analysis.finishing.guesses import Forecasts, guess
@@ -73,7 +73,8 @@ def summarise(
         forecasts: Needed only before an audit, and for tasks added since one.
         random: Without a goal: the ids of labelled documents that are a uniform sample of those still unlabelled.
     """
-    evidence = read_audit(goal, state, state.audit, project) if goal and state.audit else None
+    audit, names = state.audit, {question.name for question in project.questions}
+    evidence = read_audit(state, audit, project) if audit and (goal or audit.labels.keys() == names) else None
     method = _method(state, project, evidence)
     if goal and goal.find is not None:
         return _of_search(goal, project, method, evidence)
@@ -99,7 +100,7 @@ def summarise(
         sample = np.flatnonzero(project.among([*audit.right, *audit.wrong]) & project.labelled)
         since = np.setdiff1d(np.intersect1d(rows, np.flatnonzero(project.labelled)), sample)
     elif forecasts and not state.chosen:
-        sample = np.flatnonzero(project.among({*random, *state.random} - project.assisted) & project.labelled)
+        sample = np.flatnonzero(project.among(random - project.assisted) & project.labelled)
 
     questions, mistaken = {}, set()
     for question in project.questions:
@@ -131,7 +132,7 @@ def _method(state: State, project: Project, evidence: Evidence | None) -> Method
 
 def _of_search(goal: Goal, project: Project, method: Method, evidence: Evidence | None) -> Summary:
     question, left = project.questions[0], method.total - method.labelled
-    found, answered = sum(map(goal.is_found, question.answers)), method.sample - method.unanswered
+    found, answered = int(members(goal.find, project).sum()), method.sample - method.unanswered
     if not method.total or (left and (evidence is None or not answered)):
         return Summary(method, {}, found=found, why_none="There is no audit yet to tell how many have been missed.")
     missed = count_left(method.wrong, answered, method.mended, max(method.pool - answered - left, 0), left)
