@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ato.cli import options, printing
+from ato.cli import goals, options, printing
 from ato.cli.question import CodebookFile
 from ato.corpus.errors import AtoError
 from ato.models.registry import MODEL_NAMES
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+GOAL_RUNS, USUAL_GOAL_RUNS = "goal.csv", 5
+
 
 def _count(flag: str, least: int, text: str) -> Any:
     return typer.Option(flag, metavar="N", min=least, help=text)
@@ -29,7 +31,14 @@ def _count(flag: str, least: int, text: str) -> Any:
 def simulate(
     file: options.File,
     label: options.LabelColumn,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="The folder for the results. A goal needs none."),
+    ] = None,
+    accuracy: goals.Accuracy = None,
+    find: goals.Find = None,
+    recall: goals.Recall = None,
+    seed_words: goals.SeedWords = None,
     preset: Annotated[
         str | None, typer.Option(metavar="NAME", help="thesis or slda: a paper's protocol. Other options override it.")
     ] = None,
@@ -46,9 +55,7 @@ def simulate(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help=f"{MODEL_NAMES}. By default auto, or the preset's.")
     ] = None,
-    runs: Annotated[
-        int | None, _count("--runs", 1, "How often to repeat it, each time with new test documents.")
-    ] = None,
+    runs: Annotated[int | None, _count("--runs", 1, "How often to repeat it, each time with new random draws.")] = None,
     start: Annotated[int | None, _count("--start", 2, "Random labels to begin with.")] = None,
     end: Annotated[int | None, _count("--end", 3, "Labels to end with.")] = None,
     step: Annotated[int | None, _count("--step", 1, "Labels added between fits.")] = None,
@@ -56,7 +63,9 @@ def simulate(
     test_size: Annotated[int | None, _count("--test-size", 2, "Documents held out to score on.")] = None,
     delta: Annotated[
         float | None,
-        typer.Option(metavar="D", help="An estimate off by less than D counts as right (in days for dates)."),
+        typer.Option(
+            metavar="D", help="An estimate off by less than D is right; for a goal, by D too (in days for dates)."
+        ),
     ] = None,
     score: Annotated[
         str | None,
@@ -84,7 +93,7 @@ def simulate(
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
 ) -> None:
-    """Replay labelling on a labelled file, to see which way of choosing documents pays."""
+    """Replay labelling on a labelled file, to see what a goal would cost, or which way of choosing pays."""
     from ato.analysis.simulation.plan import NUMBER_SCORES, combine, plan_comparison
 
     given = {
@@ -93,7 +102,20 @@ def simulate(
         "n_topics": topics, "encoder": encoder, "seed": seed, "score": score,
         "codebook": codebook, "prelabels": prelabels,
     }  # fmt: skip
-    chosen = combine(preset, given)
+    goal = None
+    if (accuracy, find, recall, seed_words) != (None,) * 4:
+        from ato.analysis.finishing.goal import Goal
+
+        goal = Goal(accuracy, delta, find, recall, seed_words)
+        for_curves = {
+            "--preset": preset, "--strategy": strategy, "--order": order, "--start": start, "--end": end,
+            "--step": step, "--candidates": candidates, "--test-size": test_size, "--score": score, "--target": target,
+        }  # fmt: skip
+        if flags := [flag for flag, value in for_curves.items() if value not in (None, [])]:
+            raise AtoError(f"A goal chooses its own documents and stops by itself. Drop {', '.join(flags)}.")
+    elif output is None:
+        raise AtoError("Give -o a folder for the curves, or give a goal: --accuracy, or --find with --recall.")
+    chosen = combine(preset, given | {"delta": None} if goal else given)
 
     from ato.analysis.examples import choose_reading
     from ato.analysis.simulation.folder import OWN_FILES
@@ -101,21 +123,34 @@ def simulate(
     from ato.corpus.writing import check_not_input
     from ato.studio.exports.labelled import find_labels
 
-    for name in OWN_FILES:
-        check_not_input(output / name, file, cost_from, codebook)
+    for path in [output / name for name in ([GOAL_RUNS] if goal else OWN_FILES)] if output else []:
+        check_not_input(path, file, cost_from, codebook)
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
     labels = find_labels(documents.table, label, kind, unlabelled or (), keep_label or (), codebook, prelabels)
     if labels.scale.kind == "spans":
         raise AtoError("ato simulate does not replay spans. To score the tagger, run ato evaluate.")
+    if find is not None and labels.scale.is_numeric and kind is None:
+        labels = find_labels(documents.table, label, "class", unlabelled or (), keep_label or (), codebook, prelabels)
     # These options are for quantities alone, so they say what the numbers are.
     is_quantity = delta is not None or score in NUMBER_SCORES
     labels, rows = choose_reading(documents, replace(labels, as_codes=None) if is_quantity else labels, seed)
     texts, scale = [documents.texts[row] for row in rows], replace(labels.scale, open=False)
     known: list[Any] = [labels.values[row] for row in rows]
-    comparison = plan_comparison(chosen, known, scale)
-    cost, run_jobs = _cost_model(cost_from), _where_to_run(jobs)
+    cost = _cost_model(cost_from)
     if len(texts) < len(documents.texts):
         printing.message(f"Only the {len(texts):,} labelled rows of {len(documents.texts):,} are used.")
+    if goal:
+        from ato.analysis.simulation.goals import simulate_goal
+
+        outlook = simulate_goal(
+            goal, texts, known, scale, cost, runs=runs or USUAL_GOAL_RUNS, seed=seed, model=chosen["model"],
+            encoder=encoder, n_topics=topics, codebook=labels.codebook, prelabels=labels.prelabels_of(rows),
+            output=output and output / GOAL_RUNS,
+        )  # fmt: skip
+        printing.result(asdict(outlook), outlook.lines(), as_json)
+        return
+    assert output is not None
+    comparison, run_jobs = plan_comparison(chosen, known, scale), _where_to_run(jobs)
 
     from ato.analysis.simulation import run
     from ato.analysis.simulation.experiment import Experiment

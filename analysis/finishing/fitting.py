@@ -40,7 +40,8 @@ class Fitter:
         question = project.questions[0]
         choices = list(dict.fromkeys([goal.find, *question.scale.choices, ""]))
         entry = passages_of(choices, self.codebooks.get(question.name))[0]
-        passages = [(goal.seed_words, SEED_WORDS), *entry] if goal.seed_words else entry
+        passages = [(passage.text, passage.weight) for passage in entry]
+        passages += [(goal.seed_words, SEED_WORDS)] if goal.seed_words else []
         features = self.features
         if (theirs := features.views.get("prelabels")) is not None:
             hints = np.array([[is_member(answer, goal.find)] for answer in theirs], dtype=np.float32)

@@ -52,6 +52,8 @@ class Goal:
 
     def check(self, questions: Sequence["Question"]) -> None:
         """Refuse a goal that these questions cannot have."""
+        if spans := [question.name for question in questions if question.scale.kind is Kind.SPANS]:
+            raise AtoError(f"A goal needs one label for each document, and {listed(spans)} marks spans.")
         if self.delta is not None and not any(question.scale.is_numeric for question in questions):
             raise AtoError("--delta is for ratings, numbers and dates, and these labels are not. Drop it.")
         if self.find is None:

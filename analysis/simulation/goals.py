@@ -1,17 +1,29 @@
 """Replaying a goal on documents whose labels are known, to see what it costs and whether its claim comes true."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
+from ato.analysis.cost_model import CostModel
 from ato.analysis.finishing.batches import Model
-from ato.analysis.finishing.goal import Goal, Project, Question, agree, is_member
+from ato.analysis.finishing.fitting import Fitter
+from ato.analysis.finishing.goal import ROUNDING, Goal, Project, Question, agree, is_member
 from ato.analysis.finishing.guesses import machine_labels
 from ato.analysis.finishing.state import State
-from ato.analysis.finishing.step import step
+from ato.analysis.finishing.step import NEARLY_ALL, step
 from ato.analysis.finishing.summary import Summary, summarise
+from ato.corpus.codebook import Codebook
+from ato.corpus.errors import AtoError
 from ato.corpus.scale import Label, Scale
+from ato.corpus.tables.names import quoted
+from ato.corpus.writing import write_table
+from ato.models.features import CorpusFeatures
+from ato.models.registry import check_model
+from ato.runtime import progress
+from ato.runtime.json_types import Json
 
 QUESTION = "label"
 
@@ -32,6 +44,7 @@ class Replay:
     true: float
     forecast: int | None
     summary: Summary
+    delta: float | None = None
 
 
 def replay(
@@ -59,4 +72,106 @@ def replay(
     forecasts = model.forecasts(project, state)
     machine = machine_labels(goal, state, project, forecasts)[QUESTION]
     wrong = sum(not agree(labels[row], machine.labels[row], machine.delta) for row in np.flatnonzero(~project.labelled))
-    return Replay(order, now.low, 1 - wrong / len(labels), forecast, summarise(goal, state, project, forecasts))
+    return Replay(
+        order, now.low, 1 - wrong / len(labels), forecast, summarise(goal, state, project, forecasts), machine.delta
+    )
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What a goal took, as means over the runs. `asdict` gives the JSON.
+
+    Attributes:
+        labelled, share: The labels that people made, audits included, and their share of all the documents.
+        true: The accuracy or the recall that the data set had.
+        met: In how many runs that reached the goal.
+        delta: How near a rating, number or date had to be.
+    """
+
+    goal: Goal
+    total: int
+    labelled: float
+    share: float
+    modelled_hours: float
+    true: float
+    met: int
+    delta: float | None
+    runs: list[Json]
+
+    def lines(self) -> list[str]:
+        goal, counts = self.goal, [run["labelled"] for run in self.runs]
+        aim, measure = f"An accuracy of {100 * goal.target:g}%", "accuracy"
+        if goal.find is not None:
+            aim, measure = f"Finding {100 * goal.target:g}% of {quoted(goal.find)}", "recall"
+        near = "" if self.delta is None else f", where right is within {self.delta:g},"
+        spread = f" The {len(counts)} runs took from {min(counts):,} to {max(counts):,}." if len(counts) > 1 else ""
+        lines = [
+            f"{aim}{near} took {self.labelled:,.0f} labels of {self.total:,} ({self.share:.0%}), with the audit.{spread}",
+            f"That is about {self.modelled_hours:,.1f} hours of labelling, by the time-cost model.",
+            f"The true {measure} was {self.true:.1%} on average, and met the goal in {self.met} of {len(counts)} runs.",
+        ]
+        if goal.find is not None:
+            reached = [run["enough_after"] for run in self.runs if run["enough_after"]]
+            lines += [f"That much had been found after {fmean(reached):,.0f} labels. The rest proved it."] * bool(
+                reached
+            )
+        if self.share >= NEARLY_ALL:
+            lines.append("This goal takes nearly every label of a file like this one. A lower goal would take fewer.")
+        return lines
+
+
+def simulate_goal(
+    goal: Goal,
+    texts: Sequence[str],
+    labels: Sequence[Label],
+    scale: Scale,
+    cost: CostModel,
+    *,
+    runs: int,
+    seed: int,
+    model: str,
+    encoder: str | None,
+    n_topics: int | None,
+    codebook: Codebook | None,
+    prelabels: Sequence[Label | None] | None,
+    output: Path | None,
+) -> Outlook:
+    """Replay a goal several times with the model of a live project. `output` gets a row for each run."""
+    if goal.find is not None and (entry := (codebook or Codebook.from_names(map(str, scale.choices))).find(goal.find)):
+        goal = replace(goal, find=entry.label)
+    goal.check([Question(QUESTION, scale, labels)])
+    check_model(model, scale.kind)
+    if not labels:
+        raise AtoError("No row has a label, so there is nothing to replay. Give another --label.")
+    members = np.array([is_member(label, goal.find) for label in labels])
+    if goal.find is not None and not members.any():
+        raise AtoError(f"No row is labelled {quoted(goal.find)}, so there is nothing to find.")
+    if output:
+        if output.parent.is_file():
+            raise AtoError(f"{output.parent} is a file. Give -o a folder.")
+        output.parent.mkdir(parents=True, exist_ok=True)
+    corpus = CorpusFeatures.fit(texts, encoder, n_topics, seed)
+    features = corpus.transform(texts).with_prelabels(prelabels)
+    fitter = Fitter(corpus, features, {QUESTION: codebook} if codebook else {}, model)
+    seconds, rows = cost.seconds(1, [len(text.split()) for text in texts]), []
+    with progress.step("Runs", runs) as advance:
+        for number in range(runs):
+            run = replay(goal, labels, scale, fitter, int(np.random.default_rng([seed, number]).integers(2**31)))
+            method = run.summary.method
+            rows.append(
+                {"run": number, "labelled": len(run.order), "audits": method.audits, "audited": method.sample}
+                | {"guaranteed": run.low, "true": run.true, "modelled_hours": float(seconds[run.order].sum() / 3600)}
+                | ({} if goal.find is None else {"enough_after": labels_to_find(members, run.order, goal.target)})
+            )
+            advance(1)
+    if output:
+        write_table(output, list(rows[0]), rows)
+    labelled, hours, true = (fmean(row[name] for row in rows) for name in ("labelled", "modelled_hours", "true"))
+    met = sum(row["true"] >= goal.target - ROUNDING for row in rows)
+    return Outlook(goal, len(labels), labelled, labelled / len(labels), hours, true, met, run.delta, rows)
+
+
+def labels_to_find(members: np.ndarray, order: Sequence[int], recall: float) -> int | None:
+    """After how many labels this share of the members had been met, as only hindsight can tell."""
+    count = int(np.searchsorted(members[order].cumsum(), recall * members.sum() - ROUNDING)) + 1
+    return count if count <= len(order) else None
