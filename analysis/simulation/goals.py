@@ -106,7 +106,7 @@ class Outlook:
         near = "" if self.delta is None else f", where right is within {self.delta:g},"
         spread = f" The {len(counts)} runs took from {min(counts):,} to {max(counts):,}." if len(counts) > 1 else ""
         lines = [
-            f"{aim}{near} took {self.labelled:,.0f} labels of {self.total:,} ({self.share:.0%}), with the audit.{spread}",
+            f"{aim}{near} took {self.labelled:,.0f} labels of {self.total:,} ({self.share:.0%}), with audits.{spread}",
             f"That is about {self.modelled_hours:,.1f} hours of labelling, by the time-cost model.",
             f"The true {measure} was {self.true:.1%} on average, and met the goal in {self.met} of {len(counts)} runs.",
         ]
