@@ -12,7 +12,7 @@ from ato.analysis.finishing.guesses import Forecasts, Guesses, guess, with_froze
 from ato.analysis.finishing.standing import Standing
 from ato.analysis.finishing.state import Frozen, State
 
-MENDING_SHARE = 0.35
+MENDING_SHARE = 0.25
 """An audit begins once the labels that would follow it are no more than this share of its own."""
 AUDIT_AGAIN = 0.7
 """A new audit must promise to take at most this share of the labels that the old one still needs."""

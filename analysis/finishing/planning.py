@@ -12,7 +12,9 @@ GROWTH, SMALLEST_BATCH = 0.1, 20
 SMALLEST_SEARCH_BATCH = 10
 RANDOM_SHARE, FEWEST_RANDOM, MOST_RANDOM = 0.04, 40, 300
 SMALLEST_AUDIT = 40
-LEARNING = 0.35
+CAUTION = 1.6
+"""Errors are harder to find than the model believes, so a plan leans toward a larger audit."""
+LEARNING = 0.4
 """The odds of a wrong label fall as this power of the number of labels, roughly."""
 USUAL_BIAS = 0.4
 """How far a model's log odds of being wrong are commonly off."""
@@ -65,7 +67,7 @@ def plan_audit(doubts: np.ndarray, allowed: float, risk: float) -> Plan:
     most = pool * (stepped + weight / 2 + np.sqrt(weight * stepped * (1 - stepped) + weight**2 / 4)) / (1 + weight)
     excess = (most - seen * sizes - allowed) / np.maximum(unsampled, 1e-9)
     mending = unsampled * labels_to_mend(doubts, excess).mean(axis=0)
-    best = (sizes + mending).argmin()
+    best = (sizes + CAUTION * mending).argmin()
     return Plan(int(sizes[best]), int(mending[best]))
 
 

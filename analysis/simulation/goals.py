@@ -153,7 +153,8 @@ def simulate_goal(
     corpus = CorpusFeatures.fit(texts, encoder, n_topics, seed)
     features = corpus.transform(texts).with_prelabels(prelabels)
     fitter = Fitter(corpus, features, {QUESTION: codebook} if codebook else {}, model)
-    seconds, rows = cost.seconds(1, [len(text.split()) for text in texts]), []
+    seconds = cost.seconds(1, [len(text.split()) for text in texts])
+    rows: list[Json] = []
     with progress.step("Runs", runs) as advance:
         for number in range(runs):
             run = replay(goal, labels, scale, fitter, int(np.random.default_rng([seed, number]).integers(2**31)))
