@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ato.analysis.finishing.audit import members
-from ato.analysis.finishing.goal import Goal, Project, Question, is_member
+from ato.analysis.finishing.goal import Goal, Project, Question
 from ato.analysis.finishing.state import State
 from ato.corpus.codebook import Codebook
 from ato.models.calibration.forecast import Forecast
@@ -44,7 +44,7 @@ class Fitter:
         passages += [(goal.seed_words, SEED_WORDS)] if goal.seed_words else []
         features = self.features
         if (theirs := features.views.get("prelabels")) is not None:
-            hints = np.array([[is_member(answer, goal.find)] for answer in theirs], dtype=np.float32)
+            hints = np.array([[goal.is_found(answer)] for answer in theirs], dtype=np.float32)
             features = Features(features.views | {"hint": hints})
         unlabelled = np.flatnonzero(~project.labelled)
         unlabelled = unlabelled[state.shuffled(project.numbers[unlabelled], -1 - state.chosen)]

@@ -50,6 +50,9 @@ class Goal:
     def target(self) -> float:
         return self.accuracy or self.recall or 0.0
 
+    def is_found(self, label: Label | None) -> bool:
+        return is_member(label, self.find)
+
     def check(self, questions: Sequence["Question"]) -> None:
         """Refuse a goal that these questions cannot have."""
         if spans := [question.name for question in questions if question.scale.kind is Kind.SPANS]:

@@ -10,7 +10,7 @@ import numpy as np
 from ato.analysis.cost_model import CostModel
 from ato.analysis.finishing.batches import Model
 from ato.analysis.finishing.fitting import Fitter
-from ato.analysis.finishing.goal import ROUNDING, Goal, Project, Question, agree, is_member
+from ato.analysis.finishing.goal import ROUNDING, Goal, Project, Question, agree
 from ato.analysis.finishing.guesses import machine_labels
 from ato.analysis.finishing.state import State
 from ato.analysis.finishing.step import NEARLY_ALL, step
@@ -65,7 +65,7 @@ def replay(
         if forecast is None and now.labels_left is not None:
             forecast = now.labelled + now.labels_left
     if goal.find is not None:
-        members = np.array([is_member(label, goal.find) for label in labels])
+        members = np.array([goal.is_found(label) for label in labels])
         return Replay(
             order, now.low, float(members[order].sum() / members.sum()), forecast, summarise(goal, state, project)
         )
@@ -143,7 +143,7 @@ def simulate_goal(
     check_model(model, scale.kind)
     if not labels:
         raise AtoError("No row has a label, so there is nothing to replay. Give another --label.")
-    members = np.array([is_member(label, goal.find) for label in labels])
+    members = np.array([goal.is_found(label) for label in labels])
     if goal.find is not None and not members.any():
         raise AtoError(f"No row is labelled {quoted(goal.find)}, so there is nothing to find.")
     if output:
