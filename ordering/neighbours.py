@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ato.models.topics.algebra import parts, with_values
+from ato.models.topics.algebra import nearest, parts, with_values
 from ato.runtime.compiled import kernel
 from ato.runtime.cores import by_columns, by_rows, share_out
 
@@ -12,7 +12,6 @@ QUERY_WORDS = 60
 POSTINGS = 600
 STEPS = 6
 OWN_SHARE = 0.1
-BLOCK = 500
 
 
 def word_neighbours(weights: sparse.csr_array) -> sparse.csr_array:
@@ -37,17 +36,7 @@ def word_neighbours(weights: sparse.csr_array) -> sparse.csr_array:
 
 def vector_neighbours(vectors: np.ndarray, count: int = NEIGHBOURS) -> sparse.csr_array:
     """As `word_neighbours`, for dense rows of length one, by comparing every pair."""
-    shape = len(vectors), min(count, len(vectors))
-    found, products = np.empty(shape, np.int32), np.empty(shape, np.float32)
-    for start in range(0, len(vectors), BLOCK):
-        block = vectors[start : start + BLOCK] @ vectors.T
-        np.fill_diagonal(block[:, start:], 0)
-        rows = np.arange(len(block))
-        # For so few, a pass for each is quicker than a partition.
-        for place in range(shape[1]):
-            best = block.argmax(axis=1)
-            found[start + rows, place], products[start + rows, place] = best, block[rows, best]
-            block[rows, best] = -np.inf
+    found, products = nearest(vectors, count)
     return _links(found, np.maximum(products, 0))
 
 

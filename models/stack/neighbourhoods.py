@@ -4,14 +4,13 @@ import numpy as np
 from scipy import linalg, sparse
 
 from ato.models.formulas import Formula, formula, linear, total
-from ato.models.topics.algebra import coarse_rows, single, unit_rows
+from ato.models.topics.algebra import coarse_rows, nearest, single, unit_rows
 
 POOL_DOCUMENTS = 5_000
 NEIGHBOURS = 10
 RANK = 160
 VIEW_WEIGHTS = {"usage": 1.0, "subject": 1.0, "encoder": 3.0}
 NOISE_FLOOR = 2.0
-BLOCK = 500
 
 ROUNDS = 2
 SHARPNESS = 20.0
@@ -33,7 +32,7 @@ def fit_neighbourhoods(views: dict[str, np.ndarray]) -> tuple[Formula, np.ndarra
         for name in names
     }
     points = single(np.hstack([factors[name] * (views[name] - centres[name]) for name in names]))
-    graph = _nearest(points)
+    graph = _averaging(points)
     near = graph @ points
     apart = points - near
     within, between = (apart.T @ apart).astype(float), (near.T @ near).astype(float)
@@ -68,12 +67,10 @@ def spread(seeds: np.ndarray, pool: np.ndarray) -> np.ndarray:
     return centres
 
 
-def _nearest(points: np.ndarray) -> sparse.csr_array:
+def _averaging(points: np.ndarray) -> sparse.csr_array:
     """Shape (n, n): each row averages a point's nearest neighbours, and the points whose neighbour it is."""
-    size, count = len(points), min(NEIGHBOURS + 1, len(points))
-    blocks = (points[start : start + BLOCK] @ points.T for start in range(0, size, BLOCK))
-    nearest = np.concatenate([np.argpartition(block, -count, axis=1)[:, -count:].ravel() for block in blocks])
-    links = sparse.csr_array((np.ones(len(nearest), np.float32), nearest, np.arange(size + 1) * count), (size, size))
+    found, size = nearest(points, NEIGHBOURS)[0], len(points)
+    starts = np.arange(size + 1) * found.shape[1]
+    links = sparse.csr_array((np.ones(found.size, np.float32), found.ravel(), starts), (size, size))
     links = links + links.T
-    links.setdiag(0)
     return sparse.csr_array(links / np.maximum(links.sum(axis=1), 1)[:, None])

@@ -9,6 +9,7 @@ from scipy import sparse
 from ato.runtime.cores import by_columns
 
 LAYOUT: Final = ("C_CONTIGUOUS", "WRITEABLE")
+BLOCK = 500
 
 
 def parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -32,6 +33,25 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """Rows of length one; a row of zeros stays so."""
     return vectors / np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+
+
+def nearest(vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the `count` others whose inner products with it are greatest, and those products.
+
+    Where too few are positive, the row itself may be among them, with a product of zero.
+    """
+    shape = len(vectors), min(count, len(vectors))
+    found, products = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    for start in range(0, len(vectors), BLOCK):
+        block = vectors[start : start + BLOCK] @ vectors.T
+        np.fill_diagonal(block[:, start:], 0)
+        rows = np.arange(len(block))
+        # For so few, a pass for each is quicker than a partition.
+        for place in range(shape[1]):
+            best = block.argmax(axis=1)
+            found[start + rows, place], products[start + rows, place] = best, block[rows, best]
+            block[rows, best] = -np.inf
+    return found, products
 
 
 def coarse_rows(vectors: np.ndarray) -> np.ndarray:
