@@ -1,12 +1,15 @@
 """How good the models are with few labels, beside a tuned TF-IDF ridge and Label Studio's stock model.
 
 python -m benchmarks.prediction_quality CORPUS [--labels N ...] [--model NAME ...] [--encoder NAME] [--stock]
+                                         [--limit N] [--declared] [--prelabels SHARE]
 
 Each split draws 1,000 test documents and the labelled ones from the first 5,000; the rest of the corpus is unlabelled.
-`--stock` adds the stock model, which is slow.
+`--stock` adds the stock model, which is slow. `--declared` gives the model the names of all classes, as a codebook
+would, and allows `--labels 0`. `--prelabels` gives it a simulated other model that is right for this share of the texts.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,6 +37,15 @@ def stock_model() -> Pipeline:
     return make_pipeline(words, LogisticRegression(C=10))
 
 
+def simulated_answers(labels: np.ndarray, share_right: float, seed: int) -> list[Any]:
+    """Half of the errors go to one fixed class for each true one, and half to any other."""
+    rng, (classes, codes) = np.random.default_rng(seed), np.unique(labels, return_inverse=True)
+    habits, anywhere = rng.integers(1, len(classes), len(classes))[codes], rng.integers(1, len(classes), len(codes))
+    draws = rng.random(len(codes))
+    shifts = np.select([draws < share_right, draws < (1 + share_right) / 2], [0, habits], anywhere)
+    return classes[(codes + shifts) % len(classes)].tolist()
+
+
 def peer_figures(
     texts: np.ndarray, labels: np.ndarray, scale: Scale, train: np.ndarray, test: np.ndarray, stock: bool
 ) -> Iterator[Any]:
@@ -58,8 +70,12 @@ def main(
     splits: int = 3,
     encoder: str | None = None,
     stock: bool = False,
+    limit: int | None = None,
+    declared: bool = False,
+    prelabels: float | None = None,
 ) -> None:
     texts, answers, scale = labelled(corpus, label)
+    texts, answers = texts[:limit], answers[:limit]
     known = CorpusFeatures.fit(texts.tolist(), encoder)
     features = known.transform(texts[:POOL].tolist())
 
@@ -69,11 +85,19 @@ def main(
             shuffled = np.random.default_rng(seed).permutation(len(features))
             test, rest = np.split(shuffled, [min(TEST, len(features) - count)])
             train = rest[:count]
+            given, told = answers[train].tolist(), scale
+            if scale.kind is Kind.CLASS:
+                told = replace(
+                    scale, choices=scale.choices if declared else tuple(sorted(set(given))), open=not declared
+                )
+            seen = features
+            if prelabels is not None:
+                seen = features.with_prelabels(simulated_answers(answers, prelabels, seed)[:POOL])
             for name in model:
-                learner = learn(known, features[train], answers[train].tolist(), scale, model=name)
-                found = figures(learner.forecast(features[test]), answers[test].tolist(), scale)
+                learner = learn(known, seen[train], given, told, model=name)
+                found = figures(learner.forecast(seen[test]), answers[test].tolist(), scale)
                 runs.setdefault((count, name), []).append(found)
-            for name, found in peer_figures(texts, answers, scale, train, test, stock):
+            for name, found in peer_figures(texts, answers, scale, train, test, stock) if count else ():
                 runs.setdefault((count, name), []).append(found)
     rows = [
         [*key, *(f"{np.mean([run[name] for run in found]):.3f}" if name in found[0] else "" for name in SHOWN)]

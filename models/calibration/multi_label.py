@@ -13,7 +13,8 @@ from ato.models.calibration.weights import FREE, Prior, softmax_weights
 from ato.models.topics.algebra import single
 
 TICK_WEIGHT = 3.0
-IMAGINED_TICKS = 1.2
+IMAGINED_TICKS, IMAGINED_USES = 1.2, 0.5
+"""Of one imagined label, and of each choice."""
 POWERS = np.geomspace(0.25, 4, 41)
 
 
@@ -39,7 +40,8 @@ class MultiLabel:
 
     def calibrated(self, scores: np.ndarray, labels: Sequence[Any], shares: np.ndarray) -> Self:
         truth = self.targets(labels)
-        rates = (truth.sum(axis=0) + min(0.5, IMAGINED_TICKS / len(self.choices))) / (len(labels) + 1)
+        uses, usual = truth.sum(axis=0) + IMAGINED_USES, (truth.sum() + IMAGINED_TICKS) / (len(labels) + 1)
+        rates = np.minimum(usual * uses / uses.sum(), (len(labels) + 0.5) / (len(labels) + 1))
         gains = 1 / np.sqrt(rates * (1 - rates))
         terms = np.array([logit(rates), np.ones_like(rates)])
         design = np.zeros((len(scores) + 2, 2, truth.size), dtype=np.float32)

@@ -8,9 +8,9 @@ from ato.models.topics.algebra import coarse_rows, nearest, single, unit_rows
 
 POOL_DOCUMENTS = 5_000
 NEIGHBOURS = 10
-RANK = 160
+RANK, SEARCH_RANK = 160, 96
 VIEW_WEIGHTS = {"usage": 1.0, "subject": 1.0, "encoder": 3.0}
-NOISE_FLOOR = 2.0
+NOISE_FLOOR = 3.0
 
 ROUNDS = 2
 SHARPNESS = 20.0
@@ -69,7 +69,8 @@ def spread(seeds: np.ndarray, pool: np.ndarray) -> np.ndarray:
 
 def _averaging(points: np.ndarray) -> sparse.csr_array:
     """Shape (n, n): each row averages a point's nearest neighbours, and the points whose neighbour it is."""
-    found, size = nearest(points, NEIGHBOURS)[0], len(points)
+    leading = points @ np.linalg.eigh(points.T @ points)[1][:, -SEARCH_RANK:]
+    found, size = nearest(leading, NEIGHBOURS)[0], len(points)
     starts = np.arange(size + 1) * found.shape[1]
     links = sparse.csr_array((np.ones(found.size, np.float32), found.ravel(), starts), (size, size))
     links = links + links.T

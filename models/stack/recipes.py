@@ -21,6 +21,7 @@ ANCHOR_SMOOTHING = 3.0
 ANCHOR_PENALTY = 1.0
 MOST_ANCHOR_LABELS = 5_000
 TOPICAL_CLASSES = 12
+TAG_LIKENESS = 0.1
 
 
 def choose_members(model: str, problem: Problem, n_labels: int, others: Sequence[Member] = ()) -> list[Member]:
@@ -54,22 +55,24 @@ def _recipe(model: str, problem: Problem, n_labels: int) -> list[Member]:
     if not problem.response.choices or (problem.scale.is_numeric and problem.codebook is None):
         return [*ridges, Anchors()]
     seeds = Seeds.of(problem.corpus, problem.response.choices, problem.codebook)
-    if problem.scale.kind is not Kind.CLASS:
+    if problem.scale.is_numeric:
         return [*ridges, Anchors(), FromCodebook(seeds)]
-    return _for_classes(ridges, seeds, len(problem.response.choices), bool(encoder))
-
-
-def _for_classes(ridges: list[Ridge], seeds: Seeds, n_classes: int, has_encoder: bool) -> list[Member]:
-    """Many classes are subjects, which prototypes learn fastest. Two or three are often a tone or a verdict."""
-    topical = min(1.0, np.log(n_classes) / np.log(TOPICAL_CLASSES)) ** 1.5
-    prototypes = [
-        Prototypes(seeds, {"neighbourhood": 1.0}, "spread", topical),
-        Prototypes(seeds, {"words": 0.7, "usage": 0.3}, "prototypes", 0.8 * topical),
-        *([Prototypes(seeds, {"encoder": 1.0}, "encoder", 0.8 * topical)] if has_encoder else []),
-    ]
+    if problem.scale.kind is Kind.MULTI:
+        return [*ridges, Anchors(), *_by_likeness(seeds, TAG_LIKENESS, has_encoder=False)]
+    # Many classes are subjects, which likeness learns fastest. Two or three are often a tone or a verdict.
+    topical = min(1.0, np.log(len(problem.response.choices)) / np.log(TOPICAL_CLASSES)) ** 1.5
     shares = [(1.5 - topical) * (1.2 if ridge.name == "sentiment" else ridge.share) for ridge in ridges]
     ridges = [replace(ridge, share=share) for ridge, share in zip(ridges, shares, strict=True)]
-    return [*ridges, Anchors(), FromCodebook(seeds, 0.6 * topical), *prototypes]
+    return [*ridges, Anchors(), *_by_likeness(seeds, topical, bool(encoder))]
+
+
+def _by_likeness(seeds: Seeds, share: float, has_encoder: bool) -> list[Member]:
+    return [
+        FromCodebook(seeds, 0.6 * share),
+        Prototypes(seeds, {"neighbourhood": 1.0}, "spread", share),
+        Prototypes(seeds, {"words": 0.7, "usage": 0.3}, "prototypes", 0.8 * share),
+        *([Prototypes(seeds, {"encoder": 1.0}, "encoder", 0.8 * share)] if has_encoder else []),
+    ]
 
 
 class Anchors(Member):

@@ -127,6 +127,7 @@ def test_hours_can_come_from_a_team_s_export_and_labels_can_be_classes(ato, corp
     [(["--preset", "thesis"], "too few"), (["--model", "anchor", "--strategy", "entropy"], "needs classes")],
 )
 def test_bad_input_is_refused_in_one_line_before_anything_is_made(ato, corpus, tmp_path, flags, message):
-    [line] = ato("simulate", corpus, "--label", "stars", "-o", tmp_path / "out", *flags, ok=False).stderr.splitlines()
+    words = "--label", "stars", "--kind", "rating", "-o", tmp_path / "out", *flags
+    [line] = ato("simulate", corpus, *words, ok=False).stderr.splitlines()
     assert message in line
     assert not (tmp_path / "out").exists()
