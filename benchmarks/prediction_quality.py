@@ -5,7 +5,7 @@ python -m benchmarks.prediction_quality CORPUS [--labels N ...] [--model NAME ..
 
 Each split draws 1,000 test documents and the labelled ones from the first 5,000; the rest of the corpus is unlabelled.
 `--stock` adds the stock model, which is slow. `--declared` gives the model the names of all classes, as a codebook
-would, and allows `--labels 0`. `--prelabels` gives it a simulated other model that is right for this share of the texts.
+would, and allows `--labels 0`. `--prelabels` gives it a simulated other model, right for this share of the texts.
 """
 
 from collections.abc import Iterator
