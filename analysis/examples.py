@@ -16,14 +16,10 @@ from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 from ato.models.codes import MOST_LABELS, are_codes
-from ato.models.encoder import RECOMMENDED
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
 from ato.models.stack.seeds import Seeds
 from ato.runtime import progress
-
-HINT_CLASSES, HINT_LABELS, HINT_WORDS = 5, 20, 100
-ENGLISH = {"the", "to", "and", "of", "for", "is"}
 
 log = logging.getLogger(__name__)
 
@@ -70,15 +66,6 @@ class Examples:
         unassisted = np.array(labels.unassisted or [True] * len(labels.values))[rows]
         grouped = None if groups is None else [groups[row] for row in rows]
         return cls(corpus, labels, np.array(rows, dtype=int), values, features, grouped, unassisted)
-
-    def encoder_hint(self, model: str) -> str | None:
-        """A line on the recommended encoder, where it would help: English subjects, with few labels for each."""
-        scale, common = self.labels.scale, set(self.corpus.words.words[:HINT_WORDS])
-        if self.corpus.encoder or model != "auto" or scale.is_numeric or len(scale.choices) < HINT_CLASSES:
-            return None
-        if len(self.values) >= HINT_LABELS * len(scale.choices) or len(common & ENGLISH) <= len(ENGLISH) / 2:
-            return None
-        return f"With so few labels for each class, --encoder {RECOMMENDED} is likely to do better. It downloads 23 MB."
 
     def learn(self, model: str, seed: int, judged: np.ndarray | None = None) -> Learner:
         """Learn from all of the labels. The model is calibrated and judged on the unassisted ones among `judged`."""

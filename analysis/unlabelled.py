@@ -38,13 +38,22 @@ def sample_features(
 
 
 def for_unlabelled(
-    learner: Learner, corpus: CorpusFeatures, scale: Scale, labelled: Sequence[str], others: Sequence[str], seed: int
+    learner: Learner,
+    corpus: CorpusFeatures,
+    scale: Scale,
+    labelled: Sequence[str],
+    others: Sequence[str],
+    seed: int,
+    prelabels: Sequence[Label | None] | None = None,
 ) -> Learner:
-    """The learner with the quality and the confidence that hold for `others`. It has learnt from `labelled`."""
+    """The learner with the quality and the confidence that hold for `others`, which may have `prelabels`.
+
+    It has learnt from `labelled`.
+    """
     if not others or len(labelled) < LEAST_TEXTS:
         return learner
     own = sample_features(corpus, labelled, MOST_UNLABELLED, seed)
-    comparison = compare(learner, own, sample_features(corpus, others, MOST_UNLABELLED, seed), seed)
+    comparison = compare(learner, own, sample_features(corpus, others, MOST_UNLABELLED, seed, prelabels), seed)
     return adjusted(learner, comparison, scale, len(others))
 
 

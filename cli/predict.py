@@ -1,7 +1,6 @@
 """`ato predict`."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -116,6 +115,7 @@ def predict(
     from ato.analysis.examples import Examples
     from ato.analysis.unlabelled import learn_for_unlabelled
     from ato.corpus.documents import read_documents
+    from ato.models.encoder.hint import encoder_hint
     from ato.studio.exports.labelled import find_labels
 
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
@@ -132,7 +132,7 @@ def predict(
         )
     elif not quality.earned:
         printing.message(UNEARNED if quality.n_labels else UNTESTED)
-    if hint := examples.encoder_hint(model):
+    if hint := encoder_hint(examples.corpus, examples.labels.scale, len(examples.values), model):
         printing.message(hint)
     facts = {"kind": predictor.scale.kind, **facts, "quality": learner.figures()}
     printing.result(facts, [*learner.summary(), *printing.by_label(quality.by_label), _written(facts, output)], as_json)
@@ -154,13 +154,16 @@ def _from_project(
     project = studio.project(project_id)
     version = version_to_push(studio, project, replace) if push else None
     predictions = ProjectPredictions(studio, project, control, chosen, push)
-    qualities = predictions.quality
-    facts: dict[str, object] = {"project": project_id, "quality": {name: asdict(q) for name, q in qualities.items()}}
-    lines = [
-        line
-        for name, own in qualities.items()
-        for line in (f"{name}: {own.summary()}", *printing.by_label(own.by_label))
-    ]
+    learners = predictions.learners
+    facts: dict[str, object] = {
+        "project": project_id,
+        "quality": {name: one.figures() for name, one in learners.items()},
+    }
+    lines = []
+    for name, learner in learners.items():
+        lines += [*(f"{name}: {line}" for line in learner.summary()), *printing.by_label(learner.quality.by_label)]
+    if predictions.encoder_hint:
+        printing.message(predictions.encoder_hint)
     if version is not None:
         tally = predictions.push(version)
         facts |= tally
@@ -174,8 +177,8 @@ def _from_project(
         tally = predictions.write(output, detail)
         facts |= {**tally, "output": str(output)}
         lines.append(_written(tally, output))
-        if not all(quality.earned for quality in qualities.values()):
-            printing.message(UNEARNED)
+        if unearned := [learner.quality for learner in learners.values() if not learner.quality.earned]:
+            printing.message(UNEARNED if unearned[0].n_labels else UNTESTED)
     return facts, lines
 
 

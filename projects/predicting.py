@@ -17,13 +17,13 @@ from ato.corpus.tables.names import added_names
 from ato.corpus.writing import write_table
 from ato.models.features import CHUNK_DOCUMENTS
 from ato.models.learning import Learner
-from ato.models.quality import Quality
 from ato.projects.connecting import check_nothing_is_hidden
 from ato.projects.reorder.settings import version_for_pre_labels
 from ato.projects.training import fit_project, spelling_of
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
+from ato.studio.api.predictions import of_versions
 from ato.studio.controls.control import NONE, Control
 from ato.studio.queue import carriers
 from ato.studio.queue.ranks import Rank
@@ -39,19 +39,20 @@ class ProjectPredictions:
         self._studio, self._project = studio, project
         self._store = Store(studio.url, project.uid)
         fit = fit_project(studio, project, control, options, lambda: self._tasks, to_push)
-        self._corpus, self._examples = fit.corpus, fit.examples
+        self._corpus, self._examples, self._model = fit.corpus, fit.examples, fit.model
+        self.encoder_hint = fit.encoder_hint
         learners = {
             key: self._for_unlabelled(key, learner, options.seed) for key, learner in fit.model.learners.items()
         }
         self._model = replace(fit.model, learners=learners)
 
     @property
-    def quality(self) -> dict[str, Quality]:
+    def learners(self) -> dict[str, Learner]:
         found = {}
         for control, learner in self._model.learners.items():
-            found[control.name] = learner.quality
+            found[control.name] = learner
             if whether := self._model.whether.get(control):
-                found[f"{control.name} (whether it is answered)"] = whether.quality
+                found[f"{control.name} (whether it is answered)"] = whether
         return found
 
     def write(self, output: Path, detail: Detail) -> Counter[str]:
@@ -126,7 +127,23 @@ class ProjectPredictions:
             [task_text(self._project.config, task) for task in self._tasks if (task["id"] in known) is wanted]
             for wanted in (True, False)
         )
-        return for_unlabelled(learner, self._corpus.features, control.scale, labelled, others, seed)
+        theirs = self._prelabels(control)
+        return for_unlabelled(learner, self._corpus.features, control.scale, labelled, others, seed, theirs)
+
+    @cached_property
+    def _predicted(self) -> dict[int, Json]:
+        """The tasks with another model's answers, if a learner has a use for those."""
+        if not (versions := list(self._model.sources.values())):
+            return {}
+        with progress.step("Reading the other model's answers"):
+            tasks = self._studio.tasks(self._project.id, ["predictions"], [of_versions(versions)])
+            return {task["id"]: task for task in tasks}
+
+    def _prelabels(self, control: Control) -> list[Label | None] | None:
+        """For the tasks that have no label."""
+        known = self._known(control)
+        tasks = [self._predicted.get(task["id"], {}) for task in self._tasks if task["id"] not in known]
+        return self._model.prelabels(control, tasks)
 
     def _known(self, control: Control) -> dict[int, Label]:
         return {
@@ -138,7 +155,7 @@ class ProjectPredictions:
     def _cells(self, tasks: list[Json], control: Control, predictor: Predictor) -> Iterator[Json]:
         known = self._known(control)
         texts = [task_text(self._project.config, task) for task in tasks if task["id"] not in known]
-        answers = predictor.cells(texts)
+        answers = predictor.cells(texts, self._prelabels(control))
         for task in tasks:
             yield {"label": control.cell(known[task["id"]])} if task["id"] in known else next(answers)
 

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 
@@ -12,6 +13,7 @@ from ato.backend.training.gate import Trial
 from ato.backend.training.label_cache import Example, LabelCache
 from ato.backend.training.suggestions import ProjectModel
 from ato.backend.training.teacher import Syllabus, Teacher
+from ato.models.encoder.hint import encoder_hint
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import Outdated, advice
@@ -29,6 +31,7 @@ class Fit:
     labelled: int
     outdated: list[Outdated]
     seconds: float
+    encoder_hint: str | None
 
     def summary(self) -> Json:
         model = self.model
@@ -37,7 +40,7 @@ class Fit:
             "version": model.version,
             "labelled": self.labelled,
             "seconds": self.seconds,
-            "encoder": self.corpus.features.encoder is not None,
+            "encoder_hint": self.encoder_hint,
             "min_confidence": model.min_confidence,
             "suggestions": {control.name: asdict(verdict) for control, verdict in model.verdicts.items()},
             "quality": {control.name: asdict(learner.quality) for control, learner in model.learners.items()},
@@ -107,7 +110,7 @@ class Trainer:
             project.config,
             options,
             sorted(labels.examples.values(), key=lambda example: example.sequence),
-            labels.other_models,
+            _with_answers_left(labels, project),
             labels.outdated,
             in_import_order=project.fields["sampling"] == SEQUENTIAL,
         )
@@ -118,7 +121,10 @@ class Trainer:
         with progress.step("Learning"):
             model, judged = self._teacher.teach(syllabus, version, trials)
         seconds = time.perf_counter() - started
-        return Fit(corpus, model, judged, labels.examples, syllabus.labelled, labels.outdated, seconds)
+        count = syllabus.labelled
+        hints = (encoder_hint(corpus.features, control.scale, count, options.model) for control in model.learners)
+        hint = next(filter(None, hints), None)
+        return Fit(corpus, model, judged, labels.examples, count, labels.outdated, seconds, hint)
 
     def current_labels(self, project: Project) -> LabelCache:
         if self._labels is None or not self._labels.fits(project):
@@ -151,3 +157,10 @@ class Trainer:
         elif self._watch is None or not self._watch.is_current(project, options):
             self._use(ProjectCorpus.fit(project.config, self._read_tasks(), options))
         return self._watch.corpus if self._watch else None
+
+
+def _with_answers_left(labels: LabelCache, project: Project) -> dict[str, int]:
+    """A model that answered only the labelled tasks is left out. It would raise the scores, and help nobody."""
+    used = Counter(version for example in labels.examples.values() for version in example.prelabels)
+    is_finished = len(labels.examples) >= project.fields["task_number"]
+    return {version: size for version, size in labels.other_models.items() if size > used[version] or is_finished}

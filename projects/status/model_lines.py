@@ -30,6 +30,8 @@ def model_lines(fit: Json) -> Iterator[str]:
             "Scores rest on the labels that no suggestion could sway or select: imported ones, those from before the "
             "first suggestion, and the tenth of the tasks that never gets one."
         )
+    if hint := fit.get("encoder_hint"):
+        yield f"{hint} Give it to `ato up`, `ato serve` or `ato connect`."
 
 
 def _offered(offered: Json, min_confidence: float) -> str:
