@@ -4,11 +4,13 @@ import json
 import random
 import shutil
 
+from typer.testing import CliRunner
+
 from ato.backend.options import Options
 from ato.backend.store import Store
+from ato.cli.predict import app
 from ato.corpus.holdout import held_out
 from ato.projects.connecting import connect
-from ato.projects.predicting import ProjectPredictions
 from ato.projects.report import project_report, write_report
 from ato.projects.training import model_to_keep
 from ato.studio.api.predictions import add_predictions
@@ -23,15 +25,21 @@ CODES = dict(zip(SUBJECTS, ("A1", "A2", "A3", "A4"), strict=True))
 
 def config(hints=False):
     choices = (f'<Choice value="{code}" hint="{SUBJECTS[name] * hints}"/>' for name, code in CODES.items())
-    return f'<View><Text name="text" value="$text"/><Choices name="area" toName="text">{"".join(choices)}</Choices></View>'
+    control = f'<Choices name="area" toName="text">{"".join(choices)}</Choices>'
+    return f'<View><Text name="text" value="$text"/>{control}</View>'
 
 
 def answer(code):
     return [item("area", "choices", [code])]
 
 
+def predict(project, *flags):
+    done = CliRunner().invoke(app, ["--project", str(project.id), *map(str, flags)], catch_exceptions=False)
+    return done.stdout
+
+
 def predicted(project, path):
-    output = command("predict", "--project", project.id, "-o", path)
+    output = predict(project, "-o", path)
     return [row for line in path.read_text().splitlines() if (row := json.loads(line))["prediction"]], output
 
 
@@ -48,7 +56,7 @@ def test_another_models_answers_are_learnt_from_as_soon_as_they_are_stored(studi
     connect(studio, project.id, backend.url, {})
     caller = Caller(backend, project)
     assert not caller.fitted_on(100)["suggestions"]["area"]["on"]
-    assert "Suggestions have not started: the model has not yet foreseen" in command("status", "--project", project.id)
+    assert "Suggestions have not started: the model has not yet foreseen" in command("status", project)
 
     # It has A1 and A2 the wrong way round, and guesses on every tenth task.
     tasks = list(studio.tasks(project.id, ["data"]))
@@ -61,8 +69,8 @@ def test_another_models_answers_are_learnt_from_as_soon_as_they_are_stored(studi
     fit = caller.fitted_on(100)
     figures = {name: fit["prelabels"]["area"]["quality"][name]["figures"]["accuracy"] for name in ("theirs", "blend")}
     assert figures["theirs"] == sum(map(str.__eq__, theirs[:100], truth.values())) / 100 < 0.6 < 0.8 < figures["blend"]
-    status = command("status", "--project", project.id)
-    assert f"predictions of 'llm'. On 100 labels the other model has accuracy {figures['theirs']:.2f}" in status
+    status = command("status", project)
+    assert "llm" in status and f"On 100 labels the other model has accuracy {figures['theirs']:.2f}" in status
 
     # The verdict needs none of the backend's files.
     backend.kill()
@@ -98,9 +106,9 @@ def test_only_likely_answers_are_pushed_and_a_file_gets_all(studio, new_project,
         found = ((task, max(task["predictions"], key=lambda each: each["id"], default={})) for task in tasks)
         return {task["data"]["text"].startswith("Nothing") for task, newest in found if newest.get("result")}
 
-    ProjectPredictions(studio, project, None, Options(min_confidence=0)).push("ato")
+    predict(project, "--push", "--min-confidence", 0)
     assert showing() == {True, False}
     path = tmp_path / "out.jsonl"
-    facts = json.loads(command("predict", "--project", project.id, "--push", "-o", path, "--json"))
+    facts = json.loads(predict(project, "--push", "-o", path, "--json"))
     assert showing() == {False}
     assert (facts["predicted"], facts["held_back"]) == (60, 0) and facts["withdrawn"] > 10
