@@ -78,7 +78,8 @@ class Replay:
 
     def example(self, task: Json, label: Label, batch: int, unassisted: bool = True) -> Example:
         labels = {self.control.name: label}
-        return Example(task["id"], task["data"]["text"], labels, (), task["id"], batch, unassisted, False, {})
+        first = labels if unassisted else {}
+        return Example(task["id"], task["data"]["text"], labels, (), task["id"], batch, unassisted, first, False, {})
 
     def syllabus(self, examples: list[Example]) -> Syllabus:
         return Syllabus(self.config, self.options, examples, {}, [], in_import_order=True)

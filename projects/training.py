@@ -17,9 +17,9 @@ from ato.corpus.spellings.span_cells import PLAIN
 from ato.models.learning import Learner
 from ato.models.saved.model_file import ModelFile, Question
 from ato.projects.annotations.renaming import chosen_controls
+from ato.projects.importing.rows import PRELABELS
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import advice
-from ato.studio.answers.prelabels import FROM_A_COLUMN
 from ato.studio.api.client import Project, Studio
 from ato.studio.controls.control import Control
 
@@ -68,7 +68,7 @@ def model_to_keep(studio: Studio, project: Project, control: str | None, options
         question = Question.of(key.name, key.scale, spelling_of(key, learner), learner, fit.model.whether.get(key))
         if source := fit.model.sources.get(key):
             codebook = None if key.scale.is_numeric else project.config.codebook(key.name)
-            question = replace(question, prelabels=source.removeprefix(FROM_A_COLUMN), codebook=codebook)
+            question = replace(question, prelabels=source.removeprefix(PRELABELS), codebook=codebook)
         questions.append(question)
     return ModelFile(fit.corpus.features, questions, [field.key for field in project.config.texts])
 

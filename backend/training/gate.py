@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby, takewhile
+from typing import cast
 
 import numpy as np
 
@@ -107,17 +108,16 @@ class Gate:
 
         @lru_cache(maxsize=1)
         def model(count: int) -> Learner:
-            key = _fingerprint(lessons, order[:count])
+            key = _fingerprint(lessons, order[:count], [lessons.labels[row] for row in order[:count]])
             if self._on_trial is None or self._on_trial[0] != key:
                 self._on_trial = key, lessons.learn(order[:count])
             return self._on_trial[1]
 
         for first in range(0, len(places) - BLOCK + 1, BLOCK):
             rows = [order[place] for place in places[first : first + BLOCK]]
-            key = _fingerprint(lessons, rows)
-            found[key] = known.get(key) or winnings(
-                model(_checkpoint(places[first])).forecast(lessons.features[rows]), [lessons.labels[at] for at in rows]
-            )
+            labels = [cast(Label, lessons.first_label(row)) for row in rows]
+            key, taught = _fingerprint(lessons, rows, labels), _checkpoint(places[first])
+            found[key] = known.get(key) or winnings(model(taught).forecast(lessons.features[rows]), labels)
             yield found[key]
 
     def _expected(self, lessons: Lessons, order: list[int], start: int, known: Expected) -> Expected:
@@ -197,7 +197,7 @@ def _arrival_order(lessons: Lessons) -> list[int]:
 def _new_and_unassisted(lessons: Lessons, order: list[int]) -> list[int]:
     """The places of the labels that are evidence. A copy of a labelled text proves nothing."""
     firsts = np.unique(duplicate_groups(lessons.features)[order], return_index=True)[1] if order else []
-    return [place for place in sorted(map(int, firsts)) if lessons.examples[order[place]].unassisted]
+    return [place for place in sorted(map(int, firsts)) if lessons.first_label(order[place]) is not None]
 
 
 def _checkpoint(place: int) -> int:
@@ -208,5 +208,6 @@ def _checkpoint(place: int) -> int:
     return count
 
 
-def _fingerprint(lessons: Lessons, rows: list[int]) -> str:
-    return fingerprint([(lessons.examples[row], lessons.labels[row]) for row in rows])
+def _fingerprint(lessons: Lessons, rows: list[int], labels: list[Label]) -> str:
+    examples = (lessons.examples[row] for row in rows)
+    return fingerprint(([(each.task, each.text, each.prelabels) for each in examples], labels))

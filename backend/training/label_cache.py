@@ -32,6 +32,7 @@ class Example:
         sequence: Rises with the time of the first answer.
         batch: That of its import, or -1.
         unassisted: No answer began from a suggestion.
+        first_labels: Those of the first answer, if it was unassisted. No later answer or decision changes them.
         imported: Its labels came with it, from a file.
     """
 
@@ -42,6 +43,7 @@ class Example:
     sequence: int
     batch: int
     unassisted: bool
+    first_labels: dict[str, Label]
     imported: bool
     prelabels: Prelabels
 
@@ -145,15 +147,17 @@ class LabelCache:
         if not answered:
             return None
         empty = tuple(each.name for each in answered if each.scale.is_numeric and found[each.name] == NONE)
+        first = min(task.submissions, key=lambda submission: submission.id)
         return Example(
             task=key,
             text=task.text,
             labels={control.name: found[control.name] for control in answered if control.name not in empty},
             left_empty=empty,
-            sequence=min(submission.id for submission in task.submissions),
+            sequence=first.id,
             batch=task.batch,
             unassisted=all(submission.origin.is_unassisted for submission in task.submissions),
-            imported=all(submission.is_from_a_file for submission in task.submissions),
+            first_labels=questions.labels(first) if first.origin.is_unassisted else {},
+            imported=first.is_from_a_file,
             prelabels=task.prelabels,
         )
 

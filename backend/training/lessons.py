@@ -15,6 +15,7 @@ from ato.models.calibration.responses import usual_delta
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
 from ato.models.quality import are_right
+from ato.studio.controls.control import NONE
 
 FOLDS = 5
 
@@ -23,6 +24,7 @@ FOLDS = 5
 class Lessons:
     """`examples`, `labels` and `features` have a row for each labelled task, in the order of labelling."""
 
+    control: str
     examples: list[Example]
     labels: list[Label]
     features: Features
@@ -41,6 +43,11 @@ class Lessons:
         examples = [self.examples[row] for row in rows]
         unassisted, imported = [each.unassisted for each in examples], [each.imported for each in examples]
         return np.array(blind_sample(unassisted, [held_out(each.task) for each in examples], imported), dtype=bool)
+
+    def first_label(self, row: int) -> Label | None:
+        """None unless the task's first answer was unassisted, and is on the scale."""
+        label = self.examples[row].first_labels.get(self.control)
+        return None if label == NONE and not isinstance(self.labels[row], str) else label
 
     def are_right(self, rows: Sequence[int], guesses: Sequence[Label]) -> np.ndarray:
         """`guesses` are from `Forecast.offers`."""

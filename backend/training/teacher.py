@@ -99,7 +99,7 @@ class Teacher:
                 model.sources[control] = source
             if asked := syllabus.asked(control):
                 labels = [ANSWERED if control.name in each.labels else NONE for each in asked]
-                whether = self._lessons(syllabus, asked, labels, lambda _: WHETHER)
+                whether = self._lessons(syllabus, control, asked, labels, lambda _: WHETHER)
                 model.whether[control] = replace(whether, model="auto").learn()
             if trials is not None:
                 before = trials.get(control.name, Trial())
@@ -109,7 +109,9 @@ class Teacher:
 
     def lessons(self, syllabus: Syllabus, control: Control) -> Lessons:
         examples = syllabus.answered(control)
-        lessons = self._lessons(syllabus, examples, [each.labels[control.name] for each in examples], control.scale_for)
+        lessons = self._lessons(
+            syllabus, control, examples, [each.labels[control.name] for each in examples], control.scale_for
+        )
         source = syllabus.source(control)
         theirs = [prelabel(each.prelabels, control, source) for each in examples] if source else None
         codebook = None if control.scale.is_numeric else syllabus.config.codebook(control.name)
@@ -125,13 +127,25 @@ class Teacher:
     def _lessons(
         self,
         syllabus: Syllabus,
+        control: Control,
         examples: list[Example],
         labels: Iterable[Label],
         scale_for: Callable[[Sequence[Label]], Scale],
     ) -> Lessons:
         features, options = self._features_of([each.text for each in examples]), syllabus.options
         corpus, in_order = self.corpus.features, syllabus.in_import_order
-        return Lessons(examples, list(labels), features, corpus, scale_for, None, options.model, options.seed, in_order)
+        return Lessons(
+            control.name,
+            examples,
+            list(labels),
+            features,
+            corpus,
+            scale_for,
+            None,
+            options.model,
+            options.seed,
+            in_order,
+        )
 
     def _features_of(self, texts: list[str]) -> Features:
         if new := [text for text in dict.fromkeys(texts) if text not in self._rows]:

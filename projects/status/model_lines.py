@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ato.backend.training.gate import Verdict
+from ato.backend.training.gate import Trial, Verdict
 from ato.corpus.tables.names import quoted
 from ato.models.prelabels import PrelabelQuality
 from ato.models.quality import Quality
@@ -11,6 +11,8 @@ from ato.runtime.json_types import Json
 
 def model_lines(fit: Json) -> Iterator[str]:
     """`fit` is a `Fit.summary`, perhaps of an older backend."""
+    if not fit["labelled"] and not fit["quality"]:
+        yield str(Trial().verdict)
     for control, quality in fit["quality"].items():
         yield f"{control}:"
         whether = fit.get("whether", {}).get(control)

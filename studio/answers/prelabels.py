@@ -13,8 +13,6 @@ from ato.studio.queue.ranks import Rank
 Prelabels = dict[str, dict[str, Answer]]
 """A task's, by model version and control name."""
 
-FROM_A_COLUMN = "prelabels: "
-"""With a column's name after it, the model version of the answers that an import took from that column."""
 _OUR_VERSION = re.compile(r"ato($|[-+: ])")
 
 

@@ -71,6 +71,14 @@ def test_accepted_suggestions_and_copies_are_no_evidence(project):
         assert "on 4 labels of new texts, made with no suggestion" in str(verdicts(project, known)[0])
 
 
+def test_a_second_annotator_who_sees_suggestions_takes_no_evidence_away(project):
+    known = examples(project, TRUE[:40])
+    assert (
+        verdicts(project, [replace(each, unassisted=False) for each in known])[0].since
+        == verdicts(project, known)[0].since
+    )
+
+
 def test_imported_labels_earn_at_once_though_their_file_is_sorted(project):
     known = sorted(examples(project, TRUE[:200]), key=lambda each: each.labels["label"])
     assert verdicts(project, [replace(each, imported=True) for each in known])[0].on
