@@ -86,6 +86,7 @@ def _gather(source: Source, history: History) -> ReportInput:
         survey={name: (question, survey.LIKERT) for name, question in survey.QUESTIONS.items()},
         left_out=left_out,
         is_flat=source.is_flat,
+        codebook=source.config.codebook(next(iter(history.controls), "")),
     )
 
 

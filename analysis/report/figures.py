@@ -12,6 +12,7 @@ from ato.analysis.report.quality import Question
 from ato.analysis.report.suggestions import suggestions
 from ato.analysis.study.adherence import SURVEY, check_seats
 from ato.analysis.study.thesis_tests import thesis_tests
+from ato.corpus.codebook import Codebook
 from ato.runtime.json_types import Json
 
 FLAT_EXPORT_LACKS = [
@@ -35,6 +36,7 @@ class ReportInput:
         left_out: A sentence for each kind of annotation or answer that is in no figure.
         is_flat: The source is a CSV or JSON-MIN export.
         data_set: What `ato finish` says of a project that has a goal. Its forecast takes the place of the backlog's.
+        codebook: What a project's label config says of the main control's answers.
     """
 
     title: str
@@ -48,6 +50,7 @@ class ReportInput:
     left_out: Sequence[str] = ()
     is_flat: bool = False
     data_set: Json | None = None
+    codebook: Codebook | None = None
 
 
 def figures(work: ReportInput, seed: int = 0) -> Json:
@@ -61,10 +64,10 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
     if size := sum(work.seat_sizes.values()):  # A survey is no document, and a study has no one next task.
         left = size - len({row.task_id for row in rows if row.seat is not None})
         backlog = queue.Backlog(size, left, left)
-    modelled, agreeing = quality.model_figures(rows, work.main) if work.main else ({}, {})
+    modelled, agreeing = quality.model_figures(rows, work.main, work.codebook) if work.main else ({}, {})
     if work.data_set and work.data_set["method"]["chosen"]:
         # A goal has people label the hardest documents, and a score on those says nothing of the rest.
-        modelled.pop("learning", None)
+        modelled |= {"learning": None, "other_model": None}
     graded = counted
     if (main := work.main) and design == "paired":
         graded = [replace(row, label=row.labels.get(main.name), gold=quality.gold_label(row, main)) for row in counted]

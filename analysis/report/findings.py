@@ -57,6 +57,8 @@ def _agreement(report: Json) -> Iterator[Finding]:
             f"{one['low']:z.2f} to {one['high']:z.2f}), on {counted(one['n_tasks'], 'task')} that several people "
             f"labelled{unaided}."
         )
+        if one["lean_hard"]:
+            detail += " Suggestions went to the easier tasks, so on all tasks they may agree more."
         tone = {"reliable": "good", "too_low": "bad", "not_reliable": "bad"}.get(one["verdict"], "plain")
         yield Finding("agreement", Weight.PROBLEM if tone == "bad" else Weight.RESULT, answer, detail, tone)
     if "agreement" not in report and (count := report.get("assisted_overlap")):
@@ -152,6 +154,13 @@ def _model(report: Json) -> Iterator[Finding]:
         if not curve["beats_constant_guess"]:
             answer = "A model that learns from these labels is not yet clearly better than giving the usual answer."
         yield Finding("learning", Weight.RESULT, answer, detail)
+    if other := report.get("other_model"):
+        answer = f"“{other['model_version']}” has stored answers to “{other['control']}”, which ato learns from."
+        if accuracy := other["theirs"]["figures"].get("accuracy"):
+            answer = (
+                f"“{other['model_version']}” gives people's answer to “{other['control']}” {accuracy:.0%} of the time."
+            )
+        yield Finding("other_model", Weight.RESULT, answer, other["summary"])
 
 
 def _left_out(report: Json) -> Iterator[Finding]:

@@ -56,7 +56,7 @@ def test_a_new_label_costs_one_fit_once_suggestions_have_started(project, monkey
     monkeypatch.setattr(Lessons, "learn", lambda *given: fits.append(1) or learn(*given))
     trials = teacher.teach(project.syllabus(known), "ato-test", trials)[1]
     assert (len(fits), trials["label"].verdict.on) == (1, True)
-    assert trials["label"].expected[151][0] == TRUE[151]
+    assert trials["label"].expected[151][0][0] == TRUE[151]
 
 
 @pytest.mark.parametrize("chance_of_a_repeat", [0, 0.8])

@@ -40,7 +40,7 @@ def predict(project, *flags):
 
 def predicted(project, path):
     output = predict(project, "-o", path)
-    return [row for line in path.read_text().splitlines() if (row := json.loads(line))["prediction"]], output
+    return [row for line in path.read_text().splitlines() if (row := json.loads(line)).get("prediction")], output
 
 
 def test_the_configs_hints_predict_before_any_label(new_project, tmp_path):

@@ -150,3 +150,19 @@ def test_the_same_export_gives_the_same_page(report_on, tmp_path):
 def test_a_project_address_must_be_one(report_on):
     with pytest.raises(AtoError, match="--project-url"):
         report_on([task("text")], url="javascript:alert(1)//projects/1")
+
+
+def test_scores_and_agreement_leave_out_the_tasks_that_were_too_hard_for_a_suggestion(report_on):
+    rng, tasks = random.Random(0), []
+    for number, row in enumerate(reviews(400), 1):
+        is_hard = number % 5 == 0
+        is_suggested = number > 50 and not is_hard and not held_out(number)
+        fields = {"origin": "prediction"} if is_suggested else {}
+        given = [rng.randint(1, 5) if is_hard else row["stars"] for _ in range(2)]
+        answers = (annotation([item("rating", "rating", given[by], **fields)], at=number, by=by) for by in range(2))
+        tasks.append(task(row["text"], *answers))
+    report = report_on(tasks)
+    blind = 50 + sum(map(held_out, range(51, 401)))
+    (agreement,) = report["agreement"]
+    assert (report["learning"]["tested"], agreement["n_tasks"], agreement["lean_hard"]) == (2 * blind, blind, False)
+    assert agreement["low"] < 0.8 < agreement["high"]
