@@ -1,4 +1,4 @@
-"""Some other program on a loopback port: it gives every request one answer, and notes what it was asked."""
+"""Some other program on a port, by default of loopback: it gives every request one answer, and notes what it was asked."""
 
 import ssl
 import subprocess
@@ -18,7 +18,7 @@ def self_signed(certificate):
 
 
 class Listener:
-    def __init__(self, port=0, status=200, body=b'{"status": "UP"}', tls=None):
+    def __init__(self, port=0, status=200, body=b'{"status": "UP"}', tls=None, host="127.0.0.1"):
         self.requests = []
 
         def answer(request):
@@ -30,7 +30,7 @@ class Listener:
             request.wfile.write(body)
 
         methods = {"do_GET": answer, "do_POST": answer, "log_message": lambda *arguments: None}
-        self._server = ThreadingHTTPServer(("127.0.0.1", port), type("Handler", (BaseHTTPRequestHandler,), methods))
+        self._server = ThreadingHTTPServer((host, port), type("Handler", (BaseHTTPRequestHandler,), methods))
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port

@@ -10,7 +10,7 @@ from ato.studio.api.connection import StudioError
 
 class Annotator:
     def __init__(self, url, email, password, api_key):
-        self.email, self.password = email, password
+        self.email, self.password, self.api_key = email, password, api_key
         self.studio = Studio(url, api_key)
 
     @classmethod

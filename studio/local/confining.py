@@ -5,12 +5,12 @@ storages, imports, exports with their media. So the limits are on the process it
 """
 
 import os
-import site
 import sys
 import sysconfig
 import tempfile
 import zoneinfo
 from collections.abc import Callable
+from importlib import import_module
 from mimetypes import knownfiles
 from pathlib import Path
 from typing import Any
@@ -25,8 +25,10 @@ NO_FETCHING = "While `ato up --host` shares this server, it reaches no other com
 ONLY_THE_ADMIN = "Only the admin of `ato up` may do this."
 READING = ("GET", "HEAD", "OPTIONS")
 
-_NEVER = {"socket.sendto", "socket.gethostbyname", "socket.gethostbyaddr", "subprocess.Popen", "os.system", "os.exec"}
-_WATCHED = frozenset({*_NEVER, "socket.connect", "socket.getaddrinfo", "open"})
+_LIBRARY_FOLDERS = ("site-packages", "dist-packages", "lib-dynload")
+_NEVER = {"socket.sendto", "subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
+_LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
+_WATCHED = frozenset({*_NEVER, *_LOOKUPS, "socket.connect", "open"})
 
 
 def confine(backend_url: str) -> None:
@@ -35,14 +37,16 @@ def confine(backend_url: str) -> None:
     scratch = Path(settings.BASE_DATA_DIR, "scratch")
     scratch.mkdir(exist_ok=True)
     tempfile.tempdir = str(scratch)
-    libraries = [*map(sysconfig.get_path, ("stdlib", "platstdlib")), *site.getsitepackages(), site.USER_SITE]
-    folders = [*libraries, *zoneinfo.TZPATH, Path(settings.BASE_DIR).parent, settings.MEDIA_ROOT, settings.EXPORT_DIR]
-    allowed = tuple(_real(path) for path in [*folders, scratch, *knownfiles, os.devnull] if path)
+    libraries = [sysconfig.get_path("stdlib"), *(path for path in sys.path if path.endswith(_LIBRARY_FOLDERS))]
+    own = Path(settings.BASE_DIR).parent, settings.MEDIA_ROOT, settings.EXPORT_DIR, scratch
+    server_id = Path(import_module("core.utils.io").get_config_dir(), "user_id")
+    paths = [*libraries, *own, server_id, *zoneinfo.TZPATH, *knownfiles, os.devnull, "/proc/self/cgroup"]
+    allowed = tuple(_whole(each) for path in paths for each in (path, os.path.realpath(path)))
 
     def is_allowed(event: str, arguments: tuple[Any, ...]) -> bool:
         if event == "open":
-            return isinstance(arguments[0], int) or _real(arguments[0]).startswith(allowed)
-        return event not in _NEVER and backend == (arguments[1] if event == "socket.connect" else arguments[:2])
+            return isinstance(arguments[0], int) or _whole(arguments[0]).startswith(allowed)
+        return arguments[0] == backend[0] if event in _LOOKUPS else event not in _NEVER and arguments[1] == backend
 
     def check(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _WATCHED and not is_allowed(event, arguments):
@@ -82,6 +86,6 @@ def _is_admin(request: Any) -> bool:
     return request.user.is_superuser or admins_tokens.filter(key=key).exists()
 
 
-def _real(path: Any) -> str:
+def _whole(path: Any) -> str:
     """With a closing separator, so that a folder's path starts only those of the things in it."""
-    return os.path.realpath(os.fsdecode(path)) + os.sep
+    return os.path.normpath(Path(os.fsdecode(path)).absolute()) + os.sep

@@ -9,6 +9,7 @@ from ato.corpus.errors import AtoError
 from ato.corpus.tables.table import Table
 from ato.projects.importing.matching import match_rows
 from ato.projects.importing.rows import Layout
+from ato.studio.answers.submissions import read_answers
 from ato.studio.api.client import where
 from ato.studio.api.views import read_views, save_view
 from ato.studio.config import LabelConfig
@@ -194,10 +195,12 @@ def test_predictions_come_along_but_not_those_that_no_page_could_show(studio, tm
     done = imported(file, "--budget", 4)
     again = imported(file, "--project", done["project"])
     stored = {
-        task["data"]["id"]: [(each["model_version"], each["score"], each["result"]) for each in task["predictions"]]
+        task["data"]["id"]: [
+            (each["model_version"], each["score"], read_answers(each["result"])) for each in task["predictions"]
+        ]
         for task in tasks_of(studio, done, "predictions")
     }
-    assert stored == {row["id"]: [("gpt", 0.5, rating(row["stars"]))] for row in rows}
+    assert stored == {row["id"]: [("gpt", 0.5, {"rating": ("choices", [str(row["stars"])])})] for row in rows}
     assert (done["predictions"], again["predictions"]) == (4, 2)
     assert studio.project(done["project"]).fields["model_version"] == "gpt"
     assert all(words in done["said"] for words in ("'tone'", "only their ids", "another project"))

@@ -9,6 +9,10 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
+from ato.corpus.tables.reading import read_table
+from ato.projects.importing.rows import Layout
+from ato.studio.config import LabelConfig
+from ato.studio.texts import task_text
 from tests.imports import data_of, imported, refused, run, write_lines
 from tests.reviews import reviews
 
@@ -35,6 +39,14 @@ TEMPLATES = {path.parent.name: yaml.safe_load(path.read_bytes())["config"] for p
 WITH_TEXT = sorted(name for name, config in TEMPLATES.items() if TEXT_TAGS & set(shown(config).values()))
 
 
+def kind_of(config):
+    """All that the server and a reorder make of a config: which tags show data, and whether it has default answers."""
+    return frozenset(shown(config).values()), 'selected="true"' in config or "defaultValue" in config
+
+
+ONE_OF_EACH_KIND = sorted({kind_of(TEMPLATES[name]): name for name in WITH_TEXT}.values())
+
+
 def rows_for(config):
     """Each field has words of its own, and the first has by far the most."""
     rows = [{"id": row["id"]} for row in reviews(6)]
@@ -55,7 +67,16 @@ def test_the_templates_are_found():
 
 
 @pytest.mark.parametrize("name", WITH_TEXT)
-def test_a_text_template_is_imported_intact_and_can_be_reordered(name, studio, team, tmp_path):
+def test_a_text_template_gets_its_rows_intact_and_a_text_to_order_by(name, tmp_path):
+    rows, config = rows_for(TEMPLATES[name]), LabelConfig.parse(TEMPLATES[name])
+    tasks = Layout(read_table(write_lines(tmp_path / "in.jsonl", rows)), config).tasks()
+    assert [task["data"] for task in tasks] == rows
+    texts = {task_text(config, task) for task in tasks}
+    assert len(texts) == len(rows) and min(map(len, texts)) > 40
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH_KIND)
+def test_each_kind_of_text_template_is_imported_intact_and_can_be_reordered(name, studio, team, tmp_path):
     config = TEMPLATES[name]
     rows = rows_for(config)
     done = imported(write_lines(tmp_path / "in.jsonl", rows), "--label-config", config)

@@ -9,7 +9,7 @@ import sqlite3
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 
 import httpx
@@ -148,16 +148,19 @@ def test_after_a_cut_off_first_start_people_who_submit_together_get_a_task_each(
     ato_home, background, page, tmp_path, monkeypatch
 ):
     file = write_csv(tmp_path / "reviews.csv", reviews(2 * ROUNDS + 50))
+    folder = ato_home / "up" / "label-studio"
+    database, draft = folder / "label_studio.sqlite3", folder / "label_studio.sqlite3.draft"
+    # At worst, a first start has left tables whose migration is not recorded, and half a draft.
+    migrated_studio(folder)
+    with closing(sqlite3.connect(database)) as cut_off:
+        cut_off.executescript("DELETE FROM django_migrations; DELETE FROM htx_user")
+    draft.write_bytes(before := database.read_bytes())
     up = background("up", file, "--port", free_port(), "--backend-port", free_port())
-    database = ato_home / "up" / "label-studio" / "label_studio.sqlite3"
-    (begun,) = until(lambda: [path for path in (database, database.with_suffix(".sqlite3.draft")) if _is_begun(path)])
+    until(lambda: _migrations_in(draft) > 5 or up.process.poll() is not None)
     up.process.send_signal(signal.SIGINT)
-    assert up.process.wait(60) == 0
-    # At worst the database itself has tables whose migration is not recorded.
-    with closing(sqlite3.connect(begun)) as cut_off, closing(sqlite3.connect(tmp_path / "worst")) as worst:
-        cut_off.backup(worst)
-        worst.executescript("DELETE FROM django_migrations")
-    (tmp_path / "worst").replace(database)
+    assert up.process.wait(60) == 0 and database.read_bytes() == before
+    # The migration began afresh. Its remaining minute is what made the folder that the tests copy.
+    migrated_studio(folder)
     up.start()
     printed = started(up, 1)
     source(printed, monkeypatch)
@@ -194,8 +197,10 @@ def test_after_a_cut_off_first_start_people_who_submit_together_get_a_task_each(
         assert len(set().union(*pool.map(list, map(work, people)))) == 5 * len(people)
 
 
-def _is_begun(database):
-    return database.exists() and database.stat().st_size > 100_000
+def _migrations_in(database):
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as reading:
+        return reading.execute("SELECT COUNT(*) FROM django_migrations").fetchone()[0]
+    return 0
 
 
 def _submit_together(pages, tasks):
