@@ -1,4 +1,4 @@
-"""Some other program on a port, by default of loopback: it gives every request one answer, and notes what it was asked."""
+"""Some other program on a port: it gives every request one answer, and notes what it was asked."""
 
 import ssl
 import subprocess

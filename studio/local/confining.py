@@ -26,17 +26,18 @@ ONLY_THE_ADMIN = "Only the admin of `ato up` may do this."
 READING = ("GET", "HEAD", "OPTIONS")
 
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages", "lib-dynload")
-_NEVER = {"socket.sendto", "subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"}
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"}
-_WATCHED = frozenset({*_NEVER, *_LOOKUPS, "socket.connect", "open"})
+_WATCHED = frozenset({*_LOOKUPS, "socket.connect", "socket.sendto", "open"})
 
 
 def confine(backend_url: str) -> None:
-    """From now on, call the backend alone, start no program, and open only libraries, uploads and exports."""
+    """From now on, call the backend alone, and open only libraries, uploads and exports."""
     backend = urlsplit(backend_url).hostname, urlsplit(backend_url).port
     scratch = Path(settings.BASE_DATA_DIR, "scratch")
     scratch.mkdir(exist_ok=True)
     tempfile.tempdir = str(scratch)
+    # Removing a folder opens what is in it by bare names, which are then taken to be here.
+    os.chdir(scratch)
     libraries = [sysconfig.get_path("stdlib"), *(path for path in sys.path if path.endswith(_LIBRARY_FOLDERS))]
     own = Path(settings.BASE_DIR).parent, settings.MEDIA_ROOT, settings.EXPORT_DIR, scratch
     server_id = Path(import_module("core.utils.io").get_config_dir(), "user_id")
@@ -46,7 +47,7 @@ def confine(backend_url: str) -> None:
     def is_allowed(event: str, arguments: tuple[Any, ...]) -> bool:
         if event == "open":
             return isinstance(arguments[0], int) or _whole(arguments[0]).startswith(allowed)
-        return arguments[0] == backend[0] if event in _LOOKUPS else event not in _NEVER and arguments[1] == backend
+        return arguments[0] == backend[0] if event in _LOOKUPS else arguments[1] == backend
 
     def check(event: str, arguments: tuple[Any, ...]) -> None:
         if event in _WATCHED and not is_allowed(event, arguments):
