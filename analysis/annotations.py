@@ -92,6 +92,16 @@ class Annotation:
         return self.origin == "imported"
 
     @property
+    def is_decision(self) -> bool:
+        """A reviewer's, which was made in another project."""
+        return self.origin == "reviewed"
+
+    @property
+    def document(self) -> tuple[Any, str | None]:
+        """A study gives each seat its own copy of a task. In a flat export, the id may be one that texts share."""
+        return (self.task_id if self.source_task_id is None else self.source_task_id), self.text
+
+    @property
     def who(self) -> str:
         if self.annotator_name or isinstance(self.annotator, str):
             return str(self.annotator_name or self.annotator)

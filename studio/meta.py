@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+from ato.corpus.holdout import held_out
 from ato.runtime.json_types import Json
 
 KEY = "ato"
@@ -19,7 +20,8 @@ class TaskMeta:
         file, row: The key of the file's record, and the task's row in it, from 0.
         imported: The row came with a label, so it is in no batch: nothing says that such rows are a random sample.
         seat, seat_position, treatment, practice: The task's part in a study.
-        source_task_id: The task that a study copied.
+        source_task_id: The task that a study or a review copied.
+        double_coded, blind: `--double-code` gave it a second annotator; neither is to get a suggestion.
     """
 
     gold: Any = None
@@ -34,6 +36,8 @@ class TaskMeta:
     treatment: str | None = None
     practice: bool | None = None
     source_task_id: int | None = None
+    double_coded: bool | None = None
+    blind: bool | None = None
 
     @classmethod
     def of(cls, task: Json) -> Self:
@@ -51,6 +55,16 @@ class TaskMeta:
 
 
 _OURS: dict[str, Any] = {each.name: each.type for each in fields(TaskMeta) if each.name not in ("gold", "hidden")}
+
+
+def is_held_out(task: Json) -> bool:
+    """Whether the task was chosen by lot to get no suggestion."""
+    return held_out(task.get("id", 0)) or bool(TaskMeta.of(task).blind)
+
+
+def takes_a_suggestion(task: Json) -> bool:
+    """A model that has learnt the first label of a double-coded task would give it away to the second person."""
+    return not is_held_out(task) and not (task.get("annotations") and TaskMeta.of(task).double_coded)
 
 
 def _object(value: Any) -> Json:

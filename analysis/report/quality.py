@@ -12,6 +12,8 @@ from ato.analysis.annotations import Annotation, blind_ids, group_by
 from ato.analysis.report.label_errors import likely_errors
 from ato.analysis.report.learning_curve import learning_curve
 from ato.analysis.report.spans import tagger_figures
+from ato.analysis.review import voter
+from ato.analysis.review.voter import FEWEST_LABELS, MOST_LABELS, learnable_scale
 from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.forecast import Forecast
@@ -21,15 +23,12 @@ from ato.models.prelabels import PrelabelQuality
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 
-FEWEST_LABELS = 40
-MOST_LABELS = 20_000
-MOST_CHOICES = 200
 MOST_SUSPECTS = 50
 EXCERPT = 280
 ENOUGH_BLIND_TASKS = 30
 
 
-class Question(Protocol):
+class Question(voter.Question, Protocol):
     """What the report needs of a control. `studio.controls.control.Control` describes each member."""
 
     @property
@@ -37,7 +36,6 @@ class Question(Protocol):
     @property
     def agreement_kind(self) -> Kind: ...
     def for_agreement(self, label: Label) -> Label: ...
-    def scale_for(self, labels: Sequence[Label]) -> Scale: ...
     def from_cell(self, cell: Any) -> Label | None: ...
     def spell(self, label: Label) -> str: ...
 
@@ -52,7 +50,7 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question])
     Those of the blind sample are used if they are enough. The others `lean_hard`: the model was unsure of their tasks.
     """
     blind = blind_ids(annotations)
-    documents = [rows for rows in group_by(annotations, _document).values() if len(rows) > 1]
+    documents = [rows for rows in group_by(annotations, lambda row: row.document).values() if len(rows) > 1]
     found = []
     for question in (each for each in questions if each.agreement_kind is not Kind.SPANS):
         judged = ([row for row in rows if question.name in row.labels and not row.was_suggested] for rows in documents)
@@ -77,7 +75,9 @@ def model_figures(
     Likely errors depend on the labels and their texts alone, so a project and its exports give the same. The scores
     are those of a model that also has what only a project holds: its `codebook`, and another model's answers.
     """
-    documents = group_by((row for row in annotations if row.text and question.name in row.labels), _document).values()
+    documents = group_by(
+        (row for row in annotations if row.text and question.name in row.labels), lambda row: row.document
+    ).values()
     standing = [_latest([row for row in own if row.ground_truth] or own) for own in documents]
     rows = [row for own in standing for row in own]
     rows = sorted(rows, key=lambda row: (row.created_at or "", row.text, str(row.annotation_id)))[-MOST_LABELS:]
@@ -86,7 +86,7 @@ def model_figures(
         return {}, {}
     if question.agreement_kind is Kind.SPANS:
         return tagger_figures(rows, annotations, question.name, codebook)
-    if len((scale := _as_used(question.scale_for(labels), labels)).choices) > MOST_CHOICES:
+    if (scale := learnable_scale(question, labels)) is None:
         return {}, {}
     texts, unassisted = [row.text or "" for row in rows], np.array([not row.was_suggested for row in rows])
     sample = blind_ids(annotations)
@@ -155,14 +155,6 @@ def _second_opinion(
     return Forecast.gather([learner.held_out, learner.forecast(features[others])], [unassisted, ~unassisted])
 
 
-def _as_used(scale: Scale, labels: Sequence[Any]) -> Scale:
-    """The part of the scale that the labels use, which is all that an export file knows of it."""
-    if not scale.choices:
-        return replace(scale, low=min(labels), high=max(labels))
-    used = {name for label in labels for name in label} if scale.kind is Kind.MULTI else set(labels)
-    return Scale(scale.kind, tuple(sorted(used)))
-
-
 def _latest(rows: Sequence[Annotation]) -> list[Annotation]:
     """Each person's last of a document's rows. Whoever imported several labels did not make them."""
     return list({(row.annotator, row.is_imported and id(row)): row for row in rows}.values())
@@ -172,11 +164,6 @@ def _is_confirmed(row: Annotation, document: Sequence[Annotation], question: Que
     """Ground truth, the gold label and a second person's own judgement all outvote the model."""
     seconds = (other.labels[question.name] for other in document if other is not row and not other.was_suggested)
     return bool(row.ground_truth) or row.labels[question.name] in (gold_label(row, question), *seconds)
-
-
-def _document(row: Annotation) -> object:
-    """A study gives each seat its own copy of a task. In a flat export, the id may be one that texts share."""
-    return (row.task_id if row.source_task_id is None else row.source_task_id), row.text
 
 
 def _agrees(forecast: Forecast, labels: Sequence[Label], kind: Kind) -> list[bool]:

@@ -11,12 +11,12 @@ from zlib import crc32
 import numpy as np
 
 from ato.backend.options import Options
-from ato.backend.training.label_cache import LATE_COMMIT, read_stamps
+from ato.backend.training.label_cache import read_stamps
 from ato.corpus.scale import Kind
 from ato.models.features import CorpusFeatures
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.api.client import Project, Studio, changed_since, where
+from ato.studio.api.client import LATE_COMMIT, Project, Studio, changed_since, where
 from ato.studio.config import LabelConfig
 from ato.studio.texts import read_texts, task_text
 

@@ -1,25 +1,26 @@
 """A project's labelled tasks in memory, kept in step with Label Studio by reading only what changed."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
+from ato.analysis.review.voter import Voter
+from ato.corpus.consensus.ballots import Verdict
 from ato.corpus.scale import Label
 from ato.runtime.json_types import Json
 from ato.studio.answers import submissions
+from ato.studio.answers.decisions import collect_decisions
 from ato.studio.answers.outdated import Outdated, Renames, read_renames
 from ato.studio.answers.prelabels import Prelabels, is_ours, read_prelabels
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Submission
-from ato.studio.api.client import ANNOTATED, Project, Studio, changed_since
+from ato.studio.api.client import ANNOTATED, LATE_COMMIT, Project, Studio, changed_since
 from ato.studio.api.predictions import read_versions
 from ato.studio.controls.control import NONE
 from ato.studio.meta import TaskMeta
 from ato.studio.texts import task_text
 
 FIELDS = ("data", "meta", "overlap", "updated_at", *submissions.FIELDS)
-# A change can reach the database this long after its time stamp, and so after a later one.
-LATE_COMMIT = timedelta(seconds=10)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Example:
         unassisted: No answer began from a suggestion.
         first_labels: Those of the first answer, if it was unassisted. No later answer or decision changes them.
         imported: Its labels came with it, from a file.
+        verdicts: By control name, how each of `labels` came about.
+        blind: Double coding keeps suggestions from it.
     """
 
     task: int
@@ -46,6 +49,8 @@ class Example:
     first_labels: dict[str, Label]
     imported: bool
     prelabels: Prelabels
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    blind: bool = False
 
 
 class AnnotatedTask(NamedTuple):
@@ -58,6 +63,7 @@ class AnnotatedTask(NamedTuple):
     unlabelled: list[Submission]
     overlap: int
     prelabels: Prelabels
+    blind: bool = False
 
 
 class LabelCache:
@@ -73,6 +79,7 @@ class LabelCache:
         self.questions = Questions(self.config)
         self.other_models: dict[str, int] = {}
         self._studio, self._project = studio, project
+        self._voters = {control.name: Voter(control) for control in self.config.controls}
         self.tasks: dict[int, AnnotatedTask] = {}
         self._read_from: tuple[dict[int, AnnotatedTask], Renames] | None = None
 
@@ -84,6 +91,7 @@ class LabelCache:
         if theirs != self.other_models:
             # Predictions that are added or deleted in bulk leave their tasks' time stamps as they were.
             self.tasks, self.other_models = {}, theirs
+        collect_decisions(self._studio, project)
         self._update_tasks()
         # Most projects have nothing to rename, and are spared the request.
         renames = self._read_from[1] if self._read_from else {}
@@ -120,45 +128,52 @@ class LabelCache:
 
     def _task(self, task: Json) -> AnnotatedTask:
         read = submissions.read_submissions(task, submissions.shown_version(self._project.fields), config=self.config)
+        meta = TaskMeta.of(task)
         return AnnotatedTask(
             text=task_text(self.config, task),
-            batch=-1 if (batch := TaskMeta.of(task).batch) is None else batch,
+            batch=-1 if meta.batch is None else meta.batch,
             changed=datetime.fromisoformat(task["updated_at"]),
             submissions=[submission for submission in read if submission.origin.is_label],
             unlabelled=[submission for submission in read if not submission.origin.is_label],
             overlap=task["overlap"],
             prelabels=read_prelabels(task),
+            blind=bool(meta.blind),
         )
 
     def _label(self, renames: Renames) -> None:
         if self._read_from == (self.tasks, renames):
             return
-        questions = Questions(self.config, renames)
+        questions = self.questions = Questions(self.config, renames)
         for task in self.tasks.values():
             for submission in task.submissions:
                 questions.note(submission)
-        examples = ((key, self._example(key, task, questions)) for key, task in self.tasks.items())
-        self.examples = {key: example for key, example in examples if example is not None}
-        self.questions, self.outdated, self._read_from = questions, questions.outdated, (self.tasks, renames)
+        ballots = {key: questions.ballots(task.submissions) for key, task in self.tasks.items()}
+        verdicts: dict[int, dict[str, Verdict]] = {key: {} for key in ballots}
+        for name, voter in self._voters.items():
+            keys = [key for key, own in ballots.items() if name in own]
+            consensus = voter.consensus([ballots[key][name] for key in keys], [self.tasks[key].text for key in keys])
+            for key, verdict in zip(keys, consensus.verdicts, strict=True):
+                verdicts[key][name] = verdict
+        self.examples = {key: self._example(key, self.tasks[key], found) for key, found in verdicts.items() if found}
+        self.outdated, self._read_from = questions.outdated, (self.tasks, renames)
 
-    def _example(self, key: int, task: AnnotatedTask, questions: Questions) -> Example | None:
-        found = questions.consensus(task.submissions)
+    def _example(self, key: int, task: AnnotatedTask, found: dict[str, Verdict]) -> Example:
         answered = [control for control in self.config.controls if control.name in found]
-        if not answered:
-            return None
-        empty = tuple(each.name for each in answered if each.scale.is_numeric and found[each.name] == NONE)
+        empty = tuple(each.name for each in answered if each.scale.is_numeric and found[each.name].label == NONE)
         first = min(task.submissions, key=lambda submission: submission.id)
         return Example(
             task=key,
             text=task.text,
-            labels={control.name: found[control.name] for control in answered if control.name not in empty},
+            labels={name: verdict.label for name, verdict in found.items() if name not in empty},
             left_empty=empty,
             sequence=first.id,
             batch=task.batch,
             unassisted=all(submission.origin.is_unassisted for submission in task.submissions),
-            first_labels=questions.labels(first) if first.origin.is_unassisted else {},
+            first_labels=self.questions.labels(first) if first.origin.is_unassisted else {},
             imported=first.is_from_a_file,
             prelabels=task.prelabels,
+            verdicts=found,
+            blind=task.blind,
         )
 
 

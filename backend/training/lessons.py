@@ -42,7 +42,9 @@ class Lessons:
         """Which of these rising rows a score may rest on."""
         examples = [self.examples[row] for row in rows]
         unassisted, imported = [each.unassisted for each in examples], [each.imported for each in examples]
-        return np.array(blind_sample(unassisted, [held_out(each.task) for each in examples], imported), dtype=bool)
+        return np.array(
+            blind_sample(unassisted, [each.blind or held_out(each.task) for each in examples], imported), dtype=bool
+        )
 
     def first_label(self, row: int) -> Label | None:
         """None unless the task's first answer was unassisted, and is on the scale."""

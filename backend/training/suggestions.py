@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from ato.backend.training.corpus import ProjectCorpus
 from ato.backend.training.gate import Verdict
-from ato.corpus.holdout import held_out
 from ato.corpus.scale import Kind, Label
 from ato.models.features import Features
 from ato.models.learning import Learner
@@ -12,6 +11,7 @@ from ato.runtime.json_types import Json
 from ato.studio.answers.prelabels import prelabel, read_prelabels
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
+from ato.studio.meta import takes_a_suggestion
 from ato.studio.queue.carriers import is_blind
 from ato.studio.spans import result_for
 from ato.studio.texts import task_text
@@ -57,7 +57,7 @@ class ProjectModel:
     def predictions(self, corpus: ProjectCorpus, config: LabelConfig, tasks: list[Json]) -> list[Json | None]:
         """A prediction for each task, or None where there is to be no suggestion. "None" is suggested by silence."""
         learners = self.earned(config)
-        texts = {i: task_text(config, task) for i, task in enumerate(tasks) if not held_out(task.get("id", 0))}
+        texts = {i: task_text(config, task) for i, task in enumerate(tasks) if takes_a_suggestion(task)}
         texts = {i: text for i, text in texts.items() if text.strip() and not is_blind(tasks[i].get("predictions"))}
         found: dict[int, Json] = {}
         if learners and texts:

@@ -23,6 +23,7 @@ from ato.projects.annotations.topics import Placed, Topics, placings
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio import survey
+from ato.studio.answers.submissions import Submission
 from ato.studio.meta import TaskMeta
 
 CHUNK = 2000
@@ -39,6 +40,7 @@ class History:
         is_done: For each task of the source, whether it has a label.
         has_untouched_tasks: Some task has no annotation, so the source probably holds the whole project.
         seat_sizes: How many of the source's documents belong to each seat of a study.
+        is_checked: Some document has more than one label.
         columns: If asked for, the tasks' other fields, each with the length of its longest value.
     """
 
@@ -49,7 +51,8 @@ class History:
         self.seat_sizes: Counter[int] = Counter()
         self.columns: dict[str, int] = {}
         self._with_columns = with_columns
-        self.is_study = False
+        self.is_study = self.is_checked = False
+        self._labelled: set[int] = set()
         self._lead_times: dict[object, array[float]] = defaultdict(lambda: array("d"))
         self._placed = Placed()
         self._count = 0
@@ -74,6 +77,12 @@ class History:
     def __iter__(self) -> Iterator[Annotation]:
         return place(self._sorted(), idle_limits(self._lead_times))
 
+    def submissions(self) -> Iterator[tuple[Annotation, Submission]]:
+        """In the source's order, with rows that have no labels or places yet."""
+        for (stored,) in self._waiting.execute("SELECT row FROM annotations ORDER BY rowid"):
+            row = Annotation(*json.loads(stored))
+            yield row, Submission.from_json(row.label)
+
     def _take(self, task: Json, number: int, source: Source) -> None:
         try:
             places = placings(task)
@@ -90,7 +99,11 @@ class History:
                 row.columns = columns
                 if places:
                     row.group, row.numbering = places[-1].topic, places[-1].band
-                key = (row.annotator, seconds(row.created_at), row.annotation_id)
+                if row.label.origin.is_label:
+                    self.is_checked |= (document := hash(row.document)) in self._labelled
+                    self._labelled.add(document)
+                # Decisions come last, so that they interrupt nobody's sequence.
+                key = (b"" if row.is_decision else row.annotator, seconds(row.created_at), row.annotation_id)
                 self._waiting.execute("INSERT INTO annotations VALUES (?, ?, ?, ?)", (*key, json.dumps(_values(row))))
                 if (row.lead_time or 0) > 0 and not (row.skipped or row.edited):
                     self._lead_times[row.annotator].append(row.lead_time or 0)

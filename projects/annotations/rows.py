@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from ato.analysis.annotations import Annotation, count_words
 from ato.analysis.sequence import seconds
-from ato.corpus.holdout import held_out
 from ato.projects.annotations.sources import Source
 from ato.runtime.json_types import Json
 from ato.studio.answers.prelabels import prelabel, read_prelabels
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Origin, Submission, read_submissions
 from ato.studio.controls.control import NONE
-from ato.studio.meta import TaskMeta
+from ato.studio.meta import TaskMeta, is_held_out
 from ato.studio.texts import task_text
 
 EDIT_SECONDS = 1.0
@@ -45,7 +44,7 @@ def rows_of(task: Json, source: Source, questions: Questions, topic: int | None)
             origin=None if submission.origin is Origin.UNKNOWN else submission.origin.value,
             ground_truth=None if source.is_flat else submission.is_ground_truth,
             suggestion=None if source.is_flat else outcome,
-            held_out=None if source.is_flat or task.get("id") is None else held_out(task["id"]),
+            held_out=None if source.is_flat or task.get("id") is None else is_held_out(task),
             seat=meta.seat,
             seat_position=meta.seat_position,
             treatment=meta.treatment,

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ato.corpus.consensus.ballots import IMPORT, Ballot, Vote
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label
 from ato.corpus.spans import Spans
@@ -20,9 +21,10 @@ from ato.studio import survey
 from ato.studio.answers.outdated import Outdated, Renames
 from ato.studio.answers.submissions import Answer, Origin, Submission
 from ato.studio.config import LabelConfig
-from ato.studio.controls.control import NONE, Control, spelled
+from ato.studio.controls.control import Control, spelled
 from ato.studio.controls.labels import Labels
 from ato.studio.controls.registry import BY_TAG, infer_control
+from ato.studio.spans import read_spans
 
 Parts = tuple[Any, ...]
 
@@ -124,30 +126,28 @@ class Questions:
         control = self.controls.get(name) or infer_control(answer.kind, name, [answer.value])
         return control.cell_of(self._read(control, tuple(answer.value))[1])
 
-    def consensus(self, submissions: Sequence[Submission]) -> dict[str, Label]:
-        """One task's labels: ground truth if marked, else a merge of each person's latest answer.
-
-        Labels that came with the task have a say only if they outnumber those made here.
-        """
-        if len(submissions) == 1:
-            return self.labels(submissions[0])
-        given: dict[str, dict[object, tuple[Submission, Label]]] = defaultdict(dict)
-        for submission in sorted(
-            submissions, key=lambda each: (each.is_ground_truth, place_in_time(each)), reverse=True
-        ):
-            voter = ("imported", submission.id) if submission.origin is Origin.IMPORTED else submission.annotator
+    def ballots(self, submissions: Sequence[Submission]) -> dict[str, Ballot]:
+        """One task's answers by control: each person's latest, and the latest decision or ground truth."""
+        votes: dict[str, dict[object, Vote]] = {}
+        decisions: dict[str, Label] = {}
+        for submission in sorted(submissions, key=place_in_time, reverse=True):
+            is_imported = submission.origin is Origin.IMPORTED
+            who, seat = (IMPORT, (submission.id,)) if is_imported else (submission.annotator,) * 2
             for name, label in self.labels(submission).items():
-                given[name].setdefault(voter, (submission, label))
-        return {name: self._merged(self.controls[name], list(votes.values())) for name, votes in given.items()}
+                own = votes.setdefault(name, {})
+                if submission.is_ground_truth:
+                    decisions.setdefault(name, label)
+                if submission.origin is not Origin.REVIEWED and seat not in own:
+                    own[seat] = Vote(who, label, self._suggested(submission, name, label), submission.came_with_task)
+        return {name: Ballot(tuple(own.values()), decisions.get(name)) for name, own in votes.items()}
 
-    def _merged(self, control: Control, votes: list[tuple[Submission, Label]]) -> Label:
-        made_here = [vote for vote in votes if not vote[0].came_with_task]
-        marked = [vote for vote in votes if vote[0].is_ground_truth]
-        labels = [label for _, label in marked or (made_here if 2 * len(made_here) >= len(votes) else votes)]
-        if control.scale.is_numeric:
-            numbers = [label for label in labels if label != NONE]
-            return control.merge(numbers) if 2 * len(numbers) >= len(labels) else NONE
-        return control.merge(labels)
+    def _suggested(self, submission: Submission, name: str, label: Label) -> Label | None:
+        if not submission.suggested or name not in submission.suggested:
+            return None
+        if submission.origin is Origin.ACCEPTED:
+            return label
+        kind, value = submission.suggested[name]
+        return self._read(self.controls[name], tuple(value))[0] if kind in BY_TAG else read_spans(value)
 
     def _marked(self, control: Labels, spans: Spans) -> Label | None:
         """A span whose label was dismissed is gone."""

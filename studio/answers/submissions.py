@@ -24,6 +24,8 @@ OURS = re.compile(r"ato($|[-+])")
 """The model versions of suggestions, pushed pre-labels and copies, which are stored only to be shown."""
 IMPORT_SECONDS = 300
 """An annotation that came with its task is at most this much younger."""
+DECISION = {"last_action": "fixed_and_accepted"}
+"""With no lead time, this marks an annotation as a reviewer's decision."""
 
 
 class Origin(StrEnum):
@@ -33,6 +35,7 @@ class Origin(StrEnum):
     ACCEPTED = "accepted"
     CHANGED = "changed"
     IMPORTED = "imported"
+    REVIEWED = "reviewed"
     UNKNOWN = "unknown"
     SKIPPED = "skipped"
     FROM_PREDICTION = "from_prediction"
@@ -50,7 +53,7 @@ class Origin(StrEnum):
     @property
     def is_unassisted(self) -> bool:
         """A label for which no suggestion is known to have been on screen."""
-        return self in (Origin.UNASSISTED, Origin.IMPORTED, Origin.UNKNOWN)
+        return self in (Origin.UNASSISTED, Origin.IMPORTED, Origin.REVIEWED, Origin.UNKNOWN)
 
 
 class Answer(NamedTuple):
@@ -66,7 +69,7 @@ class Submission(NamedTuple):
     Attributes:
         annotator: The user's id, or their address if the source has no id.
         came_with_task: It was imported. One that was made in another Label Studio keeps its origin there.
-        is_ground_truth: Someone marked it so. Label Studio marks what it imports by itself, which does not count.
+        is_ground_truth: It is a decision, or someone marked it so. Label Studio's own mark on imports does not count.
         answers: By control name. A control that was left empty is absent.
         suggested: What the suggestion said, as far as the source has kept it. None if there was none.
         spans: The answers that mark spans of a text, as `read_spans` gives them.
@@ -168,6 +171,8 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
     suggested, is_kept, span_edits = _suggestion(task, annotation, answers, shown_version)
     if annotation.get("was_cancelled"):
         origin = Origin.SKIPPED
+    elif lead_time is None and DECISION.items() <= annotation.items():
+        origin, suggested, span_edits = Origin.REVIEWED, None, None
     elif lead_time is None and (has_parent or is_late or (is_flat and not answers)):
         suggested = answers if _without_defaults(items) else None
         origin = Origin.FROM_PREDICTION if suggested else Origin.FROM_CARRIER
@@ -183,7 +188,7 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
         origin=origin,
         lead_time=lead_time,
         came_with_task=(is_bulk or is_added) and origin.is_label,
-        is_ground_truth=bool(annotation.get("ground_truth")) and not is_bulk,
+        is_ground_truth=origin is Origin.REVIEWED or (bool(annotation.get("ground_truth")) and not is_bulk),
         answers=answers,
         suggested=suggested,
         span_edits=span_edits if origin.is_label else None,

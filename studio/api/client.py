@@ -21,6 +21,8 @@ UID = re.compile(r"[0-9]{1,12}\.[0-9]{1,12}")
 SEQUENTIAL = "Sequential sampling"
 ATTEMPTS = 3
 TWINS_WITHIN = timedelta(minutes=10)
+# A change can reach the database this long after its time stamp, and so after a later one.
+LATE_COMMIT = timedelta(seconds=10)
 NESTED_FIELDS = {"annotations", "predictions", "drafts"}
 # The server applies `include` to the annotations inside a task as well.
 ANNOTATION_FIELDS = (

@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from ato.corpus.codebook import Codebook, read_codebook
+from ato.corpus.consensus.verdicts import Consensus
 from ato.corpus.errors import AtoError
-from ato.corpus.holdout import blind_sample, held_out
+from ato.corpus.holdout import blind_sample
 from ato.corpus.labels import Labels, read_labels
 from ato.corpus.prelabels import with_prelabels
 from ato.corpus.scale import Kind, Label
 from ato.corpus.tables.names import added_names, folded, listed, quoted
 from ato.corpus.tables.table import Table
 from ato.studio.answers.questions import Questions, place_in_time
-from ato.studio.answers.submissions import Submission, read_submissions
+from ato.studio.answers.submissions import Origin, Submission, read_submissions
 from ato.studio.controls.control import NONE, Control
 from ato.studio.exports.files import is_task, modernised
+from ato.studio.meta import is_held_out
 
 PREFIX = "annotations."
 """Before a control's name, it tells the control from a field of the same name."""
@@ -66,7 +68,14 @@ def _find(
             f"In {table.path}, {quoted(control.name)} marks HTML or dialogues, and only the label config says how its "
             "offsets count. Give --project in place of the file."
         )
-    merged = [questions.consensus(task).get(control.name) if task else None for task in tasks]
+    ballots = {row: own[control.name] for row, own in enumerate(map(questions.ballots, tasks)) if control.name in own}
+    # No model votes here, since one is about to be scored against these labels.
+    verdicts = dict(zip(ballots, Consensus(list(ballots.values()), control).verdicts, strict=True))
+    merged = [verdicts[row].label if row in verdicts else None for row in range(len(tasks))]
+    if disputed := [row for row, verdict in verdicts.items() if verdict.is_disputed and verdict.confidence is not None]:
+        _log.warning(
+            "%s: people disagree, and their consensus is used. `ato review` lists these.", table.where(*disputed)
+        )
     if control.scale.is_numeric and (empty := [index for index, label in enumerate(merged) if label == NONE]):
         _log.warning("%s: %s was left empty, which counts as no label.", table.where(*empty), quoted(control.name))
     name = added_names([control.name], table.columns)[control.name]
@@ -86,8 +95,8 @@ def _blind(table: Table, tasks: list[list[Submission]]) -> list[bool]:
     order = sorted(range(len(tasks)), key=lambda row: min(map(place_in_time, tasks[row]), default=0))
     sample = blind_sample(
         [all(one.origin.is_unassisted for one in tasks[row]) for row in order],
-        [held_out(table.rows[row].get("id", 0)) for row in order],
-        [all(one.is_from_a_file for one in tasks[row]) for row in order],
+        [is_held_out(table.rows[row]) for row in order],
+        [all(one.is_from_a_file or one.origin is Origin.REVIEWED for one in tasks[row]) for row in order],
     )
     return [is_blind for _, is_blind in sorted(zip(order, sample, strict=True))]
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ato.corpus.consensus.verdicts import Consensus
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import read_submissions
 from ato.studio.config import LabelConfig
@@ -35,7 +36,8 @@ def labels(inner, results, renames=None):
 
 def consensus(inner, *annotations):
     questions, submissions = noted(inner, annotations)
-    return questions.consensus(submissions).get("c")
+    ballot = questions.ballots(submissions).get("c")
+    return ballot and Consensus([ballot], questions.controls["c"]).verdicts[0].label
 
 
 def stars(count, **fields):

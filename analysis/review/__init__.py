@@ -1,0 +1,1 @@
+"""Whose labels to trust, and which labels to look at again."""

@@ -1,0 +1,39 @@
+"""Asking for a second label on a task, and storing a reviewer's decision on it."""
+
+import uuid
+
+from ato.runtime.json_types import Json
+from ato.studio.api.client import Studio
+from ato.studio.api.connection import StudioError
+
+
+def set_overlap(studio: Studio, task_id: int, overlap: int, meta: Json) -> None:
+    """The server does not work out anew whether the task is finished, and may overwrite a label's news just then."""
+    task = studio.patch(f"/api/tasks/{task_id}/", {"overlap": overlap, "meta": meta})
+    people = {each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]}
+    if task["is_labeled"] != (is_labelled := len(people) >= overlap):
+        studio.patch(f"/api/tasks/{task_id}/", {"is_labeled": is_labelled})
+
+
+def read_annotations(studio: Studio, task_id: int) -> list[Json] | None:
+    """None if the task was deleted."""
+    try:
+        return studio.get(f"/api/tasks/{task_id}/annotations/")
+    except StudioError as error:
+        if error.status != 404:
+            raise
+        return None
+
+
+def add_once(studio: Studio, task_id: int, annotation: Json, name: str) -> None:
+    """The server refuses a second annotation of the same `name`, so any number of callers add one."""
+    unique = {"unique_id": str(uuid.uuid5(uuid.NAMESPACE_URL, name))}
+    try:
+        studio.post(f"/api/tasks/{task_id}/annotations/", annotation | unique)
+    except StudioError as error:
+        if error.status != 409:
+            raise
+
+
+def change_annotation(studio: Studio, annotation_id: int, fields: Json) -> None:
+    studio.patch(f"/api/annotations/{annotation_id}/", fields)
