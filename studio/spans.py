@@ -111,22 +111,27 @@ class Layout:
         if self.tag == "paragraphs":
             turn, offsets = str(first.place), (to_utf16(first.text, begin), to_utf16(first.text, finish))
             value = {"start": turn, "end": turn, "startOffset": offsets[0], "endOffset": offsets[1]}
-            return value | {"text": self.text[start:end]} if first is last else None
+            is_safe = first is last and not _quote_cuts_a_character(first.text, offsets)
+            return value | {"text": self.text[start:end]} if is_safe else None
         inside = self.pieces[self._place(start, "start") : self._place(end - 1, "start") + 1]
         words = "".join(piece.text[max(start - piece.start, 0) : end - piece.start] for piece in inside)
         whole = {"start": first.place + begin, "end": last.place + finish}
         return {"start": "", "end": "", "startOffset": 0, "endOffset": 0, "globalOffsets": whole, "text": words}
 
     def offsets(self, value: Json) -> tuple[int, int] | None:
-        """The other way. Where the stored words are not at the stored place, the nearest place that has them counts."""
+        """The other way. If the stored words are elsewhere, as after an edit of the text, their nearest place counts.
+
+        A dialogue's stored words are often wrong, and so are ignored.
+        """
         start, end = _own_offsets(value) or (0, 0)
         ends = self._offset(start, is_end=False), self._offset(end, is_end=True)
         wanted = "".join(value["text"].replace("\\n", " ").split()) if isinstance(value.get("text"), str) else ""
-        if not wanted or "".join(self.text[ends[0] : ends[1]].replace("\\n", " ").split()) == wanted:
+        if (
+            self.tag == "paragraphs"
+            or not wanted
+            or "".join(self.text[ends[0] : ends[1]].replace("\\n", " ").split()) == wanted
+        ):
             return ends if ends[0] < ends[1] else None
-        # A dialogue's selection over several turns quotes the speakers' names too.
-        if self.tag == "paragraphs" and value["start"] != value["end"]:
-            return ends
         places = re.finditer(r"\s*".join(map(re.escape, wanted)), self.text)
         return min((place.span() for place in places), key=lambda span: abs(span[0] - ends[0]), default=None)
 
@@ -146,6 +151,15 @@ class Layout:
     def _piece(self, at: int) -> Piece | None:
         piece = self.pieces[place] if (place := self._place(at, "start")) >= 0 else None
         return piece if piece and at < piece.start + len(piece.text) else None
+
+
+def _quote_cuts_a_character(turn: str, offsets: tuple[int, int]) -> bool:
+    """Paragraphs stores the words that it finds at a span's offsets after spaces and line breaks have collapsed.
+
+    Half an emoji among them makes Submit fail.
+    """
+    shown = re.sub(r"[ \t\r\n]+", " ", turn).strip(" ")
+    return any(to_utf16(shown, from_utf16(shown, offset)) > offset for offset in offsets)
 
 
 def _pieces(field: TextField, value: Any, start: int, is_inline: bool) -> Iterator[Piece]:

@@ -13,6 +13,7 @@ from ato.runtime.json_types import Json
 from ato.studio.answers.submissions import Answer, Origin, Submission
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control, spelled
+from ato.studio.controls.labels import Labels
 from ato.studio.controls.registry import BY_TAG
 from ato.studio.exports.files import is_task, modernised
 from ato.studio.exports.labelled import PREFIX, submissions_in
@@ -33,7 +34,10 @@ def read_annotations(table: Table, config: LabelConfig, coded: Coded) -> dict[in
         if not is_task(task):
             continue
         for annotation, submission in zip(modernised(task)["annotations"], submissions_in(table, row), strict=True):
-            if submission.origin.is_label and (result := reader.result(row, annotation, submission)):
+            if not submission.origin.is_label:
+                continue
+            # Where spans are all that is asked, an empty answer says that there are none.
+            if (result := reader.result(row, annotation, submission)) or (reader.only_spans and not submission.answers):
                 origin = _ORIGINS.get(submission.origin, "manual")
                 found[row].append([item | {"origin": origin} for item in result])
     for control, unknown in reader.unknown.items():
@@ -59,23 +63,29 @@ class _Reader:
     def __init__(self, config: LabelConfig, coded: Coded) -> None:
         self.unknown: dict[Control, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         self.unasked: dict[str, dict[int, None]] = defaultdict(dict)
-        self._config, self._controls = config, {control.name: control for control in config.controls}
+        self._config = config
+        self._controls = {control.name: control for control in config.controls if not isinstance(control, Labels)}
+        self.only_spans = bool(config.controls) and not self._controls
         self._named = {folded(name.removeprefix(PREFIX)) for name in coded.labels}
         self._unlabelled = set(map(folded, coded.unlabelled))
 
     def result(self, row: int, annotation: Json, submission: Submission) -> list[Json]:
         result: list[Json] = []
-        as_they_are = set()
+        as_they_are: dict[str | None, Json] = {}
         for name, answer in submission.answers.items():
             if control := self._control(name, answer, list(submission.answers)):
                 result += self._written(row, control, answer)
             elif is_control(name, self._config):
-                as_they_are.add(name)
+                as_they_are[name] = {}
+            elif self.only_spans and len(self._config.controls) == 1 and list(submission.spans) == [name]:
+                (only,) = self._config.controls
+                as_they_are[name] = {"from_name": only.name, "to_name": only.to_name}
             elif name != "relation":
                 self.unasked[name][row] = None
         items = [item for item in annotation.get("result") or () if isinstance(item, dict) and not is_marker(item)]
         # A relation has no control of its own.
-        return result + [each for each in items if as_they_are and each.get("from_name") in {*as_they_are, None}]
+        as_they_are |= {None: {}} if as_they_are else {}
+        return result + [each | as_they_are[key] for each in items if (key := each.get("from_name")) in as_they_are]
 
     def _control(self, name: str, answer: Answer, answered: Sequence[str]) -> Control | None:
         if answer.kind not in BY_TAG or name in self._controls or len(self._controls) != 1:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,10 +15,12 @@ from ato.corpus.spellings.column import Column
 from ato.corpus.tables.names import folded, listed, printable, quoted
 from ato.corpus.tables.table import Table
 from ato.projects.importing.answers import numbers_in
+from ato.projects.importing.spans import read_marked, span_results
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
+from ato.studio.controls.labels import Labels
 from ato.studio.exports.labelled import find_labels
 from ato.studio.page.question import FLAGS, Question
 
@@ -28,6 +30,8 @@ MOST_LISTED = 30
 
 Results = dict[int, list[Json]]
 """By row."""
+Tasks = Callable[[], list[Json]]
+"""Gives a task for each row. Only spans need it."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,9 @@ def question_from(table: Table, coded: Coded, question: Question) -> Question:
     return question
 
 
-def read_labelled(table: Table, columns: Sequence[str], config: LabelConfig, unlabelled: Sequence[str]) -> Results:
+def read_labelled(
+    table: Table, columns: Sequence[str], config: LabelConfig, unlabelled: Sequence[str], tasks: Tasks
+) -> Results:
     """People's labels. If the config lacks any, they are all listed, and nothing is read."""
     if (tags := _tags_control(columns, config)) is not None:
         ticked = read_labels(table, columns, unlabelled=unlabelled)
@@ -112,10 +118,12 @@ def read_labelled(table: Table, columns: Sequence[str], config: LabelConfig, unl
             log.warning("The column %s has no labels, so every row is to be labelled.", quoted(read.column))
     if others := [each.name for each in config.controls if reads and all(read.control != each for read in reads)]:
         log.warning("The labelled rows are not served, so nobody is asked %s about them.", listed(others))
-    return _results(reads)
+    return _results(table, reads, config, tasks)
 
 
-def read_prelabelled(table: Table, column: str, config: LabelConfig, unlabelled: Sequence[str]) -> Results:
+def read_prelabelled(
+    table: Table, column: str, config: LabelConfig, unlabelled: Sequence[str], tasks: Tasks
+) -> Results:
     """A model's answers. Language models stray from any codebook, so what the config lacks is only left out."""
     read = _best_read(table, column, config.controls, unlabelled, "--prelabels")
     if not read.labels:
@@ -127,7 +135,7 @@ def read_prelabelled(table: Table, column: str, config: LabelConfig, unlabelled:
         log.warning(
             "These answers in %s fit no class, and are left out: %s.", quoted(column), _told(table, read.unknown)
         )
-    return _results([read])
+    return _results(table, [read], config, tasks)
 
 
 def refuse_unknown(table: Table, holder: str, unknown: Mapping[str, list[int]], control: Control) -> None:
@@ -154,7 +162,7 @@ def _best_read(table: Table, column: str, controls: Sequence[Control], unlabelle
     """For the control of the column's name, or else the one that most cells answer."""
     if not controls:
         raise AtoError(
-            f"The label config has no choice, rating, number or date left for {flag} {quoted(column)} to answer. "
+            f"The label config has no choice, rating, number, date or Labels left for {flag} {quoted(column)} to answer. "
             "Add one, or give --multi if the columns are tags."
         )
     cells = Column.of(table, column, table.values(column))
@@ -172,6 +180,8 @@ def _best_read(table: Table, column: str, controls: Sequence[Control], unlabelle
 
 def _read(cells: Column, control: Control, unlabelled: Sequence[str]) -> _Read:
     """A class that the config declares is one, even if it is called N/A."""
+    if isinstance(control, Labels):
+        return _Read(cells.name, control, *read_marked(cells, control, unlabelled), [])
     wanted, filled = filled_cells(cells, unlabelled, keep=cells.counts), filled_cells(cells, unlabelled, keep=())
     if control.scale.kind in (Kind.NUMBER, Kind.DATE) and filled.counts:
         # The whole column decides what 1.234 or 01/02/2024 means.
@@ -210,9 +220,13 @@ def _exactly(control: Control, number: Label | None) -> Label | None:
     return None
 
 
-def _results(reads: Sequence[_Read]) -> Results:
+def _results(table: Table, reads: Sequence[_Read], config: LabelConfig, tasks: Tasks) -> Results:
     results: Results = defaultdict(list)
     for read in reads:
+        if isinstance(read.control, Labels):
+            for row, items in span_results(table, read.column, read.labels, read.control, config, tasks()).items():
+                results[row] += items
+            continue
         for row, label in read.labels.items():
             item = read.control.write(label)
             results[row] += [item] if read.control.parts(item["value"][item["type"]]) else []

@@ -140,7 +140,7 @@ class Layout:
         ]
         columns = list(dict.fromkeys(self._find_unshown(name, "--label") for name in names))
         self._coded += columns
-        cells = read_labelled(self._table, columns, self._config, coded.unlabelled)
+        cells = read_labelled(self._table, columns, self._config, coded.unlabelled, self._bare_tasks)
         annotations = read_annotations(self._file, self._config, coded) if has_annotations else {}
         return {row: [result] for row, result in cells.items()} | annotations
 
@@ -153,7 +153,7 @@ class Layout:
                 f"{quoted(column)} cannot hold both people's answers and a model's. Give --prelabels another."
             )
         self._coded.append(column)
-        results = read_prelabelled(self._table, column, self._config, coded.unlabelled)
+        results = read_prelabelled(self._table, column, self._config, coded.unlabelled, self._bare_tasks)
         version = PRELABELS + shortened(column)
         return {row: {"result": self._config.marked(each), "model_version": version} for row, each in results.items()}
 
@@ -269,6 +269,9 @@ class Layout:
         for root in moving:
             _put(data, root, self._values[root][index])
         return data
+
+    def _bare_tasks(self) -> list[Json]:
+        return [{"data": self._data(index, [])} for index in range(len(self._table.rows))]
 
     def _task(self, index: int, hidden: list[str], gold: str | None) -> Json:
         row, data = self._table.rows[index], self._data(index, hidden)
