@@ -47,10 +47,8 @@ def test_suggested_spans_cover_the_words_on_each_tag_and_are_stored_so(
     ) or held_out(free[-1]):
         studio.post(f"/api/projects/{project.id}/import", [{"data": data_of(text)}])
     backend = serve()
-    ato("connect", "--project", project.id, "--url", backend.url)
+    ato("connect", "--project", project.id, "--backend-url", backend.url)
     assert all(verdict["on"] for verdict in Caller(backend, project).fitted_on(60)["suggestions"].values())
-    for blind in free[:-1]:
-        studio.delete(f"/api/tasks/{blind}/")
 
     browser.log_in(page, studio.url, studio_server.login.email, studio_server.login.password)
     page.goto(f"{studio.page_url(project.id)}?labeling=1")
