@@ -88,6 +88,7 @@ def import_file(
     classes: question.Classes = None,
     codebook: question.CodebookFile = None,
     scale: question.Scale = None,
+    entities: question.Entities = None,
     multi: question.Multi = False,
     question_text: question.QuestionText = None,
     topic_line: question.TopicLine = None,
@@ -108,7 +109,7 @@ def import_file(
 ) -> None:
     """Create or extend a project, with its tasks in topic order.
 
-    --classes, --codebook or --scale say what annotators choose from; without them or --label, it is five stars.
+    --classes, --codebook, --scale or --entities say what people are asked; without them or --label, it is five stars.
     Each $key of a --label-config shows the column of that name. Running it again, or after an interruption, adds
     only what is missing.
     """
@@ -120,7 +121,7 @@ def import_file(
     from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
-    page = question.page_options(label_config, classes, codebook, scale, multi, question_text)
+    page = question.page_options(label_config, classes, codebook, scale, multi, question_text, entities)
     coded, asked, xml = labels_and_page(page, label, prelabels, unlabelled, no_annotations)
     chosen = ImportOptions(
         budget, gold, method, batch_size, topics, annotators or 1, encoder, seed, text, topic_line, coded, asked

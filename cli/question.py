@@ -28,6 +28,14 @@ Scale = Annotated[
         help="Ask for a point of a scale, as in 1-5. --classes or --codebook then name each point, or the two ends.",
     ),
 ]
+Entities = Annotated[
+    str | None,
+    typer.Option(
+        "--entities",
+        metavar="A,B",
+        help='Ask for spans with these labels, as in "person,place". With --codebook, "all" takes its names.',
+    ),
+]
 Multi = Annotated[bool, typer.Option("--multi", help="A text may have any number of the classes.")]
 QuestionText = Annotated[str | None, typer.Option("--question", metavar="TEXT", help="The question on the page.")]
 TopicLine = Annotated[
@@ -46,9 +54,10 @@ def page_options(
     scale: str | None,
     multi: bool,
     text: str | None,
+    entities: str | None,
 ) -> "PageOptions":
     from ato.projects.page import PageOptions
     from ato.studio.config import read_config
     from ato.studio.page.question import Question
 
-    return PageOptions(Question.from_flags(classes, codebook, scale, multi, text), read_config(label_config))
+    return PageOptions(Question.from_flags(classes, codebook, scale, multi, text, entities), read_config(label_config))

@@ -39,6 +39,7 @@ def up(
     classes: question.Classes = None,
     codebook: question.CodebookFile = None,
     scale: question.Scale = None,
+    entities: question.Entities = None,
     multi: question.Multi = False,
     question_text: question.QuestionText = None,
     topic_line: question.TopicLine = None,
@@ -70,7 +71,7 @@ def up(
 ) -> None:
     """Start Label Studio and the backend on this machine, with FILE as a project in topic order.
 
-    --classes, --codebook or --scale say what annotators choose from; without them or --label, it is five stars.
+    --classes, --codebook, --scale or --entities say what people are asked; without them or --label, it is five stars.
     Ctrl-C stops both. The next start resumes that project, and adds only rows that it has never held.
     """
     for_files = "text", "gold", "encoding", "no_header", "label", "unlabelled", "prelabels", "no_annotations"
@@ -86,7 +87,7 @@ def up(
     from ato.studio.local.server import HOST
 
     model_options = Options(model, encoder, topics, min_confidence, seed)
-    page = question.page_options(label_config, classes, codebook, scale, multi, question_text)
+    page = question.page_options(label_config, classes, codebook, scale, multi, question_text, entities)
     coded, asked, xml = labels_and_page(page, label, prelabels, unlabelled, no_annotations)
     importing = ImportOptions(
         budget, gold, n_topics=topics, encoder=encoder, seed=seed, topic_line=topic_line, coded=coded, question=asked

@@ -12,7 +12,8 @@ from ato.studio.page.topic_line import is_in, switched, with_topic_line
 
 FIVE_STARS = (
     'Annotators are asked for one to five stars. To ask something else, run this again with --classes "a,b,c", '
-    "--codebook FILE or --scale 1-7, and perhaps --multi and --question TEXT."
+    '--codebook FILE, --scale 1-7 or --entities "a,b", '
+    "and perhaps --multi and --question TEXT."
 )
 
 log = logging.getLogger(__name__)

@@ -163,10 +163,24 @@ def _model(report: Json) -> Iterator[Finding]:
         yield Finding("other_model", Weight.RESULT, answer, other["summary"])
 
 
+def _tagger(report: Json) -> Iterator[Finding]:
+    if tagger := report.get("tagger"):
+        figures, (low, high) = tagger["figures"], tagger["intervals"]["f1"]
+        answer = (
+            f"A model finds {figures['recall']:.0%} of the spans of “{tagger['control']}”, and "
+            f"{figures['precision']:.0%} of those that it marks are right."
+        )
+        detail = (
+            f"That is an F1 of {figures['f1']:.2f} (95% interval: {low:.2f} to {high:.2f}), on "
+            f"{counted(tagger['n_labels'], 'label')} that it had not seen. It speaks of documents like those."
+        )
+        yield Finding("tagger", Weight.RESULT, answer, detail)
+
+
 def _left_out(report: Json) -> Iterator[Finding]:
     if sentences := report.get("left_out"):
         yield Finding("left_out", Weight.PROBLEM, "Some answers cannot be used as labels.", " ".join(sentences), "bad")
 
 
-TELLERS = (_data_set, _order, _left_out, _agreement, _suggestions, _progress, _time, _model)
+TELLERS = (_data_set, _order, _left_out, _agreement, _suggestions, _progress, _time, _model, _tagger)
 """Findings of the same weight stay in this order."""

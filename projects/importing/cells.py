@@ -162,7 +162,7 @@ def _best_read(table: Table, column: str, controls: Sequence[Control], unlabelle
     """For the control of the column's name, or else the one that most cells answer."""
     if not controls:
         raise AtoError(
-            f"The label config has no choice, rating, number, date or Labels left for {flag} {quoted(column)} to answer. "
+            f"The label config has no choice, number, date or Labels left for {flag} {quoted(column)} to answer. "
             "Add one, or give --multi if the columns are tags."
         )
     cells = Column.of(table, column, table.values(column))

@@ -13,7 +13,7 @@ from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import printable
 from ato.studio.codebooks import BETWEEN, EXAMPLES, JOINER, NO_TAG
 from ato.studio.controls import points
-from ato.studio.page import marker, style
+from ato.studio.page import entities, marker, style
 from ato.studio.page.question import Question
 from ato.studio.page.topic_line import NO_KEY, without_topic_line
 
@@ -30,6 +30,10 @@ def config_for(question: Question) -> str:
         raise AtoError("--multi lets annotators choose several classes. Name those with --classes or --codebook.")
     entries = _entries(question)
     keys = _keys([entry.label for entry in entries])
+    if question.marks_spans:
+        keyed = zip(entries, keys or [*entities.KEYS, *[NO_KEY] * len(entries)], strict=False)
+        tag = entities.labels_tag(question.name or "label", TEXT, [answer_tag("Label", *each) for each in keyed])
+        return page(question.text or entities.QUESTION, [tag], [*entities.HELP, SUBMIT], entities.CSS)
     tags = [_choices(question, entries, keys)]
     if not keys:
         # Below two letters nothing is hidden, by which the style tells Backspace from Enter.

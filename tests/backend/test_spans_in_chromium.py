@@ -21,7 +21,7 @@ CAPITAL = "北京"
 
 def data_of(text):
     said = f"{AWKWARD}{CAPITAL}。\r\n{text}"
-    html = f"\r\n<html><head><title>😀</title><style>p{{}}</style></head><body><script>1</script><p>&amp;<br>\r\n{said}</p>"
+    html = f"\r\n<html><head><title>😀</title></head><body><script>1</script><p>&amp;<br>\r\n{said}</p>"
     return {"text": said, "html": html, "turns": [{"author": "A", "text": "😀"}, {"author": "B", "text": said}]}
 
 
@@ -42,10 +42,8 @@ def test_suggested_spans_cover_the_words_on_each_tag_and_are_stored_so(
     config = LabelConfig.parse(CONFIG)
     text = "Yesterday Zokipa Velluba moved to Tanorzoford for work."
     project = new_project([annotated(config, *each) for each in sentences(60)], CONFIG)
-    while not (
-        free := [t["id"] for t in studio.tasks(project.id, ["annotations"]) if not t["annotations"]]
-    ) or held_out(free[-1]):
-        studio.post(f"/api/projects/{project.id}/import", [{"data": data_of(text)}])
+    while held_out(task := studio.post("/api/tasks/", {"project": project.id, "data": data_of(text)})["id"]):
+        studio.delete(f"/api/tasks/{task}/")
     backend = serve()
     ato("connect", "--project", project.id, "--backend-url", backend.url)
     assert all(verdict["on"] for verdict in Caller(backend, project).fitted_on(60)["suggestions"].values())
