@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from ato.backend.store import Store
+from ato.backend.store import Store, forget_deleted_projects
 from ato.corpus.errors import AtoError
 from ato.projects.importing.coded import follow_overlap
 from ato.projects.reorder import settings
@@ -47,6 +47,7 @@ def reorder(studio: Studio, project: Project, options: ReorderOptions) -> Json:
         plan = make_plan(snapshot := Snapshot(studio, project))
         return (summarise(plan, None) if plan else _without_a_queue(snapshot, options)) | {"dry_run": True}
     with taking_turns(store):
+        forget_deleted_projects(studio)
         follow_overlap(studio, project)
         snapshot, plans = _store_order(studio, store, make_plan)
         if not plans:

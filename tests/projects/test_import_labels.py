@@ -155,6 +155,7 @@ def own(tags):
         ({"c": ["1", "5", "3"]}, {}, [["1"], ["5"], ["3"]]),
         ({"c": ["4 stars", "2.0", "★★★", "-"]}, {"scale": "1-5"}, [["4"], ["2"], ["3"], None]),
         ({"c": ["-2", "0", "+1"]}, {"scale": "-2..2"}, [["-2"], ["0"], ["1"]]),
+        ({"c": ["Agree", "2", "DISAGREE"]}, {"scale": "1-3", "classes": "Disagree,Agree"}, [["3"], ["2"], ["1"]]),
         ({"c": ["n/a", "Yes", "-"]}, {"classes": "Yes,N/A"}, [["N/A"], ["Yes"], None]),
         ({"c": ["a; B", "b", "A"]}, {"multi": True}, [["a", "B"], ["B"], ["a"]]),
         (
@@ -255,6 +256,15 @@ def test_annotations_in_a_file_of_tasks_come_along(studio, tmp_path):
     assert run("export", "--project", done["project"], "-o", tmp_path / "out.jsonl")[0]
     exported = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert [(row["origin"], row["lead_time"]) for row in exported] == [("imported", None)] * 2 + [("accepted", None)]
+
+
+def test_an_import_removes_what_is_kept_of_deleted_projects(studio, ato_home, tmp_path):
+    file = write_csv(tmp_path / "reviews.csv", reviews(4))
+    first = imported(file)["project"]
+    assert list(ato_home.glob(f"projects/*/{first}.*/*.npz"))
+    studio.delete_project(first)
+    imported(file)
+    assert not list(ato_home.glob(f"projects/*/{first}.*"))
 
 
 def test_the_users_table_can_be_put_together_again(studio, codebook, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.reading import read_table
+from ato.projects.importing.cells import Coded
 from ato.projects.importing.run import ImportOptions, import_table
 from ato.projects.up import sample
 from ato.projects.up.opening import Opening, Request, prepare
@@ -43,8 +44,8 @@ def server(studio, ato_home):
 def up(server):
     """One start, with no backend. It gives the project's id; `up.said` is what it printed."""
 
-    def start(file=None, config=None, budget=None, **options):
-        request = prepare(Request(ImportOptions(budget), file, label_config=config, **options))
+    def start(file=None, config=None, budget=None, labels=(), **options):
+        request = prepare(Request(ImportOptions(budget, coded=Coded([*labels])), file, label_config=config, **options))
         opening = Opening(server, f"http://127.0.0.1:{free_port()}", request)
         project = opening.open()
         start.said = " ".join(opening.said)
@@ -131,7 +132,7 @@ def test_a_project_keeps_its_config_and_its_text_column(up, server, tmp_path):
     project = up(file, text="column 2", **options)
     assert up(file, **options) == project and "another label config" not in up.said
     edited = server.update_project(project, label_config=CLASSES.replace("</Choices>", '<Choice value="?"/></Choices>'))
-    assert up(file, **options) == project and "own label config" in up.said
+    assert up(file, **options) == project and "another label config" in up.said
     assert server.project(project).config == edited.config
 
     second = up(file, title="Second try", **options)
@@ -139,6 +140,27 @@ def test_a_project_keeps_its_config_and_its_text_column(up, server, tmp_path):
     assert second != project == up(file, **options)
     with pytest.raises(AtoError, match="No project has the title"):
         up(title="Secnod try")
+
+
+def test_each_start_brings_the_rows_that_were_coded_since(up, server, file):
+    def code(count, word="praise"):
+        return write_csv(file, [row | {"kind": word * (row["id"] < count)} for row in ROWS[:12]])
+
+    def annotations():
+        return [each["id"] for task in server.tasks(project, ["annotations"]) for each in task["annotations"]]
+
+    project = up(code(3), CLASSES, budget=4, labels=["kind"])
+    assert "7 tasks, 3 of them labelled" in up.said
+    assert up(file) == project and "Nothing was imported" in up.said
+    server.delete(f"/api/annotations/{annotations()[0]}/")
+    assert up(code(12, "prase")) == project and '"prase"' in up.said and len(annotations()) == 2
+    assert up(code(12)) == project and "Labels imported: 9." in up.said and len(annotations()) == 11
+
+
+def test_a_first_start_tells_of_each_finding_once(up, file, caplog):
+    caplog.set_level("INFO", "ato")
+    up(write_csv(file, [{"id": row["id"], "story": row["text"]} for row in ROWS[:6]]))
+    assert caplog.text.count('taken from the column "story"') == 1
 
 
 def test_an_import_that_was_cut_off_is_finished(up, server, file, monkeypatch):
