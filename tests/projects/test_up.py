@@ -208,8 +208,7 @@ def _submit_together(pages, tasks):
     for page, task in zip(pages, tasks, strict=True):
         page.locator(".lsf-htx-richtext").get_by_text(task["data"]["text"]).wait_for()
         if not any(prediction["result"] for prediction in task["predictions"]):
-            for _ in range(stars_of(task["data"]["text"])):
-                page.keyboard.press("r")
+            page.keyboard.press(str(stars_of(task["data"]["text"])))
     with ExitStack() as waiting:
         next_ones = [waiting.enter_context(page.expect_response(re.compile("id=next_task"))) for page in pages]
         for page in pages:
