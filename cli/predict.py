@@ -109,7 +109,8 @@ def predict(
         counts = completion.write_added(output, documents.table, saved.columns(detail), cells)
         _say_renamed(file, counts["columns"])
         if not all(figures.get("earned") for figures in saved.quality.values()):
-            printing.message(UNEARNED)
+            is_tested = any(figures.get("n_labels") for figures in saved.quality.values())
+            printing.message(UNEARNED if is_tested else UNTESTED)
         printing.result(counts | {"quality": saved.quality}, [*saved.file.summary(), _written(counts, output)], as_json)
         return
     from ato.analysis.examples import Examples

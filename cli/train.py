@@ -67,7 +67,7 @@ def train(
         question = replace(question, prelabels=labels.prelabels_column, codebook=labels.codebook)
         trained = ModelFile(examples.corpus, [question], [] if no_header else [documents.text_column])
     trained.save(output)
-    if not all(question.quality["earned"] for question in trained.questions):
+    if any(each.quality["n_labels"] and not each.quality["earned"] for each in trained.questions):
         printing.message("Warning: this model may be no better than a constant guess. Label more documents.")
     size = output.stat().st_size
     facts = {"quality": {each.name: each.quality for each in trained.questions}, "output": str(output), "bytes": size}

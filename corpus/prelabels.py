@@ -26,27 +26,31 @@ def with_prelabels(labels: Labels, table: Table, name: str, unlabelled: Collecti
         raise AtoError("ato does not learn from another model's spans. Leave out --prelabels.")
     if column == labels.column:
         raise AtoError(f"{quoted(column)} is the label column. Give --prelabels the column of another model's answers.")
+    if labels.scale.kind is Kind.SPANS:
+        raise AtoError("ato does not learn from another model's spans. Leave out --prelabels.")
 
     def add(labels: Labels) -> Labels:
         answers = read_prelabels(table, column, labels.scale, labels.codebook, unlabelled)
         scale = _widened(labels.scale, answers) if labels.scale.open else labels.scale
         return replace(labels, scale=scale, prelabels=answers, prelabels_column=column)
 
-    found = add(labels)
-    if all(answer is None for answer in found.prelabels or ()):
+    # Numbers that the other model answers with names are codes.
+    readings = [add(each) for each in (labels, labels.as_codes) if each]
+    readings = [each for each in readings if set(each.prelabels or ()) != {None}]
+    if not readings:
         raise AtoError(
             f"The column {quoted(column)} of {table.path} has no answer that can be read as a {labels.scale.kind} "
             "label. Give --prelabels another column, or leave it out."
         )
+    found, *as_codes = readings
     if not found.scale.is_numeric and (others := _others(found.scale, found.prelabels or [])):
-        single = "count as wrong, though ato learns what they stand for" if found.scale.kind is Kind.CLASS else ""
         _log.warning(
-            "In the column %s, these answers name no class and %s: %s.",
+            "In the column %s, these answers name no class, and count as wrong%s: %s.",
             quoted(column),
-            single or "count as wrong",
+            ", though ato learns what they stand for" * (found.scale.kind is Kind.CLASS),
             listed([answer for answer, _ in others.most_common()]),
         )
-    return replace(found, as_codes=labels.as_codes and add(labels.as_codes))
+    return replace(found, as_codes=next(iter(as_codes), None))
 
 
 def read_prelabels(

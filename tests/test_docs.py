@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 
 from ato.cli.main import app
 from tests.loop import label, labelled_tasks
-from tests.reviews import reviews, write_csv
+from tests.reviews import SUBJECTS, reviews, write_csv
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -70,6 +70,9 @@ def test_shell_examples_run(page, new_project, serve, team, tmp_path, monkeypatc
     rows = [{"id": row["id"], "text": row["text"], "stars": row["stars"]} for row in reviews(240)]
     write_csv(tmp_path / "labelled.csv", rows)
     write_csv(tmp_path / "reviews.csv", rows[:80] + [row | {"stars": ""} for row in rows[80:]])
+    subjects = [{"text": row["text"], "subject": row["subject"], "llm": row["subject"]} for row in reviews(120)]
+    write_csv(tmp_path / "subjects.csv", subjects[:40] + [row | {"subject": ""} for row in subjects[40:]])
+    (tmp_path / "subjects.txt").write_text("\n".join(SUBJECTS))
     project_id, backend_url = new_project(labelled_tasks(160, 60)).id, None
     for person in team[:2]:
         label(person, project_id, 1)

@@ -144,6 +144,11 @@ def test_a_class_that_only_the_other_model_has_used_can_be_predicted():
     assert find_labels(table, "area", prelabels="llm").scale.choices == ("a", "b", "c")
 
 
+def test_numbers_that_the_other_model_answers_with_names_are_codes():
+    found = find_labels(table_of(area=[1, 2, 3], llm=["x", "y", None]), "area", prelabels="llm")
+    assert found.scale.kind is Kind.CLASS and found.prelabels == ["x", "y", None]
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [
