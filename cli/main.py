@@ -19,6 +19,7 @@ from ato.cli import (
     printing,
     reorder,
     report,
+    review,
     serve,
     simulate,
     status,
@@ -37,7 +38,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in (
-    up, importing, reorder, serve, connect, status, finish, labels, export, report, study, order,
+    up, importing, reorder, serve, connect, status, review, finish, labels, export, report, study, order,
     predict, train, evaluate, simulate,
 ):  # fmt: skip
     app.add_typer(module.app)

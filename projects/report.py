@@ -13,6 +13,7 @@ from ato.analysis.report.wording import counted
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import quoted
 from ato.projects.annotations.history import History
+from ato.projects.annotations.judging import Judged
 from ato.projects.annotations.sources import Source, project_source
 from ato.runtime.atomic import replacing
 from ato.runtime.json_types import Json
@@ -60,12 +61,13 @@ def write_report(report: Json, output: Path) -> None:
 
 
 def _gather(source: Source, history: History) -> ReportInput:
-    annotations = list(history)
+    read = list(history)
+    annotations = [row for row in read if not row.is_decision]
     rows = [row for row in annotations if row.origin is None or not Origin(row.origin).is_machine_made]
     if not rows:
         raise AtoError(f"{source.title} has no annotations by people. Label some tasks, then run this again.")
-    controls = history.questions.controls
-    questions = {name: controls[name] for name in history.controls if name in controls and name not in survey.QUESTIONS}
+    judged = Judged(history, with_model=history.is_checked)
+    questions = judged.controls
     left_out = [f"{each} {advice(source.project_id)}" for each in history.questions.outdated]
     for name in questions if source.project_id is None else ():
         if count := sum(
@@ -86,6 +88,11 @@ def _gather(source: Source, history: History) -> ReportInput:
         survey={name: (question, survey.LIKERT) for name, question in survey.QUESTIONS.items()},
         left_out=left_out,
         is_flat=source.is_flat,
+        decisions=[row for row in read if row.is_decision],
+        team=judged.team(rows) if history.is_checked or len({row.annotator for row in rows}) > 1 else (),
+        disagreements=[
+            row for case in judged.cases() for row in judged.listed(case) if row["reason"] == "disagreement"
+        ],
         codebook=source.config.codebook(next(iter(history.controls), "")),
     )
 

@@ -37,6 +37,8 @@ class ReportInput:
         is_flat: The source is a CSV or JSON-MIN export.
         data_set: What `ato finish` says of a project that has a goal. Its forecast takes the place of the backlog's.
         codebook: What a project's label config says of the main control's answers.
+        decisions: Reviewers' annotations, which are no part of the work that is timed.
+        team, disagreements: For each control, the annotators' records; and the open cases, the most doubtful first.
     """
 
     title: str
@@ -51,6 +53,9 @@ class ReportInput:
     is_flat: bool = False
     data_set: Json | None = None
     codebook: Codebook | None = None
+    decisions: Sequence[Annotation] = ()
+    team: Sequence[Json] = ()
+    disagreements: Sequence[Json] = ()
 
 
 def figures(work: ReportInput, seed: int = 0) -> Json:
@@ -64,7 +69,9 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
     if size := sum(work.seat_sizes.values()):  # A survey is no document, and a study has no one next task.
         left = size - len({row.task_id for row in rows if row.seat is not None})
         backlog = queue.Backlog(size, left, left)
-    modelled, agreeing = quality.model_figures(rows, work.main, work.codebook) if work.main else ({}, {})
+    modelled, agreeing = (
+        quality.model_figures([*rows, *work.decisions], work.main, work.codebook) if work.main else ({}, {})
+    )
     if work.data_set and work.data_set["method"]["chosen"]:
         # A goal has people label the hardest documents, and a score on those says nothing of the rest.
         modelled |= {"learning": None, "other_model": None}
@@ -83,6 +90,10 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         **modelled,
         "suggestions": suggestions(made_here, agreeing),
         **quality.agreements(rows, work.questions),
+        "team": list(work.team),
+        "disagreements": [
+            case | {"text": quality.excerpt(case["text"])} for case in work.disagreements[: quality.MOST_SUSPECTS]
+        ],
         "seats": [asdict(seat) for seat in seats],
         "survey": _survey(work),
         "thesis": thesis_tests(graded),

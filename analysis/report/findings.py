@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from enum import IntEnum
 
+from ato.analysis.agreement import FEWEST_TASKS
 from ato.analysis.report.data_set import standing
 from ato.analysis.report.wording import CURVE_VERDICTS, counted, duration, seat_warnings, with_interval
+from ato.analysis.review.wording import sentences
 from ato.runtime.json_types import Json
 
 MUCH = 0.05
@@ -16,6 +18,12 @@ AGREEMENT = {
     "uncertain": "Too few tasks were labelled twice to say whether annotators agree well on {}",
     "not_reliable": "Annotators do not agree well enough on {} to call these labels reliable",
     "too_low": "Annotators disagree too often on {} to rely on these labels",
+}
+UNMEASURED = {
+    "kind": "Its answers are free text or regions, which ato does not compare.",
+    "few": f"It takes {FEWEST_TASKS} tasks that two people answered with no suggestion on screen.",
+    "same": "On the tasks that several people labelled, every answer is the same one.",
+    "no_spans": f"Fewer than {FEWEST_TASKS} of the tasks that several people labelled have any span.",
 }
 
 
@@ -48,7 +56,15 @@ def summary(report: Json) -> list[str]:
     return [f"{one['answer']} {one['detail']}".strip() for one in report["findings"]] + report.get("unknown", [])
 
 
-def _agreement(report: Json) -> Iterator[Finding]:
+def of_team(report: Json) -> Iterator[Finding]:
+    team = report.get("team", ())
+    is_checked = any(part["shared"] or part["reviewed"] for part in team)
+    for answer, detail, is_problem in sentences(team):
+        weight = Weight.PROBLEM if is_problem else Weight.RESULT if is_checked else Weight.ASIDE
+        yield Finding("team", weight, answer, detail, "bad" if is_problem else "plain")
+
+
+def of_agreement(report: Json) -> Iterator[Finding]:
     unaided = ". It holds only if they saw no suggestions" if report["is_flat"] else " with no suggestion on screen"
     for one in report.get("agreement", ()):
         answer = AGREEMENT[one["verdict"]].format(f"“{one['control']}”") + "."
@@ -61,7 +77,20 @@ def _agreement(report: Json) -> Iterator[Finding]:
             detail += " Suggestions went to the easier tasks, so on all tasks they may agree more."
         tone = {"reliable": "good", "too_low": "bad", "not_reliable": "bad"}.get(one["verdict"], "plain")
         yield Finding("agreement", Weight.PROBLEM if tone == "bad" else Weight.RESULT, answer, detail, tone)
-    if "agreement" not in report and (count := report.get("assisted_overlap")):
+    for one in report.get("span_agreement", ()):
+        detail = (
+            f"Both ends and the label must match (95% interval: {one['low']:.0%} to {one['high']:.0%}). With any "
+            f"overlap it is {one['overlapping']:.0%}. That is on {counted(one['n_tasks'], 'task')} with spans that "
+            f"several people labelled{unaided}."
+        )
+        answer = f"Of the spans that one person marks for “{one['control']}”, another marks {one['exact']:.0%} too."
+        yield Finding("agreement", Weight.RESULT, answer, detail)
+    is_measured = report.get("agreement") or report.get("span_agreement")
+    if is_measured or not report.get("assisted_overlap"):
+        for one in report.get("no_agreement", ()):
+            answer = f"Agreement on “{one['control']}” is not measured."
+            yield Finding("agreement", Weight.ASIDE, answer, UNMEASURED[one["reason"]])
+    elif count := report["assisted_overlap"]:
         yield Finding(
             "agreement",
             Weight.RESULT,
@@ -178,9 +207,9 @@ def _tagger(report: Json) -> Iterator[Finding]:
 
 
 def _left_out(report: Json) -> Iterator[Finding]:
-    if sentences := report.get("left_out"):
-        yield Finding("left_out", Weight.PROBLEM, "Some answers cannot be used as labels.", " ".join(sentences), "bad")
+    if reasons := report.get("left_out"):
+        yield Finding("left_out", Weight.PROBLEM, "Some answers cannot be used as labels.", " ".join(reasons), "bad")
 
 
-TELLERS = (_data_set, _order, _left_out, _agreement, _suggestions, _progress, _time, _model, _tagger)
+TELLERS = (_data_set, _order, _left_out, of_agreement, of_team, _suggestions, _progress, _time, _model, _tagger)
 """Findings of the same weight stay in this order."""

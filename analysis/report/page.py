@@ -9,6 +9,7 @@ from ato.analysis.report import data_set, wording
 from ato.analysis.report.charts import chart
 from ato.analysis.report.findings import overlong
 from ato.analysis.report.headline import THESIS_PERCENT
+from ato.analysis.review import wording as review_wording
 
 SECTIONS = ("seats", "survey", "queue", "progress")
 """Each section has a template. Those with a finding come first, in its order; these follow, if they have figures."""
@@ -25,6 +26,9 @@ def render(report: dict[str, Any]) -> str:
     templates.filters |= {
         "between": lambda saving: wording.between(saving["low"], saving["high"]),
         **{name: getattr(data_set, name) for name in ("basis", "by_class", "estimates", "standing")},
+        "accuracy": review_wording.accuracy,
+        "confusions": review_wording.confusions,
+        "kept_wrong": review_wording.kept_wrong,
         "change": wording.change,
         "counted": wording.counted,
         "duration": wording.duration,

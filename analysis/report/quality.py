@@ -3,19 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
-from ato.analysis.agreement import agreement
+from ato.analysis.agreement import FEWEST_TASKS, agreement
 from ato.analysis.annotations import Annotation, blind_ids, group_by
 from ato.analysis.report.label_errors import likely_errors
 from ato.analysis.report.learning_curve import learning_curve
 from ato.analysis.report.spans import tagger_figures
 from ato.analysis.review import voter
+from ato.analysis.review.span_agreement import span_agreement
 from ato.analysis.review.voter import FEWEST_LABELS, MOST_LABELS, learnable_scale
 from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.spans import Spans
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
@@ -51,20 +53,36 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question])
     """
     blind = blind_ids(annotations)
     documents = [rows for rows in group_by(annotations, lambda row: row.document).values() if len(rows) > 1]
-    found = []
-    for question in (each for each in questions if each.agreement_kind is not Kind.SPANS):
+    found, spans, unmeasured = [], [], {}
+    for question in questions:
         judged = ([row for row in rows if question.name in row.labels and not row.was_suggested] for rows in documents)
         several = [latest for rows in judged if len(latest := _latest(rows)) > 1]
         sample = [own for rows in several if len(own := [row for row in rows if id(row) in blind]) > 1]
         lean_hard = len(sample) < min(len(several), ENOUGH_BLIND_TASKS)
         used = several if lean_hard else sample
         tasks = [[question.for_agreement(row.labels[question.name]) for row in rows] for rows in used]
-        if result := agreement(tasks, question.agreement_kind):
+        if len(tasks) < FEWEST_TASKS:
+            unmeasured[question.name] = "few"
+        elif question.agreement_kind is Kind.SPANS:
+            if on_spans := span_agreement(cast(list[list[Spans]], tasks)):
+                spans.append({"control": question.name, **on_spans})
+            else:
+                unmeasured[question.name] = "no_spans"
+        elif (result := agreement(tasks, question.agreement_kind)) is None:
+            unmeasured[question.name] = "same"
+        else:
             found.append(
                 {"control": question.name, **asdict(result), "verdict": result.verdict, "lean_hard": lean_hard}
             )
-    shared = (rows for rows in documents if len(_latest([row for row in rows if row.labels])) > 1)
-    return {"agreement": found, "assisted_overlap": sum(any(row.was_suggested for row in rows) for rows in shared)}
+    shared = [rows for rows in documents if len(_latest([row for row in rows if row.answers and not row.skipped])) > 1]
+    others = {name for rows in shared for row in rows for name in row.answers} - {each.name for each in questions}
+    unmeasured |= dict.fromkeys(sorted(others), "kind")
+    return {
+        "agreement": found,
+        "span_agreement": spans,
+        "no_agreement": [{"control": name, "reason": reason} for name, reason in unmeasured.items() if shared],
+        "assisted_overlap": sum(any(row.was_suggested for row in rows) for rows in shared),
+    }
 
 
 def model_figures(
@@ -175,7 +193,6 @@ def _agrees(forecast: Forecast, labels: Sequence[Label], kind: Kind) -> list[boo
 
 
 def _suspect(row: Annotation, expected: Label, question: Question) -> Json:
-    text = " ".join((row.text or "")[: 4 * EXCERPT].split())
     return {
         "task_id": row.task_id,
         "annotation_id": row.annotation_id,
@@ -183,5 +200,10 @@ def _suspect(row: Annotation, expected: Label, question: Question) -> Json:
         "label": question.spell(row.labels[question.name]),
         "suggestion": row.suggestion,
         "expected": question.spell(expected),
-        "text": text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…",
+        "text": excerpt(row.text or ""),
     }
+
+
+def excerpt(text: str) -> str:
+    text = " ".join(text[: 4 * EXCERPT].split())
+    return text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…"

@@ -8,8 +8,10 @@ from ato.analysis.annotations import Annotation
 from ato.analysis.report.queue import STRIP, Backlog
 from ato.analysis.study.adherence import SURVEY
 from ato.projects.annotations.topics import IMPORT_BAND, Topics, placings
+from ato.projects.review.double_coding import RECORD as DOUBLE_CODING
 from ato.runtime import progress
 from ato.studio.api.client import SEQUENTIAL, UNFINISHED, Project, Studio
+from ato.studio.api.records import read_record
 from ato.studio.meta import TaskMeta
 from ato.studio.queue.carriers import UNCERTAINTY
 from ato.studio.texts import task_text
@@ -23,6 +25,7 @@ def read_backlog(studio: Studio, project: Project, topics: Topics) -> Backlog:
     tasks_left = labels_left = studio.count_tasks(project.id, [UNFINISHED])
     # Only ranks and overlap make every task matter.
     is_plain = sampling != UNCERTAINTY and project.fields["maximum_annotations"] == 1
+    is_plain = is_plain and not read_record(studio, project, DOUBLE_CODING).get("share")
     with progress.step("Reading the queue"):
         for task in islice(studio.tasks(project.id, fields, [UNFINISHED]), STRIP if is_plain else None):
             labels_left += max(task["overlap"] - task["total_annotations"] - 1, 0)

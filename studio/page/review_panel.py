@@ -21,3 +21,7 @@ _PANEL = f"""<View>
 def with_review_panel(xml: str) -> str:
     """The same controls, and so the same keys."""
     return f"{_PANEL}{without_topic_line(xml).strip()}\n</View>\n"
+
+
+def has_review_panel(xml: str) -> bool:
+    return f'"${KEY}"' in xml
