@@ -146,7 +146,7 @@ def planted(job: Job, python: Path | None, runs: int) -> None:
 def main(corpus: Path, peers: Path | None = None, documents: int = 2000, runs: int = 20) -> None:
     job = Job(corpus, documents)
     two_coders(job, runs)
-    teams(job, peers, max(runs // 7, 1))
+    teams(job, peers, max(runs // 4, 1))
     planted(job, peers, max(runs // 10, 1))
 
 

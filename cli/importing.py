@@ -99,6 +99,7 @@ def import_file(
     no_annotations: NoAnnotations = False,
     budget: Budget = None,
     gold: Gold = None,
+    double_code: options.DoubleCode = None,
     method: options.Method = "default",
     batch_size: options.BatchSize = None,
     annotators: options.Annotators = None,
@@ -118,6 +119,7 @@ def import_file(
         raise AtoError("Give either --title for a new project or --project for an existing one.")
     from ato.projects.importing.rows import read_rows
     from ato.projects.importing.run import ImportOptions, import_table
+    from ato.projects.review import double_coding
     from ato.studio.api.client import Studio
 
     studio = Studio.from_environment()
@@ -126,6 +128,8 @@ def import_file(
     chosen = ImportOptions(
         budget, gold, method, batch_size, topics, annotators or 1, encoder, seed, text, topic_line, coded, asked
     )
+    if double_code and (there := studio.project(target) if isinstance(target, int) else studio.project_titled(target)):
+        double_coding.check_overlap(there)
     done = import_table(studio, read_rows(file, text, encoding, header=not no_header), target, xml, chosen)
     added = f"{done.created:,} tasks" + f" and {done.predictions:,} predictions" * bool(done.predictions)
     lines = [f"Project {done.project}: added {added}; {done.skipped:,} were there already.", done.url]
@@ -135,4 +139,8 @@ def import_file(
         lines.insert(1, f"{done.labelled:,} rows came with labels, and will not be labelled again.")
     if done.created and not done.in_order:
         lines.append(f"This project does not serve tasks in import order. Run: ato reorder --project {done.project}")
-    printing.result({name: value for name, value in vars(done).items() if name != "rows"}, lines, as_json)
+    summary = {name: value for name, value in vars(done).items() if name != "rows"}
+    if doubled := double_coding.double_code(studio, studio.project(done.project), double_code):
+        lines.insert(1, str(doubled))
+        summary["double_coded"] = doubled.tasks
+    printing.result(summary, lines, as_json)

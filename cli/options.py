@@ -1,5 +1,6 @@
 """Arguments and options that several commands share. Nothing heavy is imported here: it would slow `--help`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,14 @@ import typer
 from ato.corpus.errors import AtoError
 from ato.models.registry import MODEL_NAMES
 from ato.runtime import limits
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
+            return share
+    raise typer.BadParameter("Give a share from 0 to 1, such as 0.2, or a percentage, such as 20%.")
+
 
 File = Annotated[
     Path,
@@ -69,6 +78,16 @@ Project = Annotated[int, typer.Option("--project", metavar="ID", min=1, help="Th
 OptionalProject = Annotated[int | None, typer.Option("--project", metavar="ID", min=1, help="A Label Studio project.")]
 Seed = Annotated[
     int, typer.Option("--seed", min=0, max=2**32 - 1, help="The same input and seed give the same output.")
+]
+DoubleCode = Annotated[
+    float | None,
+    typer.Option(
+        "--double-code",
+        metavar="SHARE",
+        parser=_share,
+        help="Have two people label a random share of the tasks, such as 0.2, for `ato review`. It holds for later "
+        "imports too; 0 turns it off.",
+    ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Model = Annotated[str, typer.Option("--model", metavar="NAME", help=f"{MODEL_NAMES}.")]

@@ -45,14 +45,16 @@ def reorder(
     seed: options.Seed = 0,
     reset: Annotated[bool, typer.Option("--reset", help="Forget the options of earlier runs.")] = False,
     topic_line: question.TopicLine = None,
+    double_code: options.DoubleCode = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Put the unfinished tasks of a project in topic order, while people work in it.
 
-    No annotation or draft is changed, and of a task only its topic line, if the page has one. Options left out stay
-    as in the last run, and a run with nothing to change writes nothing.
+    No annotation or draft is changed, and of a task only its topic line and what --double-code sets. Options left
+    out stay as in the last run, and a run with nothing to change writes nothing.
     """
     from ato.projects.reorder.options import ReorderOptions
+    from ato.projects.review import double_coding
     from ato.studio.api.client import Studio
 
     asked = ReorderOptions(
@@ -74,6 +76,7 @@ def reorder(
     )
     asked.check()
     studio = Studio.from_environment()
+    doubled = double_coding.double_code(studio, studio.project(project), double_code, dry_run)
     if settings.redis_url():
         from ato.projects.reorder.remote import reorder_on_worker
 
@@ -82,7 +85,11 @@ def reorder(
         from ato.projects.reorder import run
 
         summary = run.reorder(studio, studio.project(project), asked)
-    printing.result(summary, _undo_lines(summary) if undo else _order_lines(summary), as_json)
+    lines = list(_undo_lines(summary) if undo else _order_lines(summary))
+    if doubled:
+        lines.append(str(doubled))
+        summary["double_coded"] = doubled.tasks
+    printing.result(summary, lines, as_json)
 
 
 @app.command()

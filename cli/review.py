@@ -74,7 +74,9 @@ def _records(found: Json) -> Iterator[str]:
     from ato.analysis.review import wording
 
     header = ("Annotator", "Labels", "Checked", "Accuracy (95% interval)", "Median", "Wrong suggestions kept")
-    for part in found["team"]:
+    # With no second answers, every control's table would be the same.
+    parts = [part for part in found["team"] if part["shared"] or part["reviewed"]] or found["team"][:1]
+    for part in parts:
         rows = [
             (
                 *(one["annotator"], f"{one['labels']:,}", f"{one['checked']:,}", wording.accuracy(one)),

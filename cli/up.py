@@ -50,6 +50,7 @@ def up(
     no_annotations: NoAnnotations = False,
     budget: Budget = None,
     gold: Gold = None,
+    double_code: options.DoubleCode = None,
     host: Annotated[
         str | None,
         typer.Option(
@@ -80,6 +81,7 @@ def up(
     if file is not None and demo:
         raise AtoError("Give either FILE or --demo.")
     from ato.projects.importing.run import ImportOptions
+    from ato.projects.review import double_coding
     from ato.projects.up import sharing
     from ato.projects.up.opening import Opening, Request, prepare
     from ato.projects.up.stack import running
@@ -100,7 +102,9 @@ def up(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), running(port, backend_port, model_options, host) as stack:
         opening = Opening(stack.studio, stack.backend_url, request)
-        url = stack.studio.page_url(opening.open())
+        url = stack.studio.page_url(project := opening.open())
+        if doubled := double_coding.double_code(stack.studio, stack.studio.project(project), double_code):
+            opening.said.append(str(doubled))
         link = invitation_link(stack.studio)
         links = [link.replace(HOST, address, 1) for address in addresses] or [link]
         login = stack.server.login

@@ -16,8 +16,11 @@ INTERVAL_DEVIATIONS = 2 * 1.645
 """The width of a 90% interval."""
 
 
-def likely_errors(forecast: Forecast, labels: Sequence[Any], kind: Kind) -> list[int]:
-    """The places of the suspect labels, the likeliest error first. The forecast must be out of fold."""
+def likely_errors(forecast: Forecast, labels: Sequence[Any], kind: Kind, lenience: float = 1) -> list[int]:
+    """The places of the suspect labels, the likeliest error first. The forecast must be out of fold.
+
+    The bars for classes and ratings are divided by `lenience`.
+    """
     if forecast.probabilities is None:
         doubt = _deviations(forecast, labels) / LEAST_DEVIATIONS
     else:
@@ -25,7 +28,8 @@ def likely_errors(forecast: Forecast, labels: Sequence[Any], kind: Kind) -> list
         if kind is Kind.MULTI:
             doubt = _tick_odds(chances, ticked(labels, forecast.choices) > 0) / LEAST_ODDS
         else:
-            doubt = _class_odds(chances, np.array([forecast.choices.index(label) for label in labels])) / LEAST_ODDS
+            codes = np.array([forecast.choices.index(label) for label in labels])
+            doubt = _class_odds(chances, codes, LEAST_DROP / lenience) * lenience / LEAST_ODDS
     ranked = np.argsort(-doubt, kind="stable").tolist()
     return [at for at in ranked if doubt[at] >= 1 and forecast.labels[at] != labels[at]]
 
@@ -36,14 +40,14 @@ def _deviations(forecast: Forecast, labels: Sequence[float]) -> np.ndarray:
     return misses / np.maximum(widths, np.median(misses) / 10 + 1e-12)
 
 
-def _class_odds(chances: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _class_odds(chances: np.ndarray, codes: np.ndarray, drop: float) -> np.ndarray:
     """The odds of the likeliest class against the one given.
 
     A rare class is unlikely everywhere, so a label's chance must also lie far below what its class usually gets.
     """
     given = chances[np.arange(len(codes)), codes]
     usual = np.bincount(codes, given)[codes] / np.bincount(codes)[codes]
-    return chances.max(axis=1) / given * (LEAST_DROP * given <= usual)
+    return chances.max(axis=1) / given * (drop * given <= usual)
 
 
 def _tick_odds(chances: np.ndarray, is_ticked: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ class Classes:
         if opinion is None or opinion.probabilities is None:
             return self.share(label)
         column = opinion.columns.get(label)
-        return 1 / self.total if column is None else float(opinion.probabilities[column])
+        return 1 / self.total if column is None else max(float(opinion.probabilities[column]), LEAST_CHANCE)
 
     def favourites(self, opinion: Opinion) -> list[Any]:
         """The model's first and second choice."""
@@ -127,9 +127,18 @@ class Sets(Classes):
     def _all_parts(self) -> int:
         return self._parts.total() + 1
 
+    @cached_property
+    def _empty(self) -> float:
+        return math.prod(1 - count / (self.total + 1) for count in self._parts.values())
+
+    def share(self, label: Any) -> float:
+        """Most whole answers are given once, so it comes from how common their parts are."""
+        counts = [self._parts[part] for part in label]
+        return self._empty * math.prod(count / (self.total + 1 - count) for count in counts)
+
     def slip(self, given: Any, truth: Any) -> float:
         if truth is None:
-            return super().slip(given, truth)
+            return self.share(given)
         added = math.prod(self._parts[part] / self._all_parts / 2 for part in set(given).difference(truth))
         return added / max(2 * len(truth), 1) ** min(len(set(truth).difference(given)), 20)
 

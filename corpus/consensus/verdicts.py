@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from ato.corpus.consensus.answers import LEAST_CHANCE, Classes, Opinion, answers_on
-from ato.corpus.consensus.ballots import IMPORT, Ballot, Source, Verdict
+from ato.corpus.consensus.answers import Classes, Opinion, answers_on
+from ato.corpus.consensus.ballots import Ballot, Source, Verdict
 from ato.corpus.scale import Label, Scale
 
 if TYPE_CHECKING:
@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 MOST_BANDS = 8
 DOCUMENTS_A_BAND = 100
+TINY, LEAST_REST = 1e-200, 1e-12
 EQUAL = 1.001
-OUTVOTING = 0.7
+OUTVOTING = 0.5
 """Where no two people agree, the model's answer wins if it is this likely."""
 
 
@@ -68,7 +69,7 @@ class Consensus:
         if ballot.decision is not None:
             return Verdict(ballot.decision, Source.REVIEWED, None, given)
         if len(given) == 1:
-            source = Source.IMPORTED if ballot.votes[0].annotator == IMPORT else Source.PERSON
+            source = Source.IMPORTED if ballot.votes[0].came_with_task else Source.PERSON
             return Verdict(given[0], source, None, given)
         label = self._best(place, ballot.standing)
         return Verdict(label, Source.CONSENSUS, min(self.chance(place, label), 1.0), given)
@@ -147,4 +148,4 @@ class Consensus:
 
 
 def _with_rest(chances: list[float]) -> list[float]:
-    return [*(max(chance, LEAST_CHANCE) for chance in chances), max(1 - sum(chances), LEAST_CHANCE**2)]
+    return [*(max(chance, TINY) for chance in chances), max(1 - sum(chances), LEAST_REST)]

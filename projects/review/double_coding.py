@@ -26,7 +26,6 @@ BLIND = 0.75
 class DoubleCoding:
     share: float
     tasks: int
-    changed: int
 
     def __str__(self) -> str:
         if not self.share:
@@ -37,15 +36,20 @@ class DoubleCoding:
         )
 
 
+def check_overlap(project: Project) -> None:
+    if (overlap := project.fields["maximum_annotations"]) > 1:
+        raise AtoError(
+            f"Project {project.id} asks for {overlap} labels a task by its own settings. Leave out --double-code."
+        )
+
+
 def double_code(studio: Studio, project: Project, share: float | None, dry_run: bool = False) -> DoubleCoding | None:
     """Without a `share`, that of an earlier run holds for new tasks too. None if there is neither."""
-    record = read_record(studio, project, RECORD)
-    if (overlap := project.fields["maximum_annotations"]) > 1:
-        if share:
-            raise AtoError(
-                f"Project {project.id} asks for {overlap} labels a task by its own settings. Leave out --double-code."
-            )
+    if share:
+        check_overlap(project)
+    if project.fields["maximum_annotations"] > 1:
         return None
+    record = read_record(studio, project, RECORD)
     if share is None and not (share := record.get("share")):
         return None
     changes, chosen = [], 0
@@ -66,7 +70,7 @@ def double_code(studio: Studio, project: Project, share: float | None, dry_run: 
             for task, needed, meta in changes:
                 set_overlap(studio, task["id"], needed, meta.over(task["meta"]))
                 advance(1)
-    return DoubleCoding(share, chosen, len(changes))
+    return DoubleCoding(share, chosen)
 
 
 def _draw(task_id: int) -> tuple[float, float]:

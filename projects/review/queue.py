@@ -110,7 +110,7 @@ def _panel(case: Case, controls: Mapping[str, Control], names: Mapping[object, s
         if question.expected is not None and not question.doubt.is_disagreement:
             given[_spelled(control, question.expected, case.text)].append("a model")
         about = f"{name}: " * (len(controls) > 1)
-        yield from (f"{about}{label}  —  {', '.join(sorted(who))}" for label, who in sorted(given.items()))
+        yield from (f"{about}{label} — {', '.join(sorted(who))}" for label, who in sorted(given.items()))
 
 
 def _spelled(control: Control, label: Label, text: str) -> str:
