@@ -34,7 +34,7 @@ class Verdict:
     """Whether suggestions are `on`, and why.
 
     Attributes:
-        since: The number of labels at which they last started or stopped; None before the first start.
+        since: The number of labels by which they were last earned or lost; None before the first start.
         offered: Of `n` labels of the blind sample, the `count` that a model which had not seen them would suggest an
             answer for; and the share of those answers, or of their spans, that is `right`, with its 95% `interval`.
     """
@@ -47,7 +47,8 @@ class Verdict:
     def __str__(self) -> str:
         if self.since is None:
             return f"Suggestions have not started: {self.reason}."
-        return f"Suggestions {'started' if self.on else 'stopped'} at label {self.since:,}: {self.reason}."
+        event = "have started, earned by" if self.on else "stopped at"
+        return f"Suggestions {event} label {self.since:,}: {self.reason}."
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def test_another_models_answers_are_learnt_from_as_soon_as_they_are_stored(studi
     stored = [{"task": task["id"], "result": answer(code)} for task, code in zip(tasks, theirs, strict=True)]
     add_predictions(studio, project, [each | {"model_version": "llm"} for each in stored])
     caller.post("/webhook")
-    until(lambda: "area: Suggestions started at label" in backend.output())
+    until(lambda: "area: Suggestions have started, earned by label" in backend.output())
     fit = caller.fitted_on(100)
     figures = {name: fit["prelabels"]["area"]["quality"][name]["figures"]["accuracy"] for name in ("theirs", "blend")}
     assert figures["theirs"] == sum(map(str.__eq__, theirs[:100], truth.values())) / 100 < 0.6 < 0.8 < figures["blend"]
