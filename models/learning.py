@@ -57,7 +57,7 @@ class Forecaster:
 
 @dataclass(frozen=True)
 class Learner(Forecaster):
-    """A fitted model. It predicts whatever its quality: show its suggestions to annotators only if `quality.earned`.
+    """A fitted model. It predicts whatever its quality: `quality.earned` says whether it beats a constant guess.
 
     Attributes:
         held_out: For each training label, the forecast of a model that had not seen it.

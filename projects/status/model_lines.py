@@ -38,8 +38,8 @@ def model_lines(fit: Json) -> Iterator[str]:
 
 def _offered(offered: Json, min_confidence: float) -> str:
     low, high = offered["interval"]
+    rule = f"A task gets one if the model is at least {min_confidence:.0%} sure. " if min_confidence else ""
     return (
-        f"A task gets one if the model is at least {min_confidence:.0%} sure. It was so for {offered['count']:,} of "
-        f"{offered['n']:,} held-out labels, and right on {offered['right']:.0%} of those "
-        f"(95% interval {low:.0%} to {high:.0%})."
+        f"{rule}Of {offered['n']:,} held-out labels, {offered['count']:,} would get one, and {offered['right']:.0%} of "
+        f"what is suggested there is right (95% interval {low:.0%} to {high:.0%})."
     )

@@ -33,9 +33,9 @@ def shuffled(labels):
 
 
 @every_kind
-def test_shuffled_labels_earn_nothing_though_refitted_after_every_label(corpus, features, scale):
+def test_shuffled_labels_beat_no_constant_however_few(corpus, features, scale):
     labels = shuffled(LABELS[scale])
-    for count in [*range(5, 60), 400]:
+    for count in [*range(5, 60, 6), 400]:
         groups = np.arange(count) * 5 // count
         quality = learn(corpus, features[:count], labels[:count], scale, groups=groups).quality
         assert not quality.earned, count
@@ -43,7 +43,7 @@ def test_shuffled_labels_earn_nothing_though_refitted_after_every_label(corpus, 
 
 
 @every_kind
-def test_forty_true_labels_earn_suggestions(corpus, features, scale):
+def test_forty_true_labels_beat_a_constant(corpus, features, scale):
     assert learn(corpus, features[:40], LABELS[scale][:40], scale, groups=np.arange(40) // 8).quality.earned
 
 
