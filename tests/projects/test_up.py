@@ -17,12 +17,11 @@ import pytest
 
 from ato.backend.store import Store
 from ato.studio.api.client import Studio
-from ato.studio.config import default_config
+from ato.studio.config import LabelConfig, default_config
 from ato.studio.local.server import free_port
 from tests import browser
 from tests.browser import log_in, served_task
 from tests.listener import Listener
-from tests.loop import true_rating
 from tests.people import Annotator
 from tests.reviews import reviews, stars_of, write_csv
 from tests.servers import answers, migrated_studio, until
@@ -137,7 +136,7 @@ def test_an_annotator_gets_our_order_and_then_suggestions(
         (annotation,) = studio.get(f"/api/tasks/{task_id}/annotations/")
         assert float(rows[task_id]["lead_time"]) == annotation["lead_time"] > 0
     assert [int(rows[task["id"]]["label"]) for task in queue[:4]] == [stars_of(t["data"]["text"]) for t in queue[:4]]
-    assert int(rows[task["id"]]["label"]) == suggested
+    assert rows[task["id"]]["label"] == suggested
 
     up.kill()
     until(lambda: not answers(f"{studio.url}/health"), seconds=10)
@@ -195,6 +194,10 @@ def test_after_a_cut_off_first_start_people_who_submit_together_get_a_task_each(
     together = threading.Barrier(len(people), timeout=120)
     with ThreadPoolExecutor(len(people)) as pool:
         assert len(set().union(*pool.map(list, map(work, people)))) == 5 * len(people)
+
+
+def true_rating(text):
+    return [LabelConfig.parse(default_config()).controls[0].write(stars_of(text))]
 
 
 def _migrations_in(database):
