@@ -55,17 +55,21 @@ class Predictor:
     whether: Forecaster | None = None
 
     def __post_init__(self) -> None:
-        if self.scale.kind is Kind.SPANS and (self.detail.n_words or self.detail.probabilities):
+        if self._has_spans and self.detail.n_words:
             raise AtoError(
-                "Each span's chance is in the column span_confidence. Leave out --words and --probabilities."
+                "A span shows its own words. Leave out --words."
             )
+
+    @property
+    def _has_spans(self) -> bool:
+        return self.scale.kind is Kind.SPANS
 
     @property
     def columns(self) -> list[str]:
         return [
             *([f"prediction_{name}" for name in self.spelling.columns] or ["prediction"]),
             "confidence",
-            *(["span_confidence"] if self.scale.kind is Kind.SPANS else []),
+            *(["span_confidence"] if self._has_spans else []),
             *(["estimate", "interval_low", "interval_high"] if self.scale.is_numeric else []),
             *(["words"] if self.detail.n_words else []),
             *self._probability_columns().values(),
@@ -125,7 +129,7 @@ class Predictor:
         return answer | {"confidence": confidence}
 
     def _probability_columns(self) -> dict[Any, str]:
-        choices = self.learner.response.choices if self.detail.probabilities else ()
+        choices = self.learner.response.choices if self.detail.probabilities and not self._has_spans else ()
         return {choice: f"p_{choice}" if isinstance(choice, str) else f"p_{choice:g}" for choice in choices}
 
 

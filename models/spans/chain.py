@@ -37,12 +37,13 @@ def stretches(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _walk(weights: np.ndarray, before: np.ndarray, after: np.ndarray, norms: np.ndarray, found: np.ndarray) -> int:
     """The forward-backward sums over the gaps between words. At each gap a span is closed (0) or open (1)."""
     size, count = len(weights), 0
-    before[0, 0] = after[size, 0] = 1.0
+    before[0, 0] = 1.0
     for at in range(size):
         closed = before[at, 0] * (weights[at, OUTSIDE] + weights[at, ALONE]) + before[at, 1] * weights[at, LAST]
         opened = before[at, 0] * weights[at, FIRST] + before[at, 1] * weights[at, INSIDE]
         norms[at] = closed + opened
         before[at + 1, 0], before[at + 1, 1] = closed / norms[at], opened / norms[at]
+    after[size, 0] = 1.0 / before[size, 0]
     for at in range(size - 1, -1, -1):
         closed, opened = after[at + 1, 0] / norms[at], after[at + 1, 1] / norms[at]
         after[at, 0] = (weights[at, OUTSIDE] + weights[at, ALONE]) * closed + weights[at, FIRST] * opened
