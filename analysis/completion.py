@@ -56,9 +56,7 @@ class Predictor:
 
     def __post_init__(self) -> None:
         if self._has_spans and self.detail.n_words:
-            raise AtoError(
-                "A span shows its own words. Leave out --words."
-            )
+            raise AtoError("A span shows its own words. Leave out --words.")
 
     @property
     def _has_spans(self) -> bool:

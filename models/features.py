@@ -64,6 +64,10 @@ class Features:
             raise ValueError(f"{len(answers)} answers for {len(self)} texts")
         return Features(self.views | {"prelabels": np.fromiter(answers, object, len(answers))})
 
+    def with_texts(self, texts: Sequence[str]) -> "Features":
+        """For a tagger that is to read only a part of each text."""
+        return Features(self.views | {"texts": np.array(texts, dtype=object)})
+
     @classmethod
     def concatenate(cls, parts: Sequence["Features"]) -> Self:
         return cls({name: _stack([part.views[name] for part in parts]) for name in parts[0].views})

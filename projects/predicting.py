@@ -27,6 +27,7 @@ from ato.studio.api.predictions import of_versions
 from ato.studio.controls.control import NONE, Control
 from ato.studio.queue import carriers
 from ato.studio.queue.ranks import Rank
+from ato.studio.spans import text_for
 from ato.studio.texts import task_text
 
 
@@ -154,7 +155,7 @@ class ProjectPredictions:
 
     def _cells(self, tasks: list[Json], control: Control, predictor: Predictor) -> Iterator[Json]:
         known = self._known(control)
-        texts = [task_text(self._project.config, task) for task in tasks if task["id"] not in known]
+        texts = [text_for(self._project.config, control, task) for task in tasks if task["id"] not in known]
         answers = predictor.cells(texts, self._prelabels(control))
         for task in tasks:
             yield {"label": control.cell(known[task["id"]])} if task["id"] in known else next(answers)

@@ -38,6 +38,15 @@ def result_for(config: LabelConfig, control: Control, label: Label, task: Json) 
     return items
 
 
+def text_for(config: LabelConfig, control: Control, task: Json) -> str:
+    """What a control's model reads. For spans, the task's other texts are blanked out, so the offsets still hold."""
+    if not isinstance(control, Labels) or len(config.texts) == 1:
+        return task_text(config, task)
+    layout = Layout.of(config, control, task)
+    first, last = (layout.pieces[0], layout.pieces[-1]) if layout.pieces else [Piece(0, "", 0)] * 2
+    return " " * first.start + layout.text[first.start : last.start + len(last.text)]
+
+
 def layouts_of(config: LabelConfig, task: Json) -> dict[str, "Layout"]:
     return {each.name: Layout.of(config, each, task) for each in config.controls if isinstance(each, Labels)}
 

@@ -1,12 +1,13 @@
 """A project's labelled tasks in memory, kept in step with Label Studio by reading only what changed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
 from ato.analysis.review.voter import Voter
 from ato.corpus.consensus.ballots import Verdict
-from ato.corpus.scale import Label
+from ato.corpus.scale import Kind, Label
 from ato.runtime.json_types import Json
 from ato.studio.answers import submissions
 from ato.studio.answers.decisions import collect_decisions
@@ -18,6 +19,7 @@ from ato.studio.api.client import ANNOTATED, LATE_COMMIT, Project, Studio, chang
 from ato.studio.api.predictions import read_versions
 from ato.studio.controls.control import NONE
 from ato.studio.meta import TaskMeta
+from ato.studio.spans import text_for
 from ato.studio.texts import task_text
 
 FIELDS = ("data", "meta", "overlap", "updated_at", *submissions.FIELDS)
@@ -37,6 +39,7 @@ class Example:
         imported: Its labels came with it, from a file.
         verdicts: By control name, how each of `labels` came about.
         blind: Double coding keeps suggestions from it.
+        own_texts: By control name, its `text_for` where that is not `text`.
     """
 
     task: int
@@ -51,6 +54,7 @@ class Example:
     prelabels: Prelabels
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     blind: bool = False
+    own_texts: Mapping[str, str] = field(default_factory=dict)
 
 
 class AnnotatedTask(NamedTuple):
@@ -64,6 +68,7 @@ class AnnotatedTask(NamedTuple):
     overlap: int
     prelabels: Prelabels
     blind: bool = False
+    own_texts: Mapping[str, str] = {}
 
 
 class LabelCache:
@@ -128,9 +133,11 @@ class LabelCache:
 
     def _task(self, task: Json) -> AnnotatedTask:
         read = submissions.read_submissions(task, submissions.shown_version(self._project.fields), config=self.config)
-        meta = TaskMeta.of(task)
+        meta, text = TaskMeta.of(task), task_text(self.config, task)
+        marking = (control for control in self.config.controls if control.scale.kind is Kind.SPANS)
         return AnnotatedTask(
-            text=task_text(self.config, task),
+            text=text,
+            own_texts={each.name: own for each in marking if (own := text_for(self.config, each, task)) != text},
             batch=-1 if meta.batch is None else meta.batch,
             changed=datetime.fromisoformat(task["updated_at"]),
             submissions=[submission for submission in read if submission.origin.is_label],
@@ -174,6 +181,7 @@ class LabelCache:
             prelabels=task.prelabels,
             verdicts=found,
             blind=task.blind,
+            own_texts=task.own_texts,
         )
 
 

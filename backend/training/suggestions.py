@@ -13,7 +13,7 @@ from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
 from ato.studio.meta import takes_a_suggestion
 from ato.studio.queue.carriers import is_blind
-from ato.studio.spans import result_for
+from ato.studio.spans import result_for, text_for
 from ato.studio.texts import task_text
 
 ANSWERED = "answered"
@@ -65,7 +65,10 @@ class ProjectModel:
             for control, learner in learners.items():
                 chances = self.chances_of_an_answer(control, features)
                 theirs = self.prelabels(control, [tasks[i] for i in texts])
-                offers = learner.forecast(features.with_prelabels(theirs)).offers()
+                seen = features.with_prelabels(theirs)
+                if control.scale.kind is Kind.SPANS:
+                    seen = seen.with_texts([text_for(config, control, tasks[i]) for i in texts])
+                offers = learner.forecast(seen).offers()
                 for i, own, chance in zip(texts, offers, chances, strict=True):
                     label, confidence = self._sure(control, own, chance)
                     if label != control.empty and (result := result_for(config, control, label, tasks[i])):

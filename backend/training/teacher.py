@@ -115,7 +115,8 @@ class Teacher:
         source = syllabus.source(control)
         theirs = [prelabel(each.prelabels, control, source) for each in examples] if source else None
         codebook = None if control.scale.is_numeric else syllabus.config.codebook(control.name)
-        return replace(lessons, features=lessons.features.with_prelabels(theirs), codebook=codebook)
+        features = lessons.features.with_texts([each.own_texts.get(control.name, each.text) for each in examples])
+        return replace(lessons, features=features.with_prelabels(theirs), codebook=codebook)
 
     def gate(self, syllabus: Syllabus, control: Control) -> Gate:
         config, options = syllabus.config, replace(syllabus.options, min_confidence=0)

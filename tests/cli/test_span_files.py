@@ -66,8 +66,10 @@ def test_prodigys_verdicts_and_a_browsers_offsets_are_followed(tmp_path):
 @pytest.mark.parametrize(
     "content",
     [
-        "-DOCSTART- -X- O O\n\n😀 X O O\nZoki NNP B-NP I-person\nsaw V B-VP O\nNew N B-NP B-town\nYork N I-NP I-town\n. . O O\n",
-        "# text = x\r\n1\t😀\tO\tO\r\n2\tZoki\tS-person\tO\r\n3\tsaw\tO\tO\r\n4\tNew\tB-town\tO\r\n5\tYork\tE-town\tB-x\r\n6\t.\tO\tO",
+        "-DOCSTART- -X- O O\n\n😀 X O O\nZoki NNP B-NP I-person\nsaw V B-VP O\n"
+        "New N B-NP B-town\nYork N I-NP I-town\n. . O O\n",
+        "# text = x\r\n1\t😀\tO\tO\r\n2\tZoki\tS-person\tO\r\n3\tsaw\tO\tO\r\n"
+        "4\tNew\tB-town\tO\r\n5\tYork\tE-town\tB-x\r\n6\t.\tO\tO",
         "😀 O\nZoki person\nsaw O\nNew town\nYork town\n. O\n\nso O\nit O\n",
     ],
 )

@@ -62,9 +62,7 @@ def test_imported_spans_are_learnt_suggested_counted_and_reported(ato, studio, t
     ato("predict", "--project", project.id, "--push", "-o", tmp_path / "out.jsonl")
     truth = {text: cell(spans) for text, spans in rows}
     written = read_table(tmp_path / "out.jsonl").rows
-    assert [row.get("label", row.get("prediction")) for row in written] == [
-        truth[row["text"]] for row in written
-    ]
+    assert [row.get("label", row.get("prediction")) for row in written] == [truth[row["text"]] for row in written]
     assert sum("label" in row for row in written) == 60
 
     tasks = [task for task in studio.tasks(project.id, ["data", "predictions"]) if task["predictions"]]
