@@ -19,14 +19,14 @@ INTERVAL_DEVIATIONS = 2 * 1.645
 def likely_errors(forecast: Forecast, labels: Sequence[Any], kind: Kind, lenience: float = 1) -> list[int]:
     """The places of the suspect labels, the likeliest error first. The forecast must be out of fold.
 
-    The bars for classes and ratings are divided by `lenience`.
+    The bars for all but numbers and dates are divided by `lenience`.
     """
     if forecast.probabilities is None:
         doubt = _deviations(forecast, labels) / LEAST_DEVIATIONS
     else:
         chances = forecast.probabilities.clip(1e-9, 1 - 1e-9)
         if kind is Kind.MULTI:
-            doubt = _tick_odds(chances, ticked(labels, forecast.choices) > 0) / LEAST_ODDS
+            doubt = _tick_odds(chances, ticked(labels, forecast.choices) > 0) * lenience / LEAST_ODDS
         else:
             codes = np.array([forecast.choices.index(label) for label in labels])
             doubt = _class_odds(chances, codes, LEAST_DROP / lenience) * lenience / LEAST_ODDS

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ato.analysis.report.wording import counted
+from ato.analysis.report.wording import counted, with_interval
 from ato.analysis.review.records import FEWEST_CHECKED
 from ato.runtime.json_types import Json
 
@@ -28,7 +28,7 @@ def sentences(team: Sequence[Json]) -> Iterator[tuple[str, str, bool]]:
         judged = [record for record in part["annotators"] if record["accuracy"] is not None]
         for record in (record for record in judged if record["weak"]):
             answer = f"{record['annotator']} is less accurate than the others{about}."
-            yield answer, f"Their accuracy is {accuracy(record)}, with its 95% interval.", True
+            yield answer, f"Their accuracy is {with_interval(record | {'mean': record['accuracy']})}.", True
         for pair in part["confused_pairs"]:
             answer = "The team confuses “{}” with “{}”.".format(*pair["classes"])
             detail = (
@@ -40,7 +40,8 @@ def sentences(team: Sequence[Json]) -> Iterator[tuple[str, str, bool]]:
             yield f"No annotator is clearly less accurate than the others{about}.", "", False
         if count := part["disagreements"]:
             detail = (
-                f"Their consensus is the label until a reviewer decides. Several people labelled {part['shared']:,}."
+                "Their consensus is the label until a reviewer decides. "
+                f"In all, {counted(part['shared'], 'task')} got several labels."
             )
             yield f"People disagree{about} in {counted(count, 'task')} that nobody has reviewed.", detail, False
         if count := part["reviewed"]:

@@ -117,7 +117,7 @@ class Numbers(Classes):
 
 
 class Sets(Classes):
-    """Several choices, or spans. A wrong answer is the right one with parts dropped or added."""
+    """Several choices, or spans. A wrong answer is the right one with parts dropped or added, or any other."""
 
     @cached_property
     def _parts(self) -> Counter[Any]:
@@ -132,15 +132,17 @@ class Sets(Classes):
         return math.prod(1 - count / (self.total + 1) for count in self._parts.values())
 
     def share(self, label: Any) -> float:
-        """Most whole answers are given once, so it comes from how common their parts are."""
+        """Many whole answers are given only once, so it also comes from how common their parts are."""
         counts = [self._parts[part] for part in label]
-        return self._empty * math.prod(count / (self.total + 1 - count) for count in counts)
+        by_parts = self._empty * math.prod(count / (self.total + 1 - count) for count in counts)
+        return (max(self.counts[label] - 1, 0) + len(self.counts) * by_parts) / self.total
 
     def slip(self, given: Any, truth: Any) -> float:
         if truth is None:
             return self.share(given)
         added = math.prod(self._parts[part] / self._all_parts / 2 for part in set(given).difference(truth))
-        return added / max(2 * len(truth), 1) ** min(len(set(truth).difference(given)), 20)
+        dropped = max(2 * len(truth), 1) ** -len(set(truth).difference(given))
+        return (added * dropped + self.share(given)) / 2
 
     def chance(self, label: Any, opinion: Opinion | None) -> float:
         if opinion is None or opinion.probabilities is None:

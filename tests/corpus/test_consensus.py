@@ -1,0 +1,120 @@
+"""Simulated coders whose error rates are known."""
+
+import numpy as np
+import pytest
+
+from ato.analysis.review.doubts import doubts
+from ato.analysis.review.records import confused_pairs, records
+from ato.corpus.consensus.answers import Opinion
+from ato.corpus.consensus.ballots import Ballot, Vote
+from ato.corpus.consensus.verdicts import Consensus
+from ato.corpus.scale import Kind, Scale
+from ato.corpus.spans import Span
+from ato.studio.controls.choices import Choices
+from ato.studio.controls.labels import Labels
+from ato.studio.controls.numbers import Number, Rating
+
+NAMES = tuple("abcdefgh")
+CLASSES = Choices("c", "", Scale(Kind.CLASS, NAMES))
+KINDS = {
+    "class": (CLASSES, lambda code: NAMES[code]),
+    "multi": (Choices("c", "", Scale(Kind.MULTI, NAMES)), lambda code: tuple(sorted({NAMES[code], NAMES[code // 2]}))),
+    "rating": (Rating("c", "", Scale(Kind.RATING, tuple(map(float, range(8))))), float),
+    "number": (Number("c", "", Scale(Kind.NUMBER)), lambda code: 10.0 * code),
+    "spans": (Labels.infer("c", [["x"]]), lambda code: (Span(0, 2, "x"), Span(3 + code, 20, "x"))),
+}
+
+
+def job(errors, size=1200, shared=0.25, label=NAMES.__getitem__, seed=0):
+    """The truth, the ballots, and the opinions of a model that is right seven times in ten."""
+    rng = np.random.default_rng(seed)
+
+    def answer(code, error):
+        return int(code + rng.integers(1, 8)) % 8 if rng.random() < error else int(code)
+
+    truth, ballots, opinions = rng.integers(8, size=size), [], []
+    for code in truth:
+        people = rng.permutation(len(errors))[: 1 + (rng.random() < shared)].tolist()
+        ballots.append(Ballot(tuple(Vote(who, label(answer(code, errors[who]))) for who in people)))
+        chances = np.where(np.arange(8) == (guess := answer(code, 0.3)), 0.7, 0.3 / 7)
+        opinions.append(Opinion(NAMES[guess], chances, None, NAMES, {name: at for at, name in enumerate(NAMES)}))
+    return [label(int(code)) for code in truth], ballots, opinions
+
+
+def by_annotator(consensus):
+    people = {who: {"annotator": who} for who in consensus.annotators}
+    return {record["annotator"]: record for record in records(consensus, str, people)}
+
+
+def share_right(consensus, truth):
+    return np.mean([one.label == true for one, true in zip(consensus.verdicts, truth, strict=True) if one.is_disputed])
+
+
+def test_a_model_tells_which_of_two_coders_is_weak():
+    truth, ballots, opinions = job([0.05, 0.3])
+    found = by_annotator(consensus := Consensus(ballots, CLASSES, opinions))
+    assert share_right(consensus, truth) > 0.85
+    assert found[0]["low"] < 0.95 < found[0]["high"] and found[1]["low"] < 0.7 < found[1]["high"] < 0.8
+    assert [found[who]["weak"] for who in (0, 1)] == [False, True]
+    assert confused_pairs(consensus, str) == []
+
+
+def test_without_a_model_two_coders_cannot_be_told_apart():
+    found = by_annotator(Consensus(job([0.05, 0.3])[1], CLASSES))
+    assert not any(one["weak"] for one in found.values())
+    assert found[0]["high"] > 0.93 and found[1]["low"] < 0.72
+
+
+def test_equal_coders_are_not_named():
+    for seed in range(5):
+        _, ballots, opinions = job([0.2, 0.2], size=400, seed=seed)
+        assert not any(one["weak"] for one in by_annotator(Consensus(ballots, CLASSES, opinions)).values())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_records_settle_disagreements_of_every_kind(kind):
+    control, label = KINDS[kind]
+    truth, ballots, _ = job([0.03, 0.03, 0.4], size=400, shared=1, label=label)
+    found = by_annotator(consensus := Consensus(ballots, control))
+    assert share_right(consensus, truth) > 0.8
+    assert [found[who]["weak"] for who in range(3)] == [False, False, True]
+
+
+def test_one_own_answer_outweighs_two_kept_suggestions():
+    _, ballots, _ = job([0.1] * 3, size=300, shared=1)
+    kept = Ballot((Vote(0, "a", suggested="a"), Vote(1, "a", suggested="a"), Vote(2, "b", suggested="a")))
+    own = Ballot((Vote(0, "a"), Vote(1, "a"), Vote(2, "b")))
+    consensus = Consensus([kept, own, *ballots], CLASSES)
+    assert [verdict.label for verdict in consensus.verdicts[:2]] == ["b", "a"]
+    found = by_annotator(consensus)
+    assert [(found[who]["kept_wrong_suggestions"], found[who]["wrong_suggestions"]) for who in (0, 2)] == [
+        (1, 1),
+        (0, 0),
+    ]
+
+
+def test_a_single_label_is_doubted_but_never_overruled():
+    truth, ballots, opinions = job([0.1, 0.1], shared=0)
+    consensus = Consensus(ballots, CLASSES, opinions)
+    assert [(one.label, one.source) for one in consensus.verdicts] == [(b.votes[0].label, "person") for b in ballots]
+    assert "weighing" not in vars(consensus)
+    assert all(one["accuracy"] is None for one in by_annotator(consensus).values())
+    due = [place for place, doubt in doubts(consensus).items() if doubt.is_due]
+    assert np.mean([consensus.verdicts[place].label != truth[place] for place in due]) > 0.2
+
+
+@pytest.mark.parametrize(("confusing", "pairs"), [((0, 1, 2), [["a", "b"]]), ((2,), [])])
+def test_a_pair_is_the_codebooks_fault_only_if_several_people_confuse_it(confusing, pairs):
+    rng = np.random.default_rng(1)
+
+    def confused(vote):
+        return (
+            vote._replace(label="b")
+            if vote.label == "a" and vote.annotator in confusing and rng.random() < 0.4
+            else vote
+        )
+
+    _, ballots, opinions = job([0.02] * 3, shared=1)
+    consensus = Consensus([Ballot(tuple(map(confused, each.votes))) for each in ballots], CLASSES, opinions)
+    assert [pair["classes"] for pair in confused_pairs(consensus, str)] == pairs
+    assert by_annotator(consensus)[2]["confusions"][0] | {"count": 0} == {"gave": "b", "final": "a", "count": 0}
