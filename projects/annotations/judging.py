@@ -50,7 +50,7 @@ class Judged:
     """`consensus` has one for each control. With `with_model`, single labels get a model's opinion too."""
 
     def __init__(self, history: History, with_model: bool = False) -> None:
-        questions = history.questions
+        questions, self.is_study = history.questions, history.is_study
         known = (name for name in history.controls if name in questions.controls and name not in survey.QUESTIONS)
         self.controls = {name: questions.controls[name] for name in known}
         self.names: dict[object, str] = {IMPORT: IMPORT}

@@ -68,7 +68,7 @@ def double_code(studio: Studio, project: Project, share: float | None, dry_run: 
             write_record(studio, project, RECORD, {"share": share})
         with progress.step("Marking tasks for double coding", len(changes)) as advance:
             for task, needed, meta in changes:
-                set_overlap(studio, task["id"], needed, meta.over(task["meta"]))
+                set_overlap(studio, task["id"], needed, task["total_annotations"], meta.over(task["meta"]))
                 advance(1)
     return DoubleCoding(share, chosen)
 

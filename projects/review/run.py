@@ -31,6 +31,8 @@ def review_project(
     if has_review_panel(project.fields["label_config"] or ""):
         raise AtoError(f"Project {project.id} is a review queue. Give --project the project that its title names.")
     judged, figures = _judge(project_source(studio, project, labels))
+    if judged.is_study:
+        raise AtoError(f"Project {project.id} is a study, whose tasks are copies. `ato report` shows its annotators.")
     done = queue_cases(studio, project, judged, limit, seed, dry_run)
     queue = {
         "queued": len(done.added),

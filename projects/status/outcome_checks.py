@@ -63,8 +63,9 @@ def _check_extra_labels(snapshot: Snapshot, tasks: Sequence[int]) -> Check:
 def _check_stranded(snapshot: Snapshot, unfinished: Sequence[Json], at_work: Collection[int]) -> Check:
     name, fields = "stranded tasks", snapshot.project.fields
     members = read_emails(snapshot.studio)
-    if fields["maximum_annotations"] > len(members) and fields["task_number"] > fields["finished_task_number"]:
-        detail = f"Tasks need labels from {fields['maximum_annotations']} people, and there are {len(members)} members."
+    needed = max([fields["maximum_annotations"], *(task["overlap"] for task in unfinished)])
+    if needed > len(members) and fields["task_number"] > fields["finished_task_number"]:
+        detail = f"Tasks need labels from {needed} people, and there are {len(members)} members."
         return Check(name, "fault", detail, "Invite more people, on Label Studio's Organization page.")
 
     def beyond(users: Collection[int], skip_queue: str) -> list[int]:

@@ -7,9 +7,9 @@ from ato.studio.api.client import Studio
 from ato.studio.api.connection import StudioError
 
 
-def set_overlap(studio: Studio, task_id: int, overlap: int, meta: Json) -> None:
-    """The server does not work out anew whether the task is finished, and may overwrite a label's news just then."""
-    task = studio.patch(f"/api/tasks/{task_id}/", {"overlap": overlap, "meta": meta})
+def set_overlap(studio: Studio, task_id: int, overlap: int, labels: int, meta: Json) -> None:
+    """The server does not work out anew whether the task is finished. `labels` may be out of date by now."""
+    task = studio.patch(f"/api/tasks/{task_id}/", {"overlap": overlap, "is_labeled": labels >= overlap, "meta": meta})
     people = {each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]}
     if task["is_labeled"] != (is_labelled := len(people) >= overlap):
         studio.patch(f"/api/tasks/{task_id}/", {"is_labeled": is_labelled})
