@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 
 from ato.cli.main import app
 from tests.loop import label, labelled_tasks
+from tests.marked import cell, sentences
 from tests.reviews import SUBJECTS, reviews, write_csv
 
 ROOT = Path(__file__).parents[1]
@@ -73,6 +74,10 @@ def test_shell_examples_run(page, new_project, serve, team, tmp_path, monkeypatc
     subjects = [{"text": row["text"], "subject": row["subject"], "llm": row["subject"]} for row in reviews(120)]
     write_csv(tmp_path / "subjects.csv", subjects[:40] + [row | {"subject": ""} for row in subjects[40:]])
     (tmp_path / "subjects.txt").write_text("\n".join(SUBJECTS))
+    marked = (
+        {"text": text, "spans": cell(spans) if at < 40 else None} for at, (text, spans) in enumerate(sentences(60))
+    )
+    (tmp_path / "names.jsonl").write_text("\n".join(map(json.dumps, marked)))
     project_id, backend_url = new_project(labelled_tasks(160, 60)).id, None
     for person in team[:2]:
         label(person, project_id, 1)

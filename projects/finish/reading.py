@@ -17,6 +17,7 @@ from ato.backend.training.corpus import FIELDS, ProjectCorpus
 from ato.backend.training.label_cache import AnnotatedTask, LabelCache
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
+from ato.corpus.scale import Kind
 from ato.models.features import Features
 from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.finish.team import Team
@@ -30,6 +31,7 @@ from ato.studio.api.members import last_task_id
 from ato.studio.api.predictions import list_predictions
 from ato.studio.controls.control import Control
 from ato.studio.queue.lanes import SKIPS_COUNT
+from ato.studio.spans import text_for
 from ato.studio.texts import task_text
 
 
@@ -142,6 +144,9 @@ class Work:
     def _fitter(self, control: Control) -> Fitter:
         """It learns from the codebook and from another model's answers, as the backend's model does."""
         corpus, features = self.reader.features(self.project, self.ids)
+        if control.scale.kind is Kind.SPANS:
+            texts = {task["id"]: text_for(self.project.config, control, task) for task in self.reader.tasks}
+            features = features.with_texts([texts.get(task, "") for task in self.ids])
         sizes = self.labels.other_models
         if version := best_version(control, [each.prelabels for each in self.labels.examples.values()], sizes):
             theirs = self.reader.prelabels(self.project, sizes)

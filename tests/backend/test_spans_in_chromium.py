@@ -53,7 +53,7 @@ def test_suggested_spans_cover_the_words_on_each_tag_and_are_stored_so(
     words = [CAPITAL, "Zokipa Velluba", "Tanorzoford"]
     for marks, count in (
         (page.locator(".htx-highlight"), 2),
-        (page.frame_locator("iframe.htx-richtext").locator(".htx-highlight"), 1),
+        (page.frame_locator("iframe.lsf-richtext__iframe").locator(".htx-highlight"), 1),
     ):
         marks.nth(3 * count - 1).wait_for()
         assert marks.all_text_contents() == words * count

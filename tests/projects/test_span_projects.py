@@ -65,6 +65,12 @@ def test_imported_spans_are_learnt_suggested_counted_and_reported(ato, studio, t
     assert [row.get("label", row.get("prediction")) for row in written] == [truth[row["text"]] for row in written]
     assert sum("label" in row for row in written) == 60
 
+    ato("finish", "--project", project.id, "-o", tmp_path / "done.jsonl")
+    done = read_table(tmp_path / "done.jsonl").rows
+    assert [(row["label"], row["source"]) for row in done] == [
+        (cell(spans), "imported" if at < 60 else "model") for at, (_, spans) in enumerate(rows)
+    ]
+
     tasks = [task for task in studio.tasks(project.id, ["data", "predictions"]) if task["predictions"]]
     assert not any(held_out(task["id"]) for task in tasks)
     task = next(task for task in tasks if len(truth[task["data"]["text"]]) == 2)
