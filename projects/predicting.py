@@ -100,7 +100,8 @@ class ProjectPredictions:
             )
         with self._store.lock("push"):
             with progress.step("Reading tasks"):
-                tasks = list(self._studio.tasks(self._project.id, ["data", "predictions"], [carriers.OPEN]))
+                fields = ["data", "meta", "total_annotations", "predictions"]
+                tasks = list(self._studio.tasks(self._project.id, fields, [carriers.OPEN]))
             new, tally = [], Counter(pushed=0, unchanged=0, withdrawn=0, without=0)
             with progress.step("Predicting", len(tasks)) as advance:
                 for start in range(0, len(tasks), CHUNK_DOCUMENTS):

@@ -64,7 +64,8 @@ def is_held_out(task: Json) -> bool:
 
 def takes_a_suggestion(task: Json) -> bool:
     """A model that has learnt the first label of a double-coded task would give it away to the second person."""
-    return not is_held_out(task) and not (task.get("annotations") and TaskMeta.of(task).double_coded)
+    is_begun = task.get("annotations") or task.get("total_annotations")
+    return not is_held_out(task) and not (is_begun and TaskMeta.of(task).double_coded)
 
 
 def _object(value: Any) -> Json:

@@ -240,7 +240,7 @@ def test_every_command_that_takes_a_file_heeds_encoding_and_no_header(run, tmp_p
     write_csv(tmp_path / "results.csv", ROWS)
     assert "no encoding that ato knows" in run(f"{least_line(name)} --encoding klingon", ok=False).said
     said = run(f"{least_line(name)} --no-header --text absent", ok=False).said
-    assert ("leave out --no-header" if name in ("export", "report") else '"column 2"') in said
+    assert ("leave out --no-header" if name in ("export", "report", "review") else '"column 2"') in said
 
 
 @pytest.mark.parametrize("name", [name for name, flags in TAKE_A_FILE.items() if "-o" in flags])
