@@ -13,6 +13,8 @@ import typer
 
 from ato.projects.finish.record import read_goal
 from ato.studio.api.client import Project, Studio
+from ato.studio.api.predictions import read_versions
+from ato.studio.queue.carriers import VERSION
 from benchmarks.corpora import load, synthetic
 from benchmarks.live import own_studio, rated_project
 from benchmarks.timing import run, seconds_of, show
@@ -41,19 +43,22 @@ def wait_until_idle(backend: Caller) -> None:
         time.sleep(1)
 
 
-def one_step(studio: Studio, project: Project, backend: Caller, stars: dict[int, int]) -> tuple[int, float]:
-    """The size of the next batch, and the seconds from the label that makes it due until it is queued."""
+def one_step(studio: Studio, project: Project, backend: Caller, stars: dict[int, int]) -> tuple[int, float, float]:
+    """The next batch's size, and the seconds from the label that makes it due until its first and last are queued."""
     queued = read_goal(studio, project).state.queued
     # At a minute a label, three tasks in hand are enough.
     answer(studio, queued[:-4], stars)
     wait_until_idle(backend)
     time.sleep(15)
+    ranks = read_versions(studio, project)[VERSION]
     answer(studio, queued[-4:-3], stars)
-    started = time.perf_counter()
+    started, first = time.perf_counter(), 0.0
     while time.perf_counter() - started < PATIENCE_SECONDS:
         record = read_goal(studio, project)
+        if not first and read_versions(studio, project)[VERSION] > ranks:
+            first = time.perf_counter() - started
         if record.is_queued and (new := set(record.state.queued) - set(queued)):
-            return len(new), time.perf_counter() - started
+            return len(new), first, time.perf_counter() - started
         time.sleep(0.25)
     raise RuntimeError(f"No batch was queued: {backend.state()}")
 
@@ -77,8 +82,8 @@ def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1) -> None:
             wait_until_idle(backend)
             rows.append(("setting the goal", run(ATO, "finish", *flags, "--accuracy", 0.9, "--delta", 1), ""))
             for _ in range(STEPS):
-                size, seconds = one_step(studio, project, backend, stars)
-                rows.append(("a backend's step", f"{seconds:.1f} s", f"a batch of {size:,}"))
+                size, first, last = one_step(studio, project, backend, stars)
+                rows.append(("a backend's step", f"{first:.1f} s", f"{last:.1f} s to the last of {size:,} tasks"))
             writing("-o, with a goal")
         finally:
             server.stop()

@@ -126,6 +126,11 @@ class Trainer:
         hint = next(filter(None, hints), None)
         return Fit(corpus, model, judged, labels.examples, count, labels.outdated, seconds, hint)
 
+    @property
+    def last_read(self) -> tuple[ProjectCorpus, LabelCache] | None:
+        """What the last call of `train` found, at no cost in requests."""
+        return (self._watch.corpus, self._labels) if self._watch and self._labels else None
+
     def current_labels(self, project: Project) -> LabelCache:
         if self._labels is None or not self._labels.fits(project):
             self._labels = LabelCache(self._studio, project)

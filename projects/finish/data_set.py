@@ -152,12 +152,10 @@ class DataSet:
         """By task. A label that is not final yet is still a person's, and comes before the model's."""
         people = {}
         for key, example in self._work.labels.examples.items():
-            if control.name in example.labels or control.name in example.left_empty:
-                made = self._work.labels.tasks[key].submissions
-                given = [self._work.labels.questions.labels(each).get(control.name, control.empty) for each in made]
-                source = "consensus" if len(made) > 1 else "imported" if made[0].came_with_task else "person"
-                disputed = [control.spell(answer) for answer in given] if len(set(given)) > 1 else None
-                people[key] = control.cell(example.labels.get(control.name, control.empty)), source, None, disputed
+            if verdict := example.verdicts.get(control.name):
+                confidence = None if verdict.confidence is None else round(verdict.confidence, 4)
+                disputed = [control.spell(answer) for answer in verdict.answers] if verdict.is_disputed else None
+                people[key] = control.cell(verdict.label), str(verdict.source), confidence, disputed
         yield from ((key, people[key]) for key in self._work.ids if key in people)
         audit, guesses = self._state.audit, {}
         if audit and control.name in audit.labels:

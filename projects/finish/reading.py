@@ -39,8 +39,11 @@ class Reader:
     """One project's task ids, and the features of those tasks that a model has been asked about."""
 
     def __init__(self, studio: Studio, store: Store, options: Options | None = None, trainer: Trainer | None = None):
-        """Without `options`, the model is made with those of a backend that shares this ATO_HOME."""
-        self.studio, self.store, self._options = studio, store, options
+        """Without `options`, the model is made with those of a backend that shares this ATO_HOME.
+
+        A backend gives its `trainer`, and trains just before each step, which then asks for no labels again.
+        """
+        self.studio, self.store, self._options, self._is_backend = studio, store, options, trainer is not None
         self.trainer = trainer or Trainer(studio, store, lambda: self.tasks)
         self._ids: list[int] = []
         self._corpus_name = ""
@@ -59,7 +62,7 @@ class Reader:
         project.config.require_text()
         controls = chosen_controls(project, control)
         ids = self._current_ids(project)
-        labels = self.trainer.current_labels(project)
+        labels = self._trained[1] if self._trained else self.trainer.current_labels(project)
         for each in labels.outdated:
             if each.control in [one.name for one in controls]:
                 raise AtoError(f"{each} {advice(project.id)}")
@@ -70,7 +73,8 @@ class Reader:
         return self._features is not None
 
     def features(self, project: Project, ids: Sequence[int]) -> tuple[ProjectCorpus, Features]:
-        corpus = self.trainer.current_corpus(project, self._options or Options(**self.store.read("options")))
+        options = self._options or Options(**self.store.read("options"))
+        corpus = self._trained[0] if self._trained else self.trainer.current_corpus(project, options)
         if corpus is None:
             raise AtoError(f"Project {project.id} has no tasks. Import some first.")
         if corpus.name != self._corpus_name:
@@ -92,6 +96,10 @@ class Reader:
                 by_task[prediction["task"]].append(prediction)
             self._prelabels = sizes, {task: read_prelabels({"predictions": own}) for task, own in by_task.items()}
         return self._prelabels[1]
+
+    @property
+    def _trained(self) -> tuple[ProjectCorpus, LabelCache] | None:
+        return self.trainer.last_read if self._is_backend else None
 
     def _tasks_from(self, first: int) -> Iterable[Json]:
         if "tasks" in vars(self):

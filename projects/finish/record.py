@@ -19,7 +19,7 @@ class GoalRecord:
     Attributes:
         control: The one that the goal is judged on; None for all.
         front: The next batch is ranked just before this position.
-        order: Names the order in which tasks were last queued. While it is empty, the project may be given one.
+        order: Names the order in which tasks were last queued.
         is_queued: Label Studio serves all of `state.queued` first.
     """
 

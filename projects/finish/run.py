@@ -88,13 +88,12 @@ def advance(reader: Reader, project: Project, goal: Goal | None = None, control:
 
 
 def follow(reader: Reader, project: Project) -> None:
-    """The backend's step. It costs one small request if the project has no goal."""
+    """The backend's step. It brings back no order that was undone, and costs one request if there is no goal."""
     with suppress(Busy), reader.store.lock("finish"):
         record = read_goal(reader.studio, project)
         if record is None or record.goal is None:
             return
-        project = reader.studio.project(project.id)
-        standing = _step(reader, project, record, record, may_order=not record.order)
+        standing = _step(reader, project, record, record, may_order=False)
         if standing and standing.step and standing.step.phase != "done" and not reader.has_features:
             # Or else the next batch would wait for the whole project to be read.
             reader.features(project, standing.work.ids)
@@ -131,7 +130,7 @@ def _step(
     if now.phase == "done":
         notice.announce(studio, studio.project(project.id))
     elif now.queue:
-        _queue(reader, notice.withdraw(studio, project), record, now, earlier, may_order)
+        _queue(reader, notice.withdraw(studio, studio.project(project.id)), record, now, earlier, may_order)
     return Standing(work, record, now)
 
 

@@ -10,7 +10,7 @@ from ato.projects.reorder.snapshot import OpenTask, Snapshot, taking_turns
 from ato.runtime.json_types import Json
 from ato.studio.answers.submissions import OURS
 from ato.studio.api.client import Project, Studio
-from ato.studio.api.predictions import replace_result, tasks_with_predictions
+from ato.studio.api.predictions import add_prediction, replace_result, tasks_with_predictions
 from ato.studio.queue import carriers
 from ato.studio.queue.ranks import BATCH_MARKS, START, Rank
 from ato.studio.queue.state import OrderState
@@ -18,6 +18,8 @@ from ato.studio.texts import task_text
 
 GAP = 2**6
 """Between the positions of queued tasks. The room before `GoalRecord.front` then lasts for two million."""
+TASKS_A_REQUEST = 50
+"""The server recounts about this many tasks in the time that it takes to store one prediction sent alone."""
 
 
 class Queued(Snapshot):
@@ -59,13 +61,25 @@ def serve(queued: Queued, blind: Collection[int], earlier: Collection[int], fron
     is_quick = queued.follows_ranks and not queued.has_lanes and front > GAP * len(queued.tasks)
     with taking_turns(store):
         ranked = _carriers(queued, order, hidden, earlier, front, store) if order and is_quick else []
-        carriers.upload(studio, project, [*marks, *ranked], lambda _: None)
+        _send(queued, marks, ranked)
         # Emptied, not deleted: Label Studio refuses an answer from a screen whose prediction is gone.
         for task in hidden.values():
             for prediction in _our_suggestions(task.predictions, queued.defaults):
                 replace_result(studio, prediction["id"], queued.defaults)
     if not is_quick:
         serve_next(studio, project, queued.tasks)
+
+
+def _send(queued: Queued, marks: list[Json], ranked: list[Json]) -> None:
+    """After an upload the server recounts every task, which stalls annotators. So in a large project, send singly."""
+    predictions = [*marks, *ranked]
+    if TASKS_A_REQUEST * len(predictions) > queued.project.fields["task_number"]:
+        carriers.upload(queued.studio, queued.project, predictions, lambda _: None)
+        return
+    # In the order of the queue, each mark before its rank: the first tasks are served while the rest are sent.
+    places = {each["task"]: place for place, each in enumerate(ranked)}
+    for prediction in sorted(predictions, key=lambda each: places.get(each["task"], 0)):
+        add_prediction(queued.studio, prediction)
 
 
 def _carriers(

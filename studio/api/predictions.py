@@ -60,6 +60,11 @@ def add_predictions(studio: Studio, project: Project, predictions: Sequence[Json
     return studio.post(f"/api/projects/{project.id}/import/predictions", predictions)["created"]
 
 
+def add_prediction(studio: Studio, prediction: Json) -> None:
+    """Slower for each than `add_predictions`, but the server does not recount the project."""
+    studio.post("/api/predictions/", prediction)
+
+
 def delete_annotation(studio: Studio, annotation_id: int) -> None:
     studio.delete(f"/api/annotations/{annotation_id}/")
 

@@ -11,6 +11,7 @@ from functools import partial
 import pytest
 from typer.testing import CliRunner
 
+from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
 from ato.cli.main import app
@@ -196,7 +197,12 @@ def test_a_backends_step_reads_only_the_batch_and_yields_to_another_machine(stud
     through = Studio.from_environment()
     store = Store(through.url, project.uid)
     reader = Reader(through, store, trainer=Trainer(through, store))
-    run.follow(reader, studio.project(project.id))
+
+    def follow():
+        reader.trainer.train(studio.project(project.id), Options())
+        run.follow(reader, studio.project(project.id))
+
+    follow()
     first = read_goal(studio, project)
     for task in studio.tasks(project.id, ["data"]):
         if task["id"] in first.state.queued[2:]:
@@ -207,19 +213,22 @@ def test_a_backends_step_reads_only_the_batch_and_yields_to_another_machine(stud
     step, dropped = run.step, replace(first, goal=None)
     with monkeypatch.context() as patch:
         patch.setattr(run, "step", lambda *given: write_goal(studio, project, dropped) or step(*given))
-        run.follow(reader, studio.project(project.id))
+        follow()
     assert read_goal(studio, project) == dropped
 
     write_goal(studio, project, first)
+    monkeypatch.setattr(serving, "TASKS_A_REQUEST", 1)
     read, tasks = [], through.tasks
+    queues.writes(proxy)
     monkeypatch.setattr(through, "tasks", lambda *given: (read.append(task) or task for task in tasks(*given)))
-    run.follow(reader, studio.project(project.id))
+    follow()
     queued = read_goal(studio, project).state.queued
     served = queues.queue(studio, project)
     assert (
         len(queued) > 2 and set(served[:2]) == set(first.state.queued[:2]) and set(served[: len(queued)]) == set(queued)
     )
     assert {task["id"] for task in read if "data" in task} <= set(first.state.queued)
+    assert not [request for request in queues.writes(proxy) if "import" in request[1]]
 
 
 def test_overlap_skips_and_disagreement(studio, new_project, team, tmp_path):
@@ -241,6 +250,17 @@ def test_overlap_skips_and_disagreement(studio, new_project, team, tmp_path):
         "music" in row["disputed"] and subject_of(row["text"]) in row["disputed"] for row in disputed
     )
     assert "less than the goal asks" in command("status", "--project", project.id)
+
+
+def test_a_search_starts_from_seed_words(studio, new_project, team):
+    rows = [row for row in reviews(240) if row["subject"] != "music" or row["id"][-1] in "01"]
+    project = new_project([{"text": row["text"]} for row in rows], CONFIG)
+    found = finish(project, "--find", "Music", "--recall", 0.8, "--seed-words", SUBJECTS["music"])
+    members = sum(row["subject"] == "music" for row in rows)
+    served = work(team[0], project, found["next_batch"])
+    assert sum(subject_of(task["data"]["text"]) == "music" for task in served) >= 0.5 * members
+    found = finish(project)
+    assert found["recall_low"] < 0.8 and found["accuracy"] is None and found["found"] >= 0.5 * members
 
 
 def test_the_data_set_needs_no_goal_and_changes_nothing(new_project, proxy, tmp_path):
