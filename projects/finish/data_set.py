@@ -53,6 +53,10 @@ def finish_project(
         raise AtoError(f"Project {project.id} has no tasks. Import some first.")
     if goal and goal.find is not None and len(wanted) == 1:
         goal = replace(goal, find=_class_named(goal.find, wanted[0]))
+    record = read_goal(reader.studio, project)
+    is_audited = record and record.goal and record.state.audit
+    if output and not is_audited and project.fields["finished_task_number"] < len(reader.tasks):
+        reader.read_for_a_fit(project)
     standing = advance(reader, project, goal, control)
     if control and not set(wanted) <= set(standing.work.controls):
         standing = look(reader, project, replace(standing.record, goal=None), control)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
@@ -43,7 +44,7 @@ class Reader:
 
         A backend gives its `trainer`, and trains just before each step, which then asks for no labels again.
         """
-        self.studio, self.store, self._options, self._is_backend = studio, store, options, trainer is not None
+        self.studio, self.store, self._options, self._has_read = studio, store, options, trainer is not None
         self.trainer = trainer or Trainer(studio, store, lambda: self.tasks)
         self._ids: list[int] = []
         self._corpus_name = ""
@@ -56,6 +57,14 @@ class Reader:
         """All of them with their data, as they were when first asked for. Only a command asks."""
         with progress.step("Reading tasks"):
             return list(self.studio.tasks(self.store.project_id, ["meta", *FIELDS]))
+
+    def read_for_a_fit(self, project: Project) -> None:
+        """For a command that is sure to need a model: work on the texts while the server lists the labels."""
+        with ThreadPoolExecutor(1) as pool:
+            labels = pool.submit(self.trainer.current_labels, project)
+            self.features(project, [task["id"] for task in self.tasks])
+            labels.result()
+        self._has_read = True
 
     def read(self, project: Project, control: str | None) -> "Work":
         """`control` is the one to judge; None for all."""
@@ -99,7 +108,7 @@ class Reader:
 
     @property
     def _trained(self) -> tuple[ProjectCorpus, LabelCache] | None:
-        return self.trainer.last_read if self._is_backend else None
+        return self.trainer.last_read if self._has_read else None
 
     def _tasks_from(self, first: int) -> Iterable[Json]:
         if "tasks" in vars(self):

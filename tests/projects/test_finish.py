@@ -313,3 +313,33 @@ def test_the_page_fills_in_no_drawn_task_and_says_when_the_work_is_done(studio, 
     page.goto(studio.page_url(project.id))
     page.get_by_role("button", name="Label All Tasks").click()
     page.get_by_text("This project is done").wait_for()
+
+
+def test_lanes_and_pushed_pre_labels_follow_a_goal_on_tags_and_dates(studio, new_project, team, tmp_path):
+    def answer(text):
+        day = {"datetime": f"2020-0{stars_of(text)}-01"}
+        return [*truly(text), {"from_name": "day", "to_name": "text", "type": "datetime", "value": day}]
+
+    config = CONFIG.replace('required="true"', 'choice="multiple"')
+    config = config.replace("</View>", '<DateTime name="day" toName="text" only="date"/></View>')
+    project = new_project(tasks_of(130, 60, answer), config)
+    command("predict", "--project", project.id, "--push")
+    queues.run(project, team=[team[0].email])
+    found = finish(project, "--accuracy", 0.99, "--delta", 20)
+    drawn = read_goal(studio, project).state.random
+    command("predict", "--project", project.id, "--push")
+    filled = {task["id"] for task in studio.tasks(project.id, ["predictions"]) if is_filled_in(task)}
+    assert filled and filled.isdisjoint(drawn) and found["has_lanes"]
+    lane = queues.listed(studio, queues.lanes(studio, project)[team[0].email])
+    assert len(set(lane[: len(drawn)]) - set(drawn)) <= 2
+
+    for task in studio.tasks(project.id, ["data"]):
+        if task["id"] in drawn[:25]:
+            team[0].submit(task, answer(task["data"]["text"]))
+    found = finish(project, "-o", tmp_path / "out.jsonl")
+    assert found["shares"].keys() == SUBJECTS.keys()
+    assert "2020-02" < found["questions"]["day"]["mean"]["estimate"] < "2020-04"
+    last = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[-1])
+    assert last["subject_label"] == [subject_of(last["text"])] and last["day_label"].startswith("20")
+    command("report", "--project", project.id, "-o", tmp_path / "r.html")
+    assert "right is within 20 days" in (tmp_path / "r.html").read_text()
