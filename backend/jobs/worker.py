@@ -48,6 +48,7 @@ def work() -> NoReturn:
     connection = connect(timeout=None)
     queues = [open_queue(name, connection) for name in (PROJECTS, SIMULATIONS)]
     threading.Thread(target=_stay_present, args=[connect()], daemon=True).start()
+    logging.getLogger("rq.worker").addFilter(_is_not_an_outage)
     log.info("Waiting for jobs.")
     while True:
         try:
@@ -56,6 +57,11 @@ def work() -> NoReturn:
         except RedisError:
             log.warning("Redis is away.")
         time.sleep(RECONNECT_SECONDS)
+
+
+def _is_not_an_outage(record: logging.LogRecord) -> bool:
+    """If Redis goes between two jobs, RQ logs a traceback and says that it quits. A new worker then takes its place."""
+    return not (record.exc_info and isinstance(record.exc_info[1], RedisError))
 
 
 def _stay_present(connection: Redis) -> NoReturn:

@@ -31,9 +31,9 @@ def test_a_finished_run_is_found_again_unless_its_file_is_cut_short(begun):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"texts": ["one", "too"]}, "the texts or labels"),
-        ({"labels": [2.0, 1.0]}, "the texts or labels"),
-        ({"scale": Scale(Kind.DATE)}, "the texts or labels"),
+        ({"texts": ["one", "too"]}, "the texts, labels, codebook or pre-labels"),
+        ({"labels": [2.0, 1.0]}, "the texts, labels, codebook or pre-labels"),
+        ({"scale": Scale(Kind.DATE)}, "the texts, labels, codebook or pre-labels"),
         ({"protocol": replace(PROTOCOL, test_size=51, seed=1)}, "--test-size, --seed"),
         ({"protocol": replace(PROTOCOL, n_topics=None)}, "--topics"),
     ],
