@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from ato.corpus.holdout import blind_sample
 from ato.corpus.scale import Label
+from ato.runtime.json_types import Json
 
 Key = TypeVar("Key")
 
@@ -64,13 +65,13 @@ class Annotation:
     practice: bool | None = None
     source_task_id: int | None = None
     text: str | None = None
-    answers: dict[str, Any] = field(default_factory=dict)
+    answers: Json = field(default_factory=dict)
     labels: dict[str, Label] = field(default_factory=dict)
     group: int | None = None
     numbering: int = 0
     group_switch: bool | None = None
-    columns: dict[str, Any] = field(default_factory=dict)
-    prelabels: dict[str, Any] = field(default_factory=dict)
+    columns: Json = field(default_factory=dict)
+    prelabels: Json = field(default_factory=dict)
 
     @property
     def is_timed(self) -> bool:

@@ -9,6 +9,7 @@ from ato.backend.jobs.pending import Pending
 from ato.backend.serving import access
 from ato.backend.serving.engine import Engine
 from ato.corpus.errors import AtoError, import_extra
+from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 
 import_extra("label_studio_ml", "ml")
@@ -53,7 +54,7 @@ class AtoBackend(LabelStudioMLBase):
     def set_extra_params(self, extra_params: Any) -> None:
         """label-studio-ml 2 would store them, and fail unless they are text. The engine has them already."""
 
-    def predict(self, tasks: list[dict[str, Any]], context: Any = None, **kwargs: Any) -> list[list[dict[str, Any]]]:
+    def predict(self, tasks: list[Json], context: Any = None, **kwargs: Any) -> list[list[Json]]:
         # That server names versions itself, and a prediction under another name would be stored at every call.
         return [[{"result": item["result"], "score": item["score"]} for item in found] for found in flask.g.ato_results]
 
@@ -62,7 +63,7 @@ class AtoBackend(LabelStudioMLBase):
         if isinstance(data, dict) and "project" in data:
             Pending(Studio.settings()[0]).mark(Project.uid_of(data["project"]))
 
-    def process_event(self, event: str, data: Any, job_id: Any, additional_params: dict[str, Any]) -> None:
+    def process_event(self, event: str, data: Any, job_id: Any, additional_params: Json) -> None:
         """Every event counts: the base class passes over deletions and Start Training.
 
         No result is given. That server would make a model version of it that is a number, which Label Studio answers

@@ -9,6 +9,7 @@ from typing import Any
 
 from ato.runtime import settings
 from ato.runtime.atomic import replacing
+from ato.runtime.json_types import Json
 from ato.runtime.locks import locked
 from ato.studio.api.client import UID, Project, Studio
 from ato.studio.api.connection import StudioError
@@ -35,14 +36,14 @@ class Store:
         busy = f"Another {work} of this project is running. Wait for it to end, then run this again."
         return locked(self.path(f"{work}.lock"), busy, wait)
 
-    def read(self, name: str) -> dict[str, Any]:
+    def read(self, name: str) -> Json:
         """A small record; empty if it is missing or damaged."""
         try:
             return json.loads((self.folder / f"{name}.json").read_bytes())
         except (FileNotFoundError, ValueError):
             return {}
 
-    def write(self, name: str, record: dict[str, Any]) -> None:
+    def write(self, name: str, record: Json) -> None:
         with replacing(self.path(f"{name}.json"), private=True) as file:
             file.write(json.dumps(record).encode())
 

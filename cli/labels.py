@@ -2,11 +2,12 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ato.cli import options, printing
+from ato.runtime.json_types import Json
 
 app = typer.Typer()
 
@@ -46,7 +47,7 @@ def labels(
     printing.result(found, _lines(found), as_json)
 
 
-def _lines(found: dict[str, Any]) -> Iterator[str]:
+def _lines(found: Json) -> Iterator[str]:
     rows = [
         (each["control"], old, f"undecided (annotations: {count:,})")
         for each in found["outdated"]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ato.cli import options, printing
+from ato.runtime.json_types import Json
 
 app = typer.Typer()
 
@@ -28,7 +29,7 @@ def status(
     printing.result(found, _lines(found), as_json)
 
 
-def _lines(found: dict[str, Any]) -> Iterator[str]:
+def _lines(found: Json) -> Iterator[str]:
     yield f"Project {found['project']}, {found['title']}: {found['url']}"
     share = found["finished"] / max(found["tasks"], 1)
     yield (

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import urlsplit
 
 from ato.backend.options import Options, own_options
@@ -31,7 +30,7 @@ class Connected:
     needs_reorder: bool
 
 
-def connect(studio: Studio, project_id: int, url: str, options: dict[str, Any], replace: bool = False) -> Connected:
+def connect(studio: Studio, project_id: int, url: str, options: Json, replace: bool = False) -> Connected:
     """Safe to run again: it updates what it made before. `options` are the project's own, laid over earlier ones."""
     url = _checked(url)
     Options().overridden(options)
@@ -82,7 +81,7 @@ def check_nothing_is_hidden(project: Project, *ours: str) -> None:
         )
 
 
-def _register(studio: Studio, project: Project, url: str, options: dict[str, Any], ours: Json | None) -> Json:
+def _register(studio: Studio, project: Project, url: str, options: Json, ours: Json | None) -> Json:
     fields: Json = {"project": project.id, "url": url, "title": TITLE, "auth_method": "NONE", "auto_update": True}
     if options:
         # As text, which is what the settings page shows and label-studio-ml 2 takes.

@@ -15,6 +15,7 @@ from ato.models.intervals import share_interval
 from ato.models.learning import learn
 from ato.models.stack.folds import duplicate_groups, group_folds
 from ato.runtime import progress
+from ato.runtime.json_types import Json
 
 FOLDS = 5
 ENOUGH_TESTED = 1000
@@ -39,7 +40,7 @@ def learning_curve(
     scale: Scale,
     blind: np.ndarray,
     codebook: Codebook | None = None,
-) -> dict[str, Any] | None:
+) -> Json | None:
     """Train on random subsets of doubling size, each scored on the same held-out labels of the `blind` sample."""
     duplicates = duplicate_groups(features)
     folds = [fold for fold in group_folds(duplicates, FOLDS, 0) if (fold & blind).any()]

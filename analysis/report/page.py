@@ -1,7 +1,6 @@
 """A report's figures as one HTML page that needs no script and no other file."""
 
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -10,12 +9,13 @@ from ato.analysis.report.charts import chart
 from ato.analysis.report.findings import overlong
 from ato.analysis.report.headline import THESIS_PERCENT
 from ato.analysis.review import wording as review_wording
+from ato.runtime.json_types import Json
 
 SECTIONS = ("seats", "survey", "queue", "progress")
 """Each section has a template. Those with a finding come first, in its order; these follow, if they have figures."""
 
 
-def render(report: dict[str, Any]) -> str:
+def render(report: Json) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,

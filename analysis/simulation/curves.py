@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ato.analysis.annotations import count_words
 from ato.analysis.cost_model import CostModel
 from ato.analysis.simulation.experiment import Experiment, Result
 from ato.analysis.simulation.plan import Comparison, Job
+from ato.runtime.json_types import Json
 
 HOURS = "modelled_hours"
 SCORES = {"pr2": "pR²", "zero_one": "zero-one score", "accuracy": "accuracy", "macro_f1": "macro F1"}
@@ -45,7 +46,7 @@ class Curves:
     def columns(self) -> list[str]:
         return ["strategy", "run", "n_labels", *self.values]
 
-    def rows(self) -> Iterator[dict[str, Any]]:
+    def rows(self) -> Iterator[Json]:
         for place in np.ndindex(self.values[HOURS].shape):
             treatment, run, step = place
             cells = self.treatments[treatment], run, self.sizes[step], *(table[place] for table in self.values.values())

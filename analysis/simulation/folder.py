@@ -5,12 +5,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from ato.analysis.simulation.experiment import Experiment, Result
 from ato.analysis.simulation.plan import Job
 from ato.corpus.errors import AtoError
 from ato.runtime.atomic import replacing
+from ato.runtime.json_types import Json
 from ato.runtime.locks import locked
 
 OWN_FILES = RESULTS, CURVES, VERDICT, MARK = "results.csv", "curves.png", "verdict.txt", "simulation.json"
@@ -18,7 +19,7 @@ FLAGS = {"data": "the texts, labels, codebook or pre-labels", "version": "ato's 
 
 
 class Folder:
-    def __init__(self, path: Path, identity: dict[str, Any]) -> None:
+    def __init__(self, path: Path, identity: Json) -> None:
         self.path, self._identity = path, identity
         # Named by all that decides a result, so that no other simulation's run can be taken for one of these.
         self._runs = path / f"runs-{_digest(identity)[:16]}"
@@ -53,7 +54,7 @@ class Folder:
         with replacing(self.path / name) as file:
             file.write(content)
 
-    def _conflict(self, earlier: dict[str, Any] | None, identity: dict[str, Any]) -> str | None:
+    def _conflict(self, earlier: Json | None, identity: Json) -> str | None:
         if earlier is None:
             taken = [name for name in OWN_FILES if (self.path / name).exists()]
             return f"a {taken[0]} that is not this simulation's" if taken else None
@@ -89,7 +90,7 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _read(path: Path) -> dict[str, Any] | None:
+def _read(path: Path) -> Json | None:
     """None for a file that is missing or cut short."""
     try:
         found = json.loads(path.read_bytes())

@@ -7,13 +7,13 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any
 
 from joblib import cpu_count
 
 from ato.analysis.simulation.experiment import Experiment, Result
 from ato.analysis.simulation.plan import Job
 from ato.corpus.errors import AtoError
+from ato.runtime.json_types import Json
 
 _experiment: Experiment
 
@@ -34,7 +34,7 @@ def run_locally(experiment: Experiment, jobs: Sequence[Job], n_processes: int | 
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _start(sent: dict[str, Any]) -> None:
+def _start(sent: Json) -> None:
     global _experiment
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -4,7 +4,6 @@ import logging
 import time
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import Any
 
 from ato.backend.jobs.pending import Pending
 from ato.backend.options import Options
@@ -15,6 +14,7 @@ from ato.projects.finish.reading import Reader
 from ato.projects.finish.run import follow
 from ato.projects.importing.coded import follow_overlap
 from ato.projects.reorder.joining import join_added
+from ato.runtime.json_types import Json
 from ato.runtime.locks import Busy
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import StudioError
@@ -64,7 +64,7 @@ def _read_news(studio: Studio, store: Store) -> Project | None:
             _reader.cache_clear()
         _note_error(store, error)
         return None
-    state: dict[str, Any] = store.read("state") | {"last_read": time.time(), "last_error": None}
+    state: Json = store.read("state") | {"last_read": time.time(), "last_error": None}
     if fit is not None:
         log.info("Project %d: learned from %d labelled tasks in %.2f s.", project.id, fit.labelled, fit.seconds)
         state |= {"last_fit": fit.summary(), "fits": state.get("fits", 0) + 1}

@@ -14,6 +14,7 @@ from ato.corpus.tables.names import folded, listed, printable, quoted
 from ato.corpus.tables.reading import open_input, read_input
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
+from ato.runtime.json_types import Json
 
 _CLASS = "(?:label|class(?:es)?|category|categories|topic|theme|area|tag|intent|entity|type)s?"
 _OWNER = f"(?:(?:sub|minor)?(?:{_CLASS}|code))?"
@@ -43,7 +44,7 @@ class _Utf8(streams.Input):
         return super().text('Save the codebook as UTF-8: in Excel, as "CSV UTF-8" or as .xlsx.')
 
 
-def read_rows(path: Path) -> list[tuple[str, dict[str, Any]]]:
+def read_rows(path: Path) -> list[tuple[str, Json]]:
     """The place of each row, and the fields of its `Entry`."""
     table = _read(path)
     if not table.rows:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ato.corpus.errors import AtoError
 from ato.runtime import limits
+from ato.runtime.json_types import Json
 
 _BROKEN = re.compile("[\0\ud800-\udfff]")
 TOO_DEEP = f"is nested more than {limits.NESTING} levels deep. Flatten it."
@@ -53,7 +54,7 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def is_sendable(value: dict[str, Any] | list[Any], depth: int = 0) -> bool:
+def is_sendable(value: Json | list[Any], depth: int = 0) -> bool:
     """Whether a row is free of lone surrogates and NULs, either of which breaks a Label Studio project.
 
     A value past the limits raises an error whose message lacks its subject, the row.

@@ -17,6 +17,7 @@ from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label
 from ato.corpus.spans import Spans
 from ato.corpus.tables.names import listed, quoted
+from ato.runtime.json_types import Json
 from ato.studio import survey
 from ato.studio.answers.outdated import Outdated, Renames
 from ato.studio.answers.submissions import Answer, Origin, Submission
@@ -111,7 +112,7 @@ class Questions:
                 labels[name] = label
         return labels
 
-    def cells(self, submission: Submission) -> dict[str, Any]:
+    def cells(self, submission: Submission) -> Json:
         """Each control's answer for a table, in the annotator's own spelling. An outdated label stays as it is."""
         if submission.origin.is_machine_made:
             return {}

@@ -11,6 +11,7 @@ from label_studio_sdk.core.client_wrapper import SyncClientWrapper
 
 from ato.corpus.errors import AtoError
 from ato.runtime import web
+from ato.runtime.json_types import Json
 
 PATIENCE_SECONDS = 90
 TIMEOUT_SECONDS = 300
@@ -87,7 +88,7 @@ class Connection:
             if error.status != 404:
                 raise
 
-    def request(self, method: str, path: str, body: Any = None, params: dict[str, Any] | None = None) -> Any:
+    def request(self, method: str, path: str, body: Any = None, params: Json | None = None) -> Any:
         """The JSON of the answer. Passing faults are waited out, but a server that was never up fails at once."""
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(
@@ -104,7 +105,7 @@ class Connection:
         method: str,
         path: str,
         body: Any = None,
-        params: dict[str, Any] | None = None,
+        params: Json | None = None,
         timeout: float = TIMEOUT_SECONDS,
     ) -> Any:
         interrupted = UncertainWrite if method == "POST" else _Passing
