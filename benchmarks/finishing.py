@@ -86,8 +86,11 @@ def cost(
         "random-ridge": RandomOrder(fitted, features, model="ridge"),
     }
     for name in only.split(",") if only else ways:
-        done = [replay(Goal(accuracy=0.95), labels, scale, ways[name], seed) for seed in range(100, 100 + runs)]
-        shares = [len(run.order) / len(labels) for run in done]
+        done, shares = [], []
+        for seed in range(100, 100 + runs):
+            done.append(replay(Goal(accuracy=0.95), labels, scale, ways[name], seed))
+            shares.append(len(done[-1].order) / len(labels))
+            print(f"{name}, run {len(done)}: {shares[-1]:.3f}", flush=True)
         row = [name, f"{fmean(shares):.3f}", f"{min(shares):.3f} to {max(shares):.3f}"]
         row += [f"{fmean(run.true for run in done):.3f}", sum(run.summary.method.audits for run in done)]
         row += [f"{fmean((run.forecast or 0) / len(labels) for run in done):.2f}"]
@@ -141,6 +144,7 @@ def search(corpus: Path, peer_python: Path, label: str = "label", first: int = 0
             peer = int(subprocess.check_output([peer_python, Path(__file__).with_name("peer_search.py"), path]))
         ours, by_name = (labels_to_find(members, each.order, RECALL) or len(texts) for each in (run, named))
         ratios.append(ours / peer)
+        print(f"{name}: {ours} ({by_name} from its name, {len(run.order)} with the audit) against {peer}", flush=True)
         rows.append([name, peer, ours, by_name, len(run.order), run.forecast, f"{run.true:.2f}"])
     show(["class", "ASReview", "ato", "from its name alone", "with the audit", "first forecast", "true recall"], rows)
     print(f"ato over ASReview: {geometric_mean(ratios):.2f} (geometric mean), {max(ratios):.2f} at most")

@@ -13,7 +13,8 @@ from ato.analysis.finishing.standing import Standing
 from ato.analysis.finishing.state import Frozen, State
 
 MENDING_SHARE = 0.25
-"""An audit begins once the labels that would follow it are no more than this share of its own."""
+"""An audit begins once the labels that would follow it are no more than this share of its own, and waiting
+would save less than a batch."""
 AUDIT_AGAIN = 0.7
 """A new audit must promise to take at most this share of the labels that the old one still needs."""
 MOST_ON_TRIAL = 500
@@ -63,11 +64,12 @@ def toward_accuracy(now: Standing, model: Model, least: int) -> State:
             return replace(now.with_chosen(rows), trial=trial, left=[start + mending] * 2)
 
     plan = planning.plan_audit(doubts, allowed, now.next_risk)
-    if plan.mending <= MENDING_SHARE * plan.audit and plan.labels < len(doubts) - max(allowed, 0):
+    ends = [start + more for more in planning.labels_ahead(doubts, start, allowed, now.next_risk)]
+    is_ready = plan.mending <= MENDING_SHARE * plan.audit and start + plan.labels <= ends[0] + size
+    if is_ready and plan.labels < len(doubts) - max(allowed, 0):
         return replace(now.with_audit(plan.audit, guesses), left=[start + plan.labels] * 2)
     size = min(size, max(len(doubts) - allowed, least, 1))
     rows = now.best(-np.min([each.lead for each in guesses.values()], axis=0), size)
-    ends = [start + more for more in planning.labels_ahead(doubts, start, allowed, now.next_risk)]
     return replace(now.with_chosen(rows), trial=now.freeze(rows[-MOST_ON_TRIAL:], guesses), left=ends)
 
 
@@ -161,6 +163,8 @@ def _audit_further(now: Standing, evidence: Evidence, missed: float, least: int)
     count = max(min(more(mended), max(audit.size // 2, least)), least)
     # Documents that people have labelled for other reasons join the sample for nothing.
     ahead = np.flatnonzero(np.append(now.free, False)[evidence.rows[evidence.order[audit.size :]]])
-    size = audit.size + int(ahead[:count][-1]) + 1 if len(ahead) else pool
+    if not len(ahead):
+        return now.with_chosen(now.best(np.zeros(len(now.project)), least))
+    size = audit.size + int(ahead[:count][-1]) + 1
     left = [now.labelled + more(mended + factor * missed) for factor in (1, 2)]
     return replace(now.state, audit=replace(audit, size=size), left=left)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ato.corpus.scale import Kind, Label
 
 MOST_CONFUSIONS = 10
 FEWEST_SAMPLED = 20
+IMAGINED_LABELS = 3
 
 Pair = tuple[Any, Any]
 """People's label and the model's."""
@@ -106,8 +107,8 @@ def count_left(hits: int, sample: int, hits_since: int, since: int, left: int) -
     middle = (rate + weight / 2) / (1 + weight)
     reach = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
     estimate, low, high = (unsampled * share - hits_since for share in (rate, middle - reach, middle + reach))
-    # Where people have since found more than the sample led one to expect, the interval keeps its reach.
-    high += max(0, -estimate)
+    # An estimate that what people have since seen rules out is moved, and its interval keeps its reach.
+    low, high = low - max(0, estimate - left), high + max(0, -estimate)
     return Estimate(*(min(max(count, 0.0), left) for count in (estimate, low, high)))
 
 
@@ -121,18 +122,22 @@ def _by_class(
     """A class has the rows that bear its name, less those wrongly given it, plus those wrongly denied it."""
     by_people, by_machine = tally(people), tally(machine)
     (given, extra, missed), (given_since, extra_since, missed_since) = _tally_pairs(sample), _tally_pairs(since)
-    precision, recall, counts = {}, {}, {}
+    precision, recall, counts, usual = {}, {}, {}, extra.total() / max(given.total(), 1)
     for name in dict.fromkeys([*question.scale.choices, *by_people, *by_machine]):
         named, others = by_people[name] + by_machine[name], len(machine) - by_machine[name]
         over = count_left(extra[name], given[name], extra_since[name], given_since[name], by_machine[name])
         under = count_left(
             missed[name], len(sample) - given[name], missed_since[name], len(since) - given_since[name], others
         )
-        kept = named - over.estimate
-        true = kept + under.estimate
+        true = named - over.estimate + under.estimate
         # The two errors are independent, so their reaches add as squares (Newcombe's method).
         low = true - math.hypot(over.high - over.estimate, under.estimate - under.low)
         counts[name] = true, low, true + math.hypot(over.estimate - over.low, under.high - under.estimate)
+        # One or two documents of a class would put its precision at an end of the interval.
+        rate = (extra[name] + IMAGINED_LABELS * usual) / (given[name] + IMAGINED_LABELS)
+        likely = rate * (by_machine[name] + given_since[name]) - extra_since[name]
+        over = replace(over, estimate=min(max(likely, over.low), over.high))
+        kept, true = named - over.estimate, named - over.estimate + under.estimate
         if named:
             precision[name] = share_right(over, named)
         if true:
@@ -177,6 +182,8 @@ def _mean(people: list[Any], machine: Sequence[Any], sample: Sequence[Pair], sin
     if machine and len(errors) > 1:
         unsampled = len(machine) + len(since)
         whole += unsampled * errors.mean() - sum(answer - guess for answer, guess in since if answer is not None)
-        spread = errors.std(ddof=1) * math.sqrt(unsampled * (1 + unsampled / len(errors)))
+        # As with Wilson's interval, a sample with few errors must not be taken to show that there are none.
+        variance = errors.var(ddof=1) + IMAGINED_LABELS * np.var(people) / len(errors)
+        spread = math.sqrt(variance * unsampled * (1 + unsampled / len(errors)))
         reach = stdtrit(len(errors) - 1, (1 + CONFIDENCE) / 2) * spread
     return Estimate(float(whole / total), float((whole - reach) / total), float((whole + reach) / total))

@@ -12,6 +12,8 @@ from ato.analysis.finishing.goal import ROUNDING, Goal, Project
 from ato.analysis.finishing.guesses import Guesses
 from ato.analysis.finishing.state import Audit, Frozen, State
 
+STRAGGLERS = 0.02
+
 
 class Standing:
     """A goal, a state and a project at one moment.
@@ -44,6 +46,10 @@ class Standing:
 
     @property
     def is_done(self) -> bool:
+        """The figures need the audit's whole sample, but a task or two that nobody gets to must not hold it up."""
+        audit = self.evidence
+        if audit and self.goal.find is None and len(audit.waiting) > max(1, STRAGGLERS * len(audit.sample)):
+            return False
         return self.most_wrong <= self.allowed
 
     @property

@@ -1,6 +1,6 @@
 """A project's figures, and the facts that a methods paragraph needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ato.analysis.finishing.goal import CONFIDENCE, Goal, Project, agree
 from ato.analysis.finishing.guesses import Forecasts, guess
 from ato.analysis.finishing.state import State
 
-LEAST_ANSWERED = 0.9
+MOST_LACKING = 0.1
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def summarise(
     """The figures of the data set that `guesses.machine_labels` completes. Give the state that `step` returned.
 
     Args:
-        forecasts: Needed only before an audit, and for tasks added since one.
+        forecasts: Needed only with `random`, and for unlabelled tasks that the audit's pool lacks.
         random: Without a goal: the ids of labelled documents that are a uniform sample of those still unlabelled.
     """
     audit, names = state.audit, {question.name for question in project.questions}
@@ -84,22 +84,20 @@ def summarise(
     deltas = {name: each.delta for name, each in guesses.items()}
     sample: np.ndarray = np.empty(0, dtype=int)
     since = sample
-    if not len(left):
-        pass
-    elif evidence:
-        if method.unanswered and len(evidence.waiting) > (1 - LEAST_ANSWERED) * method.sample:
-            return Summary(method, {}, why_none="The audit is not finished, so there are no figures yet.")
+    if len(left) and evidence:
         rows, audit = evidence.rows, evidence.audit
-        if len(np.setdiff1d(left, rows)) > (1 - LEAST_ANSWERED) * len(left) or not (
-            forecasts or np.isin(left, rows).all()
-        ):
-            return Summary(method, {}, why_none="Some tasks were not there to be audited, so there are no figures.")
+        unaudited = len(np.setdiff1d(left, rows))
+        if len(evidence.waiting) > max(1, MOST_LACKING * method.sample):
+            return Summary(method, {}, why_none="The audit is not finished, so there are no figures yet.")
+        if unaudited > (MOST_LACKING * len(left) if forecasts else 0):
+            why = f"{unaudited:,} of the model's tasks had no chance to be audited, so there are no figures."
+            return Summary(method, {}, why_none=why)
         for name, frozen in audit.labels.items():
             labels[name] = labels.get(name, {}) | dict(zip(rows.tolist(), frozen, strict=True))
         deltas = audit.deltas
         sample = np.flatnonzero(project.among([*audit.right, *audit.wrong]) & project.labelled)
         since = np.setdiff1d(np.intersect1d(rows, np.flatnonzero(project.labelled)), sample)
-    elif forecasts and not state.chosen:
+    elif len(left) and forecasts and not state.chosen:
         sample = np.flatnonzero(project.among(random - project.assisted) & project.labelled)
 
     questions, mistaken = {}, set()
@@ -115,6 +113,9 @@ def summarise(
         questions[name] = figures
     hits, hits_since = (len(mistaken.intersection(rows.tolist())) for rows in (sample, since))
     wrong = count_left(hits, len(sample), hits_since, len(since), len(left))
+    # Each is estimated by itself, but all the answers together are never right more often than one of them.
+    alone = [(1 - each.accuracy.estimate) * len(project) for each in questions.values() if each.accuracy]
+    wrong = replace(wrong, estimate=min(max([wrong.estimate, *alone]), wrong.high))
     return Summary(
         method, questions, share_right(wrong, len(project)), share_right(wrong, len(left)) if len(left) else None
     )

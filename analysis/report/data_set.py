@@ -155,7 +155,7 @@ def _of_accuracy(found: Json) -> Iterator[str]:
             f"They disagreed with the classifier on {method['wrong']:,}.{_unanswered(method)}"
         )
     if method["mended"]:
-        yield f"Going on with the least certain documents, they replaced {method['mended']:,} more wrong labels."
+        yield f"Going on with the likeliest errors, they replaced {method['mended']:,} more wrong labels."
     for name, figures in found["questions"].items():
         if figures["delta"] is not None:
             unit = " days" * (figures["kind"] == "date")
