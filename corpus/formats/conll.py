@@ -51,7 +51,9 @@ def read(source: streams.Input) -> Table:
     column = max(reversed(tagged), key=lambda at: _is_for_entities(sample, at), default=None)
     if column is not None and is_numbered:
         column = next(at for at in tagged if _is_for_entities(sample, at) == _is_for_entities(sample, column))
-    rows = [_row(source, sentence, int(is_numbered), column) for sentence in sentences]
+    tags = [cells[column] for cells in sample if cells[column] != "O"] if column is not None else []
+    has_prefixes = 2 * sum(bool(_TAG.fullmatch(tag)) for tag in tags) > len(tags)
+    rows = [_row(source, sentence, int(is_numbered), column, has_prefixes) for sentence in sentences]
     layout = "" if column is None else f', with the tags of its column {column + 1} in the column "spans"'
     _log.info("%s is read as CoNLL, one document a sentence%s.", source.path, layout)
     names = ["text"] if column is None else ["text", "spans"]
@@ -78,7 +80,9 @@ def _sentences(source: streams.Input) -> Iterator[Sentence]:
         yield start, lines
 
 
-def _row(source: streams.Input, sentence: Sentence, token_column: int, tag_column: int | None) -> Row:
+def _row(
+    source: streams.Input, sentence: Sentence, token_column: int, tag_column: int | None, has_prefixes: bool
+) -> Row:
     """A sentence whose lines have only their tokens is unlabelled."""
     start, lines = sentence
     is_tagged = tag_column is not None and any(len(cells) > tag_column for cells in lines)
@@ -94,7 +98,12 @@ def _row(source: streams.Input, sentence: Sentence, token_column: int, tag_colum
         pieces += [gap, token]
         length += len(gap) + len(token)
         tag = cells[tag_column] if tag_column is not None and is_tagged else "O"
-        role, name = found.groups() if (found := _TAG.fullmatch(tag)) else ("I", tag)
+        if not (found := _TAG.fullmatch(tag)) and has_prefixes:
+            raise AtoError(
+                f"{source.path}, line {number}: {quoted(tag)} is no tag like O or B-PER. Correct it or, if the line "
+                "is a heading, remove it."
+            )
+        role, name = found.groups() if found else ("I", tag)
         if name and is_open and role in "IMEL" and spans[-1]["label"] == name:
             spans[-1]["end"] = length
         elif name:

@@ -121,6 +121,8 @@ def placed(table: Table, column: str, labels: Sequence[Any], texts: Sequence[str
     """The labels, checked against their texts and without spaces at a span's ends."""
     found: list[Spans | None] = []
     for index, (cell, label, text) in enumerate(zip(table.values(column), labels, texts, strict=True)):
+        if label and text == cell:
+            raise AtoError(f"{quoted(column)} holds the spans, and was taken for the text too. Give --text its column.")
         try:
             quotes = {span[:2]: words for span, words in spans_in(cell) or ()} if label else {}
             found.append(label and on_text([(span, quotes[span[:2]]) for span in label], text))

@@ -3,6 +3,7 @@
 import csv
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -93,6 +94,12 @@ def test_a_span_that_cannot_be_right_is_named(tmp_path, spans, said):
         )
 
 
+def test_a_heading_in_conll_is_not_taken_for_a_span(tmp_path):
+    (path := tmp_path / "in.conll").write_text("token tag\nZoki B-person\nsaw O\nRome B-town\n")
+    with pytest.raises(AtoError, match='line 1: "tag" is no tag'):
+        read_table(path)
+
+
 def test_predict_fills_the_empty_rows_and_scores_each_label(partly, tmp_path):
     said = run("predict", partly, "--label", "spans", "-o", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
@@ -122,6 +129,13 @@ def test_a_saved_tagger_predicts_and_holds_no_word_of_one_document(partly, tmp_p
     words = [word.strip(".,").lower() for text, _ in ROWS for word in text.split()]
     assert "harbour" in described
     assert not [word for word in set(words) if words.count(word) == 1 and f'"{word}"' in described]
+
+
+def test_a_tagger_saved_earlier_gives_the_same_chances():
+    saved = ato.load(Path(__file__).parents[1] / "models" / "saved" / "spans-1.ato")
+    (row,) = saved.predict_rows(["😀 So Zoki Palu moved to Lumerford, 北京."])
+    assert row["prediction"] == cell([Span(5, 14, "person"), Span(24, 33, "town")])
+    assert row["span_confidence"] == pytest.approx([0.9861, 0.8687], abs=2e-4)
 
 
 def test_a_codebook_alone_marks_its_examples(tmp_path):
