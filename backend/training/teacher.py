@@ -115,8 +115,11 @@ class Teacher:
         source = syllabus.source(control)
         theirs = [prelabel(each.prelabels, control, source) for each in examples] if source else None
         codebook = None if control.scale.is_numeric else syllabus.config.codebook(control.name)
-        features = lessons.features.with_texts([each.own_texts.get(control.name, each.text) for each in examples])
-        return replace(lessons, features=features.with_prelabels(theirs), codebook=codebook)
+        if control.scale.kind is Kind.SPANS:
+            # There is one tagger, whichever --model the other controls have.
+            texts = [each.own_texts.get(control.name, each.text) for each in examples]
+            lessons = replace(lessons, features=lessons.features.with_texts(texts), model="auto")
+        return replace(lessons, features=lessons.features.with_prelabels(theirs), codebook=codebook)
 
     def gate(self, syllabus: Syllabus, control: Control) -> Gate:
         config, options = syllabus.config, replace(syllabus.options, min_confidence=0)

@@ -170,7 +170,7 @@ def test_empty_texts_are_placed_and_a_finished_project_is_left_alone(studio, new
     ("config", "options", "said"),
     [
         ('<View><Image name="image" value="$text"/></View>', {}, "shows no text"),
-        (SPANS, {"select": "entropy"}, "--select needs"),
+        (SPANS, {"select": "entropy"}, "cannot weigh spans"),
         (None, {"team": ("nobody@example.org",)}, "no member 'nobody@example.org'"),
         (None, {"lanes": True, "annotators": 999}, "--annotator EMAIL"),
     ],

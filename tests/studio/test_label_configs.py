@@ -98,7 +98,7 @@ def test_text_that_is_no_config_gets_one_line(text):
         '<Rating name="c" toName="t" perRegion="true"/>',
         '<View visibleWhen="choice-selected" whenTagName="x"><Rating name="c" toName="t"/></View>',
         '<Choices name="c" toName="t" value="$options"/>',
-        '<Labels name="c" toName="t"><Label value="$5 off"/></Labels>',
+        '<Labels name="c" toName="t" value="$more"><Label value="$5 off"/></Labels>',
         '<DateTime name="c" toName="t" only="time"/>',
     ],
 )
