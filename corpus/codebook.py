@@ -14,6 +14,7 @@ from ato.corpus.scale import Kind, Scale
 from ato.corpus.spellings.classes import as_list
 from ato.corpus.tables.codebooks import read_rows
 from ato.corpus.tables.names import quoted
+from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 from ato.runtime import limits
 
@@ -132,9 +133,10 @@ class Codebook:
         return indices
 
 
-def read_codebook(path: Path | str) -> Codebook:
+def read_codebook(path: Path | str | Table) -> Codebook:
     """A table with a name, and perhaps a code, a description, examples and a parent; or a name on each line."""
-    return checked([(where, Entry(**fields)) for where, fields in read_rows(Path(path))], str(path))
+    source, name = (path, path.path) if isinstance(path, Table) else (Path(path), path)
+    return checked([(where, Entry(**fields)) for where, fields in read_rows(source)], str(name))
 
 
 def checked(rows: list[tuple[str, Entry]], source: str) -> Codebook:

@@ -38,6 +38,9 @@ class Documents:
     texts: list[str]
     shown: list[str]
 
+    def __repr__(self) -> str:
+        return f"<Documents: {len(self.texts):,} texts from the column {self.text_column!r} of {self.table.path}>"
+
 
 def read_documents(
     path: Path | str, text: str | None = None, *, encoding: str | None = None, header: bool = True

@@ -1,6 +1,6 @@
 """Any `--model`, the default stack included, as a scikit-learn estimator on raw texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from numbers import Number
@@ -18,6 +18,7 @@ from ato.corpus.errors import AtoError
 from ato.corpus.labels import read_labels
 from ato.corpus.prelabels import read_prelabels
 from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.tables.table import Table
 from ato.models.codes import are_codes
 from ato.models.features import CorpusFeatures
 from ato.models.inputs import COLLECTIONS, as_column, as_texts, is_missing, one_each
@@ -144,7 +145,8 @@ class TextClassifier(ClassifierMixin, _TextModel):
     held-out labels show them to be mere codes.
 
     Args:
-        codebook: The classes: the path of a codebook file, or a list of names. With it, `fit` needs no label.
+        codebook: The classes: the path of a codebook file, a DataFrame like one, a list of names, or a dict of names
+            and descriptions. With it, `fit` needs no label.
 
     Attributes:
         classes_: The columns of `predict_proba`. For a matrix of labels, its columns' names or numbers.
@@ -229,6 +231,8 @@ class TextClassifier(ClassifierMixin, _TextModel):
             return self.codebook
         if isinstance(self.codebook, str | PathLike):
             return read_codebook(Path(self.codebook).expanduser())
+        if isinstance(self.codebook, Mapping) or hasattr(self.codebook, "columns"):
+            return read_codebook(_codebook_table(self.codebook))
         return Codebook.from_names(map(str, self.codebook))
 
     def _answers(self, prelabels: Any, n_texts: int) -> list[Label | None] | None:
@@ -243,6 +247,20 @@ class TextClassifier(ClassifierMixin, _TextModel):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _codebook_table(codebook: Any) -> Table:
+    """A DataFrame, or a dict of names and descriptions, as the table that a file would give."""
+    if isinstance(codebook, Mapping):
+        if any(isinstance(value, (*COLLECTIONS, Mapping)) for value in codebook.values()):
+            raise AtoError("A dict as a codebook gives each name its description. For more, give a DataFrame.")
+        columns, rows = ["name", "description"], list(codebook.items())
+    else:
+        # After `set_index("name")` the index is a column too.
+        frame = codebook.reset_index() if getattr(getattr(codebook, "index", None), "name", None) else codebook
+        columns, rows = list(map(str, frame.columns)), np.asarray(frame, dtype=object).tolist()
+    cells = [[None if is_missing(cell) else cell for cell in row] for row in rows]
+    return Table(Path("codebook"), columns, [dict(zip(columns, row, strict=True)) for row in cells])
 
 
 def _labelled(y: Any, n_texts: int, may_be_none: bool = False) -> tuple[list[int], list[Any]]:

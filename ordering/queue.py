@@ -33,6 +33,9 @@ class Order:
     topic: np.ndarray
     topics: TopicSpace
 
+    def __repr__(self) -> str:
+        return f"<Order of {len(self.indices):,} texts: see indices, batch, topic and topics>"
+
 
 def order(
     texts: Iterable[str],

@@ -46,6 +46,9 @@ class TopicSpace:
     idf: np.ndarray
     axes: np.ndarray
 
+    def __repr__(self) -> str:
+        return f"<TopicSpace of {len(self.distributions)} topics: see words(topic)>"
+
     @classmethod
     def fit(cls, texts: Sequence[str], *, method: str = "default", n_topics: int | None = None, seed: int = 0) -> Self:
         """Learn topics. There are fewer than `n_topics` if the words do not support so many, but always one."""

@@ -44,9 +44,9 @@ class _Utf8(streams.Input):
         return super().text('Save the codebook as UTF-8: in Excel, as "CSV UTF-8" or as .xlsx.')
 
 
-def read_rows(path: Path) -> list[tuple[str, Json]]:
+def read_rows(source: Path | Table) -> list[tuple[str, Json]]:
     """The place of each row, and the fields of its `Entry`."""
-    table = _read(path)
+    table = source if isinstance(source, Table) else _read(source)
     if not table.rows:
         return []
     columns = _columns(table)

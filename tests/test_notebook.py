@@ -1,0 +1,27 @@
+"""What someone in a notebook has at hand, and what a cell then shows."""
+
+import pandas as pd
+import pytest
+
+import ato
+from tests.reviews import reviews, write_csv
+
+TEXTS = ["A doctor visits", "The judge rules", "Ask your doctor", "One judge resigns"]
+TABLE = pd.DataFrame({"name": ["Health", "Law"], "description": ["doctor", "judge"], "examples": [None, "court"]})
+
+
+@pytest.mark.parametrize("codebook", [TABLE, TABLE.set_index("name"), {"Health": "doctor", "Law": "judge"}])
+def test_a_table_or_a_dict_is_a_codebook_with_its_descriptions(codebook):
+    assert ato.TextClassifier(codebook=codebook).fit(TEXTS).predict(TEXTS).tolist() == ["Health", "Law"] * 2
+
+
+def test_a_dict_of_columns_is_not_taken_for_names():
+    with pytest.raises(ato.AtoError, match="give a DataFrame"):
+        ato.TextClassifier(codebook=TABLE.to_dict("list")).fit(TEXTS)
+
+
+def test_results_show_as_one_line(tmp_path):
+    documents = ato.read_documents(write_csv(tmp_path / "reviews.csv", reviews(60)))
+    queue = ato.order(documents, n_topics=2)
+    assert "60 texts" in repr(documents) and "60 texts" in repr(queue) and "2 topics" in repr(queue.topics)
+    assert all(len(repr(shown).replace(str(tmp_path), "")) < 100 for shown in (documents, queue, queue.topics))
