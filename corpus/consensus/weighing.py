@@ -72,7 +72,7 @@ class Weighing:
         self._ruled_out = np.where(table.is_possible, 0.0, -np.inf)
         # Single labels cannot tell a careless team from hard texts, so until some are checked the usual level stands.
         checked = len(np.unique(table.document[table.candidate][table.is_checked & ~table.is_assisted]))
-        self._team_spread = TEAM_SPREAD * min((checked + 1) / CHECKED_TO_TELL, 1)
+        self._known = min((checked + 1) / CHECKED_TO_TELL, 1)
         self._values = np.r_[np.full(self._people, USUAL_LOGIT), np.zeros(table.bonus.max() + 1)]
         # The model learnt from people's mistakes too. Its full forecast would explain them away, and flatter everyone.
         self._rough_fit = self._fit(table.rough, kept=0)
@@ -109,21 +109,21 @@ class Weighing:
         table, logits, bonuses = self._table, values[: self._people], values[self._people :]
         chances = self._plain(values, table.slip)
         posterior, prior, likelihood = self._weigh(self._unassisted(chances), values, start)
-        accuracy, lure = special.expit(logits)[table.annotator], _lure(values)
+        accuracy, lure = special.expit(logits)[table.annotator], self._lure(values)
         weights = posterior[table.candidate] * ~table.is_assisted
         lured = ~table.is_right * (1 - accuracy) * (table.is_favourite - table.favourites * table.slip)
         slope = np.r_[
             np.bincount(table.annotator, weights * (table.is_right - accuracy), self._people),
             np.bincount(table.bonus, posterior - prior)[1:],
-            (weights * lured / (chances + TINY)).sum() * lure * (1 - 2 * lure),
+            (weights * lured / (chances + TINY)).sum() * lure * (1 - 2 * lure / self._known),
         ]
-        team = (logits.mean() - USUAL_LOGIT) / self._team_spread**2 / self._people
+        team = (logits.mean() - USUAL_LOGIT) / (TEAM_SPREAD * self._known) ** 2 / self._people
         pull = np.r_[(logits - logits.mean()) / PERSON_SPREAD**2 + team, bonuses / BONUS_SPREAD**2]
         return float(pull @ np.r_[logits - USUAL_LOGIT, bonuses] / 2 - likelihood), pull - slope
 
     def _plain(self, values: np.ndarray, slip: np.ndarray) -> np.ndarray:
         """For each pair, the chance of the answer if the candidate is the truth."""
-        table, lure = self._table, _lure(values)
+        table, lure = self._table, self._lure(values)
         accuracy = special.expit(values[: self._people])[table.annotator]
         wrong = (1 - lure * table.favourites) * slip + lure * table.is_favourite
         return np.where(table.is_right, accuracy, (1 - accuracy) * wrong)
@@ -190,7 +190,6 @@ class Weighing:
         self.posterior = tried[best][0]
         return blends[best]
 
-
-def _lure(values: np.ndarray) -> float:
-    """What misleads a model misleads people: the share of their mistakes that go to each of its two favourites."""
-    return float(special.expit(values[-1] - 2) / 2)
+    def _lure(self, values: np.ndarray) -> float:
+        """What misleads a model misleads people: the share of their mistakes that go to each of its two favourites."""
+        return float(special.expit(values[-1] - 2) / 2 * self._known)
