@@ -42,16 +42,16 @@ def main(
     features = CorpusFeatures.fit(texts, encoder, spans=True)
     _refit(features, texts[:10], truth[:10], column.scale)  # loads and compiles
     if documents:
-        texts, truth = _long(texts, truth, documents, words)
-        learner, seconds = _refit(features, texts, truth, column.scale)
+        long, marked = _long(texts[:-TESTED], truth[:-TESTED], documents, words)
+        learner, seconds = _refit(features, long, marked, column.scale)
         started = time.process_time()
-        for text in texts[:20]:
+        for text in long[:20]:
             learner.forecast(features.transform([text])).offers()
         each = (time.process_time() - started) / 20
-        show(
-            ["documents", "words", "refit, s", "suggestion, ms"],
-            [[documents, words, f"{seconds:.1f}", f"{1000 * each:.0f}"]],
-        )
+        found = learner.forecast(features.transform(texts[-TESTED:])).labels
+        f1 = scores(tally(truth[-TESTED:], found).sum(axis=0))["f1"]
+        row = [documents, words, f"{seconds:.1f}", f"{1000 * each:.0f}", f"{f1:.3f}"]
+        show(["documents", "words", "refit, s", "suggestion, ms", "F1"], [row])
         return
 
     def line(name: str, found: list[Any], seconds: float) -> list[str]:

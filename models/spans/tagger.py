@@ -15,6 +15,8 @@ from ato.models.spans.memory import Memory
 from ato.models.spans.words import Lexicon, Words
 
 CHUNK = 20_000
+MOST_STEPS, FEWEST_PASSES, MOST_PASSES = 400_000_000, 5, 30
+"""Many examples repeat one another, and so need few passes."""
 NEVER = -10.0
 """The score of a role or a label that no example had."""
 SHARPNESS, RARITY = 1.8, 0.3
@@ -42,10 +44,11 @@ class Scorer:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.svm import LinearSVC
 
+        passes = int(np.clip(MOST_STEPS // max(matrix.nnz * len(used), 1), FEWEST_PASSES, MOST_PASSES))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")
-            machine = LinearSVC(C=0.15, dual=True, tol=0.3, max_iter=30, random_state=0).fit(matrix, codes, counts)
+            machine = LinearSVC(C=0.15, dual=True, tol=0.3, max_iter=passes, random_state=0).fit(matrix, codes, counts)
         signs = np.array([-1, 1]) if len(used) == 2 else 1
         weights[:, used], offsets[used] = machine.coef_.T * signs, machine.intercept_ * signs
         is_used = weights[: len(keys)].any(axis=1)
