@@ -64,8 +64,11 @@ class Standing:
 def look(reader: Reader, project: Project, record: GoalRecord | None, control: str | None = None) -> Standing:
     """Nothing is fitted, stored or queued. `control` is for a project without a goal."""
     if record is None or record.goal is None:
-        state = replace(record.state, audit=None) if record else State()
-        return Standing(reader.read(project, control), GoalRecord(state, control=control), None)
+        work, state = reader.read(project, control), record.state if record else State()
+        # The audit of a goal that was dropped still speaks of the labels that it froze.
+        if state.audit and state.audit.labels.keys() != {each.name for each in work.controls}:
+            state = replace(state, audit=None)
+        return Standing(work, GoalRecord(state, control=control), None)
     work = reader.read(project, record.control)
     now = step(record.goal, record.state, work.answers, None, work.team.ahead)
     return Standing(work, replace(record, state=now.state), now)

@@ -165,7 +165,7 @@ def test_the_command_alone_finishes_a_project_that_shows_another_models_answers(
     assert sum(row["label"] == subject_of(row["text"]) for row in rows) >= 0.95 * 150
 
     assert finish(project, "--drop")["dropped"] and not finish(project, "--drop")["dropped"]
-    assert team[0].next_task(project.id) and finish(project)["goal"] is None
+    assert team[0].next_task(project.id) and finish(project)["accuracy"] == found["accuracy"]
     assert read_goal(studio, project).state.tries == 1
 
 
@@ -333,13 +333,23 @@ def test_lanes_and_pushed_pre_labels_follow_a_goal_on_tags_and_dates(studio, new
     lane = queues.listed(studio, queues.lanes(studio, project)[team[0].email])
     assert len(set(lane[: len(drawn)]) - set(drawn)) <= 2
 
-    for task in studio.tasks(project.id, ["data"]):
-        if task["id"] in drawn[:25]:
-            team[0].submit(task, answer(task["data"]["text"]))
-    found = finish(project, "-o", tmp_path / "out.jsonl")
-    assert found["shares"].keys() == SUBJECTS.keys()
-    assert "2020-02" < found["questions"]["day"]["mean"]["estimate"] < "2020-04"
+    finish(project, "-o", tmp_path / "out.jsonl")
     last = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[-1])
     assert last["subject_label"] == [subject_of(last["text"])] and last["day_label"].startswith("20")
-    command("report", "--project", project.id, "-o", tmp_path / "r.html")
-    assert "right is within 20 days" in (tmp_path / "r.html").read_text()
+
+    whole = new_project(tasks_of(20, 20, answer), config)
+    found = finish(whole, "--accuracy", 0.9)
+    assert found["shares"]["music"]["low"] == sum(row["subject"] == "music" for row in reviews(20)) / 20
+    assert "2020-02" < found["questions"]["day"]["mean"]["estimate"] < "2020-05"
+    assert "Mean of “day”: 2020-" in command("finish", "--project", whole.id)
+    assert command("report", "--project", whole.id, "-o", tmp_path / "r.html").startswith("The goal is met")
+
+
+def test_an_imports_finished_batches_give_figures_without_a_goal(studio, team, tmp_path):
+    file = write_csv(tmp_path / "in.csv", [{"text": row["text"]} for row in reviews(100)])
+    flags = "--label-config", CONFIG, "--batch-size", 24, "--title", secrets.token_hex(6), "--json"
+    project = studio.project(json.loads(command("import", file, *flags))["project"])
+    for task in list(studio.tasks(project.id, ["data"]))[:26]:
+        team[0].submit(task, truly(task["data"]["text"]))
+    found = finish(project)
+    assert found["questions"]["subject"]["sample"] == 24 and found["accuracy_low"] < found["accuracy"]
