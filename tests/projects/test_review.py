@@ -172,3 +172,23 @@ def test_likely_errors_come_in_topic_order_with_the_other_answers_filled_in(stud
     assert [each["ground_truth"] for each in sorted(first, key=lambda each: each["id"])] == [True, False]
     with pytest.raises(AtoError, match="is a review queue"):
         run("review", "--project", found["review_project"])
+
+
+def test_disputed_spans_are_shown_in_words_and_filled_in_to_be_corrected(studio, new_project, team):
+    def marked(*ends):
+        values = ({"start": start, "end": end, "labels": ["name"]} for start, end in ends)
+        return [{"from_name": "names", "to_name": "text", "type": "labels", "value": value} for value in values]
+
+    config = """<View><Text name="text" value="$text"/>
+        <Labels name="names" toName="text"><Label value="name"/></Labels></View>"""
+    project = new_project([{"text": "Ada met Bo Li at noon"}], config, maximum_annotations=2)
+    (task,) = studio.tasks(project.id, [])
+    team[0].submit(task, marked((0, 3), (8, 10)))
+    team[1].submit(task, marked((0, 3), (8, 13)))
+    served = team[0].next_task(run("review", "--project", project.id)["review_project"])
+    assert f"“Ada” name; “Bo Li” name — {team[1].email}" in served["data"]["ato_review"]
+    assert served["predictions"][0]["result"][0]["value"]["end"] == 3
+    team[0].submit(served, marked((8, 13)))
+    labels = LabelCache(studio, project)
+    labels.update()
+    assert labels.examples[task["id"]].verdicts["names"][:2] == (((8, 13, "name"),), "reviewed")
