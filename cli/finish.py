@@ -114,6 +114,8 @@ def _next_step(found: Json) -> Iterator[str]:
             yield f"To write the data set, run: ato finish {project} -o OUT.csv"
         elif found["goal"]:
             yield f"For the commonest mistakes and a methods paragraph, run: ato report {project} -o report.html"
+    elif found["has_spans"]:
+        yield f"For how well the model marks spans, run: ato report {project} -o report.html"
     elif found["goal"] is None:
         yield f"To label only as much as it takes, with a guarantee, run: ato finish {project} --accuracy 0.95"
     elif found["next_batch"]:

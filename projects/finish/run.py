@@ -9,6 +9,7 @@ from ato.analysis.finishing.goal import Goal
 from ato.analysis.finishing.state import State
 from ato.analysis.finishing.step import Step, step
 from ato.corpus.errors import AtoError
+from ato.corpus.scale import Kind
 from ato.projects.finish import notice, serving
 from ato.projects.finish.reading import Reader, Work
 from ato.projects.finish.record import GoalRecord, read_goal, write_goal
@@ -45,6 +46,7 @@ class Standing:
             "next_batch": 0,
             **dict.fromkeys(("accuracy_low", "recall_low", "labels_left", "most_labels_left", "hours_left")),
             "warnings": [],
+            "has_spans": any(control.scale.kind is Kind.SPANS for control in self.work.controls),
         }
         if goal is None or now is None:
             return found
