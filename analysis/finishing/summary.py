@@ -1,6 +1,7 @@
 """A project's figures, and the facts that a methods paragraph needs."""
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def summarise(
     """The figures of the data set that `guesses.machine_labels` completes. Give the state that `step` returned.
 
     Args:
-        forecasts: Needed only with `random`, and for unlabelled tasks that the audit's pool lacks.
+        forecasts: Needed only before an audit, and for unlabelled tasks that the audit's pool lacks.
         random: Without a goal: the ids of labelled documents that are a uniform sample of those still unlabelled.
     """
     audit, names = state.audit, {question.name for question in project.questions}
@@ -98,7 +99,9 @@ def summarise(
         sample = np.flatnonzero(project.among([*audit.right, *audit.wrong]) & project.labelled)
         since = np.setdiff1d(np.intersect1d(rows, np.flatnonzero(project.labelled)), sample)
     elif len(left) and forecasts and not state.chosen:
-        sample = np.flatnonzero(project.among(random - project.assisted) & project.labelled)
+        # A batch is labelled in topic order, so of the first one only an unbroken start of its draw is a fair sample.
+        fair = set(project.numbers[project.labelled].tolist()) - project.assisted
+        sample = np.flatnonzero(project.among(fair & random | set(takewhile(fair.__contains__, state.random))))
 
     questions, mistaken = {}, set()
     for question in project.questions:

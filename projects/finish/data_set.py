@@ -118,7 +118,7 @@ class DataSet:
     def figures(self) -> Json:
         """The project's progress and figures. Those of the first control are also at the top."""
         state, random = self._state, frozenset() if self._goal else self._random_sample()
-        is_sampled = self._answers.labelled[self._answers.among(random)].sum() >= FEWEST_SAMPLED
+        is_sampled = self._answers.labelled[self._answers.among({*state.random, *random})].sum() >= FEWEST_SAMPLED
         is_search = self._goal is not None and self._goal.find is not None
         needs_model = not is_search and (state.audit or (is_sampled and not state.chosen)) and self._lacks_labels
         summary = summarise(self._goal, state, self._answers, self._forecasts if needs_model else None, random)
