@@ -1,7 +1,7 @@
 """Bringing labels and another model's answers into a project, for new tasks and for those that it holds."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ato.backend.store import Store
@@ -67,6 +67,19 @@ def prelabel_held(studio: Studio, project: Project, predictions: Mapping[int, Js
     with progress.step("Adding the model's answers", len(wanted)) as advance:
         carriers.upload(studio, project, [each | {"task": task} for task, each in wanted.items()], advance)
     return len(wanted)
+
+
+def restore_predictions(studio: Studio, project: Project, tasks: Sequence[Json], held: Mapping[int, Json]) -> None:
+    """Give the predictions of each row of `tasks` to its `held` task, if that was stored without them."""
+    if not (wanted := {held[row]["id"]: tasks[row]["predictions"] for row in held if tasks[row].get("predictions")}):
+        return
+    versions = sorted({each["model_version"] for its in wanted.values() for each in its})
+    for task in studio.tasks(project.id, ["predictions", "model_version"], [of_versions(versions)]):
+        if any(each["model_version"] in versions for each in task["predictions"]):
+            wanted.pop(task["id"], None)
+    lost = [each | {"task": task} for task, its in wanted.items() for each in its]
+    with progress.step("Adding the model's answers", len(lost)) as advance:
+        carriers.upload(studio, project, lost, advance)
 
 
 @contextmanager

@@ -205,10 +205,16 @@ def _fill(
         existing = _read_tasks(studio, project)
         tasks = layout.tasks(existing)
         gap = gap_in(existing)
+        uploader = Uploader(studio, project)
         with coded.showing_no_new_model(studio, project) if layout.prelabels and gap.missing else nullcontext():
-            first, last = _close_gap(studio, project, gap, gap_in)
+            first, last = _close_gap(studio, project, uploader, gap, gap_in)
         rows = sorted(last.there + last.missing)
         created = set(rows).difference(first.there)
+        if not uploader.is_whole and any(row in layout.labels or tasks[row].get("predictions") for row in created):
+            stored = match_rows(project.config, tasks, _read_tasks(studio, project), earlier)
+            bare = {row: stored[row] for row in created & stored.keys()}
+            coded.label_held(studio, project, layout.table, layout.labels, bare)
+            coded.restore_predictions(studio, project, tasks, bare)
         hide_unshown_columns(studio, project, {name for row in rows for name in tasks[row]["data"]})
         held = {row: first.held[row] for row in first.held.keys() - set(unchanged)}
         labelled = len(created & layout.labels.keys()) + coded.label_held(
@@ -236,9 +242,11 @@ def _read_tasks(studio: Studio, project: Project) -> list[Json]:
         return list(studio.tasks(project.id, ["data", "meta"]))
 
 
-def _close_gap(studio: Studio, project: Project, gap: _Gap, gap_in: Callable[[list[Json]], _Gap]) -> tuple[_Gap, _Gap]:
+def _close_gap(
+    studio: Studio, project: Project, uploader: Uploader, gap: _Gap, gap_in: Callable[[list[Json]], _Gap]
+) -> tuple[_Gap, _Gap]:
     """Gives the gap as it was before anything was sent, and before the last attempt."""
-    uploader, first, failures = Uploader(studio, project), None, 0
+    first, failures = None, 0
     while gap.missing:
         try:
             with uploader.turn():

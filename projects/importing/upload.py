@@ -34,13 +34,18 @@ PATIENCE_SECONDS = 30.0
 
 
 class Uploader:
-    """Keeps what it has learnt of the server from one turn to the next. Use it under the project's import lock."""
+    """Keeps what it has learnt of the server from one turn to the next. Use it under the project's import lock.
+
+    Attributes:
+        is_whole: Every task that was sent is known to have kept its annotations and predictions.
+    """
 
     def __init__(self, studio: Studio, project: Project) -> None:
         self._studio, self._project = studio, project
         self._home = blake2b(ascii((socket.gethostname(), settings.home())).encode(), digest_size=4).hexdigest()
         self._most_bytes, self._patience = REQUEST_BYTES, PATIENCE_SECONDS
         self._ticket: Ticket
+        self.is_whole = True
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -64,13 +69,14 @@ class Uploader:
                 renewed = sent
             request, size = _first_request(tasks[sent : sent + REQUEST_TASKS + 1], self._most_bytes)
             try:
-                import_tasks(self._studio, self._project, request, self._ticket)
+                self.is_whole &= import_tasks(self._studio, self._project, request, self._ticket)
             except TooLarge as error:
                 if len(request) == 1:
                     start = quoted(task_text(self._project.config, request[0]))
                     raise AtoError(f"The row {start} cannot be sent. {error} Then run this again.") from None
                 self._most_bytes = size // 2
             except UncertainWrite:
+                self.is_whole = False
                 # A proxy may cut off what is too large or too slow for it, and would do so every time.
                 self._most_bytes = min(self._most_bytes, max(size // 2, SMALL_REQUEST_BYTES))
                 raise

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import StudioError, Upload
+from ato.studio.api.predictions import add_predictions
 from ato.studio.api.records import delete_record, record_names, write_record
 
 _FILE = Upload("ato-import.json", b'[{"data": {"note": "Marks a run of ato import. It holds no task."}}]')
@@ -47,14 +48,29 @@ def revoke_ticket(studio: Studio, project: Project, ticket: Ticket) -> None:
     delete_record(studio, project, str(ticket))
 
 
-def import_tasks(studio: Studio, project: Project, tasks: Sequence[Json], ticket: Ticket) -> None:
-    """All or none. Under a revoked ticket the server answers 500, which is an `UncertainWrite`."""
-    _import(studio, project, [task | {"file_upload_id": ticket.upload} for task in tasks])
+def import_tasks(studio: Studio, project: Project, tasks: Sequence[Json], ticket: Ticket) -> bool:
+    """All tasks or none. Under a revoked ticket the server answers 500, which is an `UncertainWrite`.
+
+    False if they were stored without their annotations and predictions.
+    """
+    answer = _import(studio, project, [task | {"file_upload_id": ticket.upload} for task in tasks])
+    return not _were_stripped(tasks, answer)
 
 
 def import_for_ids(studio: Studio, project: Project, tasks: Sequence[Json]) -> list[int]:
-    """Needs no ticket, since it is for a new project that is deleted if anything fails."""
-    return _import(studio, project, list(tasks), return_task_ids=True)["task_ids"]
+    """For tasks with no annotations. It needs no ticket, since their project is deleted if anything fails."""
+    answer = _import(studio, project, list(tasks), return_task_ids=True)
+    if _were_stripped(tasks, answer):
+        stored = zip(answer["task_ids"], tasks, strict=True)
+        lost = [each | {"task": task_id} for task_id, task in stored for each in task.get("predictions", ())]
+        add_predictions(studio, project, lost)
+    return answer["task_ids"]
+
+
+def _were_stripped(tasks: Sequence[Json], answer: Json) -> bool:
+    """If SQLite is busy, Label Studio tries again with tasks whose annotations and predictions it has taken out."""
+    kinds = "annotation", "prediction"
+    return any(answer.get(f"{kind}_count") == 0 and any(task.get(f"{kind}s") for task in tasks) for kind in kinds)
 
 
 def _import(studio: Studio, project: Project, body: Any, **params: Any) -> Json:
