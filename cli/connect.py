@@ -16,7 +16,10 @@ def connect(
     context: typer.Context,
     project: options.Project,
     backend_url: Annotated[
-        str, typer.Option("--backend-url", metavar="URL", help="Where Label Studio can reach `ato serve`.")
+        str,
+        typer.Option(
+            "--backend-url", metavar="URL", envvar="ATO_BACKEND_URL", help="Where Label Studio can reach `ato serve`."
+        ),
     ],
     model: options.Model = "auto",
     encoder: options.Encoder = None,

@@ -26,8 +26,6 @@ def with_prelabels(labels: Labels, table: Table, name: str, unlabelled: Collecti
         raise AtoError("ato does not learn from another model's spans. Leave out --prelabels.")
     if column == labels.column:
         raise AtoError(f"{quoted(column)} is the label column. Give --prelabels the column of another model's answers.")
-    if labels.scale.kind is Kind.SPANS:
-        raise AtoError("ato does not learn from another model's spans. Leave out --prelabels.")
 
     def add(labels: Labels) -> Labels:
         answers = read_prelabels(table, column, labels.scale, labels.codebook, unlabelled)

@@ -15,3 +15,7 @@ def home() -> Path:
 
 def redis_url() -> str | None:
     return os.environ.get("ATO_REDIS_URL") or None
+
+
+def backend_url() -> str | None:
+    return os.environ.get("ATO_BACKEND_URL") or None

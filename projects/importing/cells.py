@@ -135,6 +135,14 @@ def read_prelabelled(
         log.warning(
             "These answers in %s fit no class, and are left out: %s.", quoted(column), _told(table, read.unknown)
         )
+    unanswered = len(table.rows) - len(read.labels) - sum(map(len, read.unknown.values()))
+    if unanswered and read.control.scale.kind is Kind.MULTI and all(read.labels.values()):
+        log.info(
+            "%s is empty in %s of the rows, which ato takes as not answered. If the model found no class there, "
+            "write [] in those cells and run this again.",
+            quoted(column),
+            f"{unanswered:,}",
+        )
     return _results(table, [read], config, tasks)
 
 

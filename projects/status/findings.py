@@ -9,7 +9,7 @@ from ato.projects.reorder.snapshot import Snapshot
 from ato.projects.status import backend_checks, order_checks, outcome_checks
 from ato.projects.status.checks import Check
 from ato.projects.status.goal_checks import check_goal
-from ato.runtime import progress
+from ato.runtime import progress, settings
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 
@@ -58,6 +58,8 @@ def _without_backend(snapshot: Snapshot) -> Check:
     if snapshot.backends:
         detail = f"The project's backend is {next(iter(snapshot.backends))!r}, not ato."
         return Check(backend_checks.CALLED, "note", detail)
-    fix = f"Start `ato serve`, then run: {backend_checks.reconnecting(snapshot.project, 'http://localhost:9090')}"
+    url = settings.backend_url()
+    command = backend_checks.reconnecting(snapshot.project, url or "http://localhost:9090")
+    fix = f"Run: {command}" if url else f"Start `ato serve`, then run: {command}"
     detail = "None is connected, nor its webhook: there are no suggestions, and added tasks wait for the next reorder."
     return Check(backend_checks.CALLED, "note", detail, fix)

@@ -85,6 +85,7 @@ def running(port: int | None, backend_port: int | None, options: Options, host: 
         credentials = Credentials(server.login, last.secret, port, backend_port)
         _write(credentials_file, json.dumps({"format": FORMAT, **asdict(credentials)}, indent=2))
         variables = {"LABEL_STUDIO_URL": server.url, "ATO_SECRET": last.secret, "ATO_HOME": str(settings.home())}
+        variables["ATO_BACKEND_URL"] = backend_url
         _write(settings_file, _shell_settings(variables | {"LABEL_STUDIO_API_KEY": server.login.api_key}))
         os.environ.update(variables, LABEL_STUDIO_API_KEY=server.own_key)
         os.environ.pop("ATO_REDIS_URL", None)

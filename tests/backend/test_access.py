@@ -12,6 +12,7 @@ from ato.studio.local.server import free_port
 from tests.faults import Fault, Proxy
 from tests.loop import Caller, label, labelled_tasks
 from tests.people import Annotator
+from tests.queues import command
 
 SECRET = "an-example-secret"
 
@@ -101,6 +102,13 @@ def test_connecting_again_moves_the_backend_and_its_one_webhook(studio, serve, n
     assert (registered["url"], registered["title"], webhook["url"]) == (moved.url, "ato", f"{moved.url}/webhook")
     assert not webhook["send_payload"]
     assert studio.project(project.id).fields["model_version"] == "ato"
+
+
+def test_status_and_connect_take_the_backends_address_from_the_settings(ato, serve, new_project, monkeypatch):
+    backend, project = serve(), new_project()
+    monkeypatch.setenv("ATO_BACKEND_URL", backend.url)
+    assert f"Run: ato connect --project {project.id} --backend-url {backend.url}" in command("status", project)
+    assert f"to {backend.url}." in ato("connect", "--project", project.id).stdout
 
 
 def test_options_are_stored_as_text_and_laid_over_those_typed_in_the_page(studio, serve, new_project):

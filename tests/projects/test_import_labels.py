@@ -230,6 +230,32 @@ def test_prelabels_are_stored_as_that_models_and_shown_to_nobody(studio, team, c
         assert run("reorder", "--project", project)[0]
 
 
+def test_a_models_empty_tags_are_explained_and_can_be_added_as_none(studio, tmp_path):
+    rows = [{"text": f"Ticket {index} about my card", "llm": tags} for index, tags in enumerate(["card, fees", "", ""])]
+    flags = "--classes", "card,fees", "--multi", "--prelabels", "llm"
+    done = imported(file := write_csv(tmp_path / "tickets.csv", rows), *flags)
+    assert done["predictions"] == 1 and '"llm" is empty in 2 of the rows' in done["said"]
+    write_csv(file, [row | {"llm": row["llm"] or "[]"} for row in rows])
+    again = imported(file, "--project", done["project"], *flags)
+    assert (again["created"], again["predictions"]) == (0, 2) and "is empty" not in again["said"]
+
+
+def test_what_a_busy_server_drops_from_new_tasks_is_added(studio, codebook, tmp_path, monkeypatch):
+    def as_a_locked_database_leaves_it(self, path, body=None, **params):
+        if path.endswith("/import") and isinstance(body, list):
+            body = [task | {"annotations": [], "predictions": []} for task in body]
+        return self.request("POST", path, body, params)
+
+    monkeypatch.setattr(type(studio), "post", as_a_locked_database_leaves_it)
+    rows = [{"text": f"Bill {index}", "area": "Health" * (index < 2), "gpt": "Health"} for index in range(5)]
+    flags = "--codebook", codebook, "--label", "area", "--prelabels", "gpt"
+    done = imported(write_csv(tmp_path / "bills.csv", rows), *flags)
+    fields = studio.project(done["project"]).fields
+    assert (done["labelled"], done["predictions"]) == (2, 5)
+    assert (fields["total_annotations_number"], fields["finished_task_number"]) == (2, 2)
+    assert (fields["total_predictions_number"], fields["model_version"]) == (5, "")
+
+
 def test_annotations_in_a_file_of_tasks_come_along(studio, tmp_path):
     def made(name, origin="manual", **fields):
         item = {"from_name": "mood", "to_name": "t", "type": "choices", "value": {"choices": [name]}, "origin": origin}

@@ -58,6 +58,7 @@ def test_an_annotator_gets_our_order_and_then_suggestions(
     printed = started(up, 1)
     source(printed, monkeypatch)
     studio = Studio.from_environment()
+    assert os.environ["ATO_BACKEND_URL"] == f"http://127.0.0.1:{kept['backend_port']}"
     queue = list(studio.tasks(1, ["data"]))
     assert {path.stat().st_mode & 0o077 for path in (ato_home / "up").glob("*.*")} == {0}
     assert "already running" in ato("up", tmp_path / "reviews.csv", ok=False).stderr
