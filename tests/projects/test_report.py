@@ -86,7 +86,8 @@ def test_a_planted_error_heads_the_list_for_each_kind_of_label(report_on, kind, 
 
 def test_moved_stars_are_found():
     rows = reviews(400)
-    assert sum(found([row["text"] for row in rows], [row["stars"] for row in rows], 400, seed=0)[:20]) >= 17
+    texts, stars = [row["text"] for row in rows], [row["stars"] for row in rows]
+    assert sum(sum(found(texts, stars, 400, seed)[:20]) for seed in range(3)) >= 3 * 17
 
 
 def test_labels_that_no_model_can_learn_are_not_called_errors(report_on):
