@@ -80,6 +80,7 @@ def up(
         raise AtoError(f"There is no FILE for {' and '.join(given)} to describe. Give a file, or leave that out.")
     if file is not None and demo:
         raise AtoError("Give either FILE or --demo.")
+    from ato.projects.finish.notice import is_closed
     from ato.projects.importing.run import ImportOptions
     from ato.projects.review import double_coding
     from ato.projects.up import sharing
@@ -103,7 +104,12 @@ def up(
     with suppress(KeyboardInterrupt), running(port, backend_port, model_options, host) as stack:
         opening = Opening(stack.studio, stack.backend_url, request)
         url = stack.studio.page_url(project := opening.open())
-        if doubled := double_coding.double_code(stack.studio, stack.studio.project(project), double_code):
+        doubled = double_coding.double_code(stack.studio, opened := stack.studio.project(project), double_code)
+        if is_done := is_closed(opened):
+            opening.said.append(
+                f"Its goal is met. For the data set, run: ato finish --project {project} -o OUT.csv"
+            )
+        elif doubled:
             opening.said.append(str(doubled))
         link = invitation_link(stack.studio)
         links = [link.replace(HOST, address, 1) for address in addresses] or [link]
@@ -111,7 +117,7 @@ def up(
         changed = f"the one that you set. For a new one, delete {stack.credentials_file} and start again."
         lines = [
             *opening.said,
-            f"Open {url} and press Label All Tasks.",
+            f"Open {url}" + " and press Label All Tasks." * (not is_done),
             f"  Email:     {login.email}",
             f"  Password:  {login.password if stack.server.password_fits else changed}",
             *(f"  Invite:    {link}" for link in links),

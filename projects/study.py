@@ -19,6 +19,7 @@ from ato.ordering import TopicSpace
 from ato.projects.annotations.backlog import read_seat_sizes
 from ato.projects.annotations.history import History
 from ato.projects.annotations.sources import project_source
+from ato.projects.finish.notice import settings_before
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio import survey
@@ -68,7 +69,8 @@ def plan_study(
     with progress.step("Drawing the documents"):
         topics = stored or TopicSpace.fit(pool, method=design.method, n_topics=n_topics, seed=seed)
         seats = design.seats(pool, topics, seed)
-    settings = {name: project.fields[name] for name in COPIED_SETTINGS} | {
+    fields = project.fields | settings_before(project)
+    settings = {name: fields[name] for name in COPIED_SETTINGS} | {
         "label_config": survey.with_survey(xml) if with_survey else xml,
         "description": f"Open your own link, or the tab of your seat, and choose {views.BUTTON}.",
     }

@@ -53,6 +53,8 @@ def standing(found: Json) -> tuple[str, str]:
     done = f"People have labelled {labelled:,} of {counted(total, 'task')} ({labelled / max(total, 1):.0%})."
     if found["goal"] is None:
         return done, "The project has no goal."
+    if found.get("found") is not None:
+        done += f" The class is in {found['found']:,} of them."
     if found["state"] == "done":
         return f"The goal is met: {goal_of(found)}.", f"{done} {_guarantee(found)}"
     audit = " They are now auditing a random sample of the rest." * (found["state"] == "auditing")

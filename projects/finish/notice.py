@@ -7,6 +7,7 @@ one request changes all of it, so a kill leaves nothing half done.
 
 import re
 
+from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 from ato.studio.queue.carriers import UNCERTAINTY
 
@@ -34,15 +35,21 @@ def announce(studio: Studio, project: Project) -> None:
 
 def withdraw(studio: Studio, project: Project) -> Project:
     """Take any notice down, and open the queue again."""
-    if not (notice := NOTICE.search(instructions := _instructions(project))):
+    if not (own := settings_before(project)):
         return project
-    studio.update_project(
-        project.id,
-        sampling=project.fields["sampling"] or notice[1].replace("_", " "),
-        expert_instruction=NOTICE.sub("", instructions),
-        show_instruction=notice[2] == "True",
-    )
+    studio.update_project(project.id, **own)
     return studio.project(project.id)
+
+
+def settings_before(project: Project) -> Json:
+    """The settings that a notice has replaced, as they were. Empty if there is no notice."""
+    if not (notice := NOTICE.search(instructions := _instructions(project))):
+        return {}
+    return {
+        "sampling": project.fields["sampling"] or notice[1].replace("_", " "),
+        "expert_instruction": NOTICE.sub("", instructions),
+        "show_instruction": notice[2] == "True",
+    }
 
 
 def _instructions(project: Project) -> str:

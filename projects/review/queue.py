@@ -9,6 +9,7 @@ from ato.backend.store import Store
 from ato.corpus.scale import Kind, Label
 from ato.ordering import TopicSpace, order
 from ato.projects.annotations.judging import Case, Judged
+from ato.projects.finish.notice import settings_before
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.decisions import review_project, set_review_project
@@ -61,7 +62,8 @@ def queue_cases(
 
 def _prepared(studio: Studio, project: Project, review: Project | None) -> Project:
     """The review project, with the page that the project has now."""
-    settings = {name: project.fields[name] for name in COPIED_SETTINGS}
+    fields = project.fields | settings_before(project)
+    settings = {name: fields[name] for name in COPIED_SETTINGS}
     settings["label_config"] = review_panel.with_review_panel(project.fields["label_config"])
     if review is not None:
         studio.ensure_settings(review, **settings)

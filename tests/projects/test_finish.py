@@ -261,6 +261,7 @@ def test_a_search_starts_from_seed_words(studio, new_project, team):
     assert sum(subject_of(task["data"]["text"]) == "music" for task in served) >= 0.5 * members
     found = finish(project)
     assert found["recall_low"] < 0.8 and found["accuracy"] is None and found["found"] >= 0.5 * members
+    assert f"The class is in {found['found']} of them." in command("finish", "--project", project.id)
 
 
 def test_the_data_set_needs_no_goal_and_changes_nothing(new_project, proxy, tmp_path):

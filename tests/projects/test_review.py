@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from ato.backend.training.label_cache import LabelCache
 from ato.cli.main import app
 from ato.corpus.errors import AtoError
+from ato.projects.finish.notice import announce
 from ato.studio.meta import TaskMeta, is_held_out, takes_a_suggestion
 from tests import browser
 from tests.reviews import SUBJECTS, reviews, subject_of, write_csv
@@ -65,6 +66,16 @@ def test_a_share_gets_two_people_in_topic_order_whoever_lags_or_skips(studio, te
     for task in studio.tasks(project, ["annotations", "is_labeled"]):
         people = {each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]}
         assert task["is_labeled"] and len(people) == 1 + (task["id"] in doubled)
+
+
+def test_a_reviewer_is_not_told_that_the_project_is_done(studio, team, tmp_path):
+    project = imported(tmp_path, 2, "--double-code", "1")
+    task = team[0].next_task(project)
+    for person, name in zip(team[:2], CLASSES, strict=False):
+        person.submit(task, choice(name))
+    announce(studio, studio.update_project(project, expert_instruction="<p>Read it all.</p>"))
+    fields = studio.project(run("review", "--project", project)["review_project"]).fields
+    assert (fields["expert_instruction"], fields["show_instruction"]) == ("<p>Read it all.</p>", False)
 
 
 def test_the_share_holds_for_later_imports_and_can_be_turned_off(studio, team, tmp_path):
