@@ -106,9 +106,7 @@ def up(
         url = stack.studio.page_url(project := opening.open())
         doubled = double_coding.double_code(stack.studio, opened := stack.studio.project(project), double_code)
         if is_done := is_closed(opened):
-            opening.said.append(
-                f"Its goal is met. For the data set, run: ato finish --project {project} -o OUT.csv"
-            )
+            opening.said.append(f"Its goal is met. For the data set, run: ato finish --project {project} -o OUT.csv")
         elif doubled:
             opening.said.append(str(doubled))
         link = invitation_link(stack.studio)

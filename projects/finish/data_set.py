@@ -29,6 +29,7 @@ from ato.projects.finish.run import Standing, advance, look
 from ato.projects.importing.files import ImportedFiles
 from ato.runtime import progress
 from ato.runtime.json_types import Json
+from ato.studio.answers.submissions import Origin
 from ato.studio.api.client import Project, Studio
 from ato.studio.controls.control import Control
 from ato.studio.meta import TaskMeta
@@ -194,10 +195,12 @@ class DataSet:
 
     def _people(self) -> Json:
         tasks = [task.submissions for task in self._work.labels.tasks.values() if task.submissions]
-        made_here = [[each for each in task if not each.came_with_task] for task in tasks]
+        undecided = [[each for each in task if each.origin is not Origin.REVIEWED] for task in tasks]
+        made_here = [[each for each in task if not each.came_with_task] for task in undecided]
         return {
             "annotators": len({each.annotator for task in made_here for each in task}),
-            "imported": sum(not task for task in made_here),
+            "imported": sum(bool(task) and all(each.came_with_task for each in task) for task in undecided),
+            "reviewed": sum(any(each.origin is Origin.REVIEWED for each in task) for task in tasks),
             "overlapped": sum(len(task) > 1 for task in made_here),
             "assisted": len(self._answers.assisted),
         }

@@ -68,14 +68,17 @@ def test_a_share_gets_two_people_in_topic_order_whoever_lags_or_skips(studio, te
         assert task["is_labeled"] and len(people) == 1 + (task["id"] in doubled)
 
 
-def test_a_reviewer_is_not_told_that_the_project_is_done(studio, team, tmp_path):
+def test_a_reviewer_is_not_told_that_the_work_is_done_nor_counted_as_an_annotator(studio, team, tmp_path):
     project = imported(tmp_path, 2, "--double-code", "1")
     task = team[0].next_task(project)
     for person, name in zip(team[:2], CLASSES, strict=False):
         person.submit(task, choice(name))
     announce(studio, studio.update_project(project, expert_instruction="<p>Read it all.</p>"))
-    fields = studio.project(run("review", "--project", project)["review_project"]).fields
+    fields = studio.project(review := run("review", "--project", project)["review_project"]).fields
     assert (fields["expert_instruction"], fields["show_instruction"]) == ("<p>Read it all.</p>", False)
+    team[2].submit(team[2].next_task(review), choice(CLASSES[0]))
+    method = run("finish", "--project", project)["method"]
+    assert (method["annotators"], method["overlapped"], method["reviewed"], method["imported"]) == (2, 1, 1, 0)
 
 
 def test_the_share_holds_for_later_imports_and_can_be_turned_off(studio, team, tmp_path):
