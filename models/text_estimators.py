@@ -213,7 +213,10 @@ class TextClassifier(ClassifierMixin, _TextModel):
         """Every class of the codebook, spelled as the labels spell theirs."""
         is_multi = any(isinstance(label, COLLECTIONS) for label in known)
         table = as_column([_classes_of(label) for label in known] if is_multi else known, "y", len(known))
-        read = read_labels(table, "y", Kind.MULTI if is_multi else Kind.CLASS, codebook=self.codebook_)
+        try:
+            read = read_labels(table, "y", Kind.MULTI if is_multi else Kind.CLASS, codebook=self.codebook_)
+        except AtoError as error:
+            raise AtoError(str(error).replace("name it with --unlabelled", "give None")) from None
         spelled = {name: read.write((name,))[0] if is_multi else read.write(name) for name in read.scale.choices}
         classes = np.array(list(spelled.values()))
         rising = np.argsort(classes, kind="stable")

@@ -25,3 +25,8 @@ def test_results_show_as_one_line(tmp_path):
     queue = ato.order(documents, n_topics=2)
     assert "60 texts" in repr(documents) and "60 texts" in repr(queue) and "2 topics" in repr(queue.topics)
     assert all(len(repr(shown).replace(str(tmp_path), "")) < 100 for shown in (documents, queue, queue.topics))
+
+
+def test_a_misspelt_label_is_not_answered_with_a_flag_of_the_command():
+    with pytest.raises(ato.AtoError, match=r'"Helth".* not in the codebook.* give None'):
+        ato.TextClassifier(codebook=TABLE).fit(TEXTS, ["Helth", "Law", None, None])

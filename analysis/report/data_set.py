@@ -137,10 +137,10 @@ def methods_paragraph(found: Json) -> str | None:
     if method["annotators"]:
         twice = f"; {method['overlapped']:,} documents were labelled more than once" * bool(method["overlapped"])
         sentences.append(f"The work was done by {counted(method['annotators'], 'annotator')}{twice}.")
-    if method["reviewed"]:
-        sentences.append(f"A reviewer decided the label of {counted(method['reviewed'], 'doubtful document')}.")
     if method["assisted"]:
         sentences.append(f"For {counted(method['assisted'], 'document')} they saw a model's suggestion.")
+    if method["reviewed"]:
+        sentences.append(f"A reviewer decided the label of {counted(method['reviewed'], 'doubtful document')}.")
     if labelled < total:
         sentences += _of_accuracy(found) if goal["find"] is None else _of_search(found)
     return " ".join(sentences)
