@@ -1,9 +1,10 @@
 """Exact bounds on the wrong labels in a pool, from a random sample drawn without replacement."""
 
 from bisect import bisect_left
+from functools import lru_cache
+from math import exp, lgamma
 
 import numpy as np
-from scipy.special import gammaln
 
 from ato.analysis.finishing.goal import CONFIDENCE
 
@@ -17,6 +18,7 @@ def risk_of(audit: int) -> float:
     return (1 - CONFIDENCE) * (FIRST_SHARE if audit == 1 else (1 - FIRST_SHARE) / (audit * (audit - 1)))
 
 
+@lru_cache(maxsize=2**16)
 def most_wrong(pool: int, sample: int, wrong: int, risk: float) -> int:
     """The most wrong labels that a pool can hold, if a sample of fixed size has so few more often than `risk`."""
     possible = range(wrong, pool - (sample - wrong) + 1)
@@ -39,9 +41,9 @@ def most_missed(pool: int, places: np.ndarray, risk: float) -> int:
 
 def _at_most(pool: int, total: int, sample: int, wrong: int) -> float:
     """The hypergeometric distribution function."""
-    counts = np.arange(max(0, sample - (pool - total)), wrong + 1)
-    return float(np.exp(_ways(total, counts) + _ways(pool - total, sample - counts) - _ways(pool, sample)).sum())
+    counts, draws = range(max(0, sample - (pool - total)), wrong + 1), _ways(pool, sample)
+    return sum(exp(_ways(total, count) + _ways(pool - total, sample - count) - draws) for count in counts)
 
 
-def _ways(n: int, k: int | np.ndarray) -> np.ndarray:
-    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+def _ways(n: int, k: int) -> float:
+    return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)
