@@ -98,12 +98,12 @@ def cost(
 
 
 @app.command()
-def claims(corpus: Path, label: str = "label", runs: int = 100, size: int = 3_000) -> None:
+def claims(corpus: Path, label: str = "label", runs: int = 100, size: int = 3_000, only: str = "") -> None:
     """How often a claim is false, and how often the intervals hold the truth."""
     texts, labels, scale = read(corpus, label, size)
     model = Centroids(CorpusFeatures.fit(texts).transform(texts).views["neighbourhood"])
     truth, rows = {name: count / len(labels) for name, count in Counter(labels).most_common()}, []
-    for kind in ("accuracy", "recall"):
+    for kind in [only] if only else ["accuracy", "recall"]:
         false, shares, own, spent = 0, [], [], []
         for seed in range(runs):
             goal = Goal(accuracy=0.95) if kind == "accuracy" else Goal(find=list(truth)[seed % 10], recall=RECALL)

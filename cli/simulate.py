@@ -136,7 +136,7 @@ def simulate(
     labels, rows = choose_reading(documents, replace(labels, as_codes=None) if is_quantity else labels, seed)
     texts, scale = [documents.texts[row] for row in rows], replace(labels.scale, open=False)
     known: list[Any] = [labels.values[row] for row in rows]
-    cost = _cost_model(cost_from)
+    comparison, cost = None if goal else plan_comparison(chosen, known, scale), _cost_model(cost_from)
     if len(texts) < len(documents.texts):
         printing.message(f"Only the {len(texts):,} labelled rows of {len(documents.texts):,} are used.")
     if goal:
@@ -149,8 +149,8 @@ def simulate(
         )  # fmt: skip
         printing.result(asdict(outlook), outlook.lines(), as_json)
         return
-    assert output is not None
-    comparison, run_jobs = plan_comparison(chosen, known, scale), _where_to_run(jobs)
+    assert output is not None and comparison is not None
+    run_jobs = _where_to_run(jobs)
 
     from ato.analysis.simulation import run
     from ato.analysis.simulation.experiment import Experiment

@@ -25,6 +25,11 @@ def most_wrong(pool: int, sample: int, wrong: int, risk: float) -> int:
     return possible[bisect_left(possible, True, key=lambda total: _at_most(pool, total, sample, wrong) <= risk) - 1]
 
 
+def fewest_wrong(pool: int, sample: int, wrong: int, risk: float) -> int:
+    """The other end: a bound on the right labels is one on the wrong ones."""
+    return pool - most_wrong(pool, sample, sample - wrong, risk)
+
+
 def most_missed(pool: int, places: np.ndarray, risk: float) -> int:
     """The same for a sample that goes on for as long as one likes. `places` are those of its wrong labels, rising.
 

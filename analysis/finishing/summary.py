@@ -6,6 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from ato.analysis.finishing.audit import Evidence, members, read_audit
+from ato.analysis.finishing.bounds import fewest_wrong
 from ato.analysis.finishing.figures import Estimate, Figures, count_left, measure, share_right
 from ato.analysis.finishing.goal import CONFIDENCE, Goal, Project, agree
 from ato.analysis.finishing.guesses import Forecasts, guess
@@ -140,10 +141,12 @@ def _of_search(goal: Goal, project: Project, method: Method, evidence: Evidence 
     if not method.total or (left and (evidence is None or not answered)):
         return Summary(method, {}, found=found, why_none="There is no audit yet to tell how many have been missed.")
     missed = count_left(method.wrong, answered, method.mended, max(method.pool - answered - left, 0), left)
+    # A search's sample has so few members that Wilson's low end would be too high.
+    fewest = fewest_wrong(method.pool, answered, method.wrong, (1 - CONFIDENCE) / 2) - method.wrong - method.mended
     # The audit stopped when it looked good, so only its own bound is safe on that side.
     counts = (
         found + missed.estimate,
-        found + missed.low,
+        found + min(max(fewest, 0), missed.low),
         found + max(evidence.most_wrong if evidence else 0, missed.estimate),
     )
     recall = Estimate(*(found / count if count else 1.0 for count in (counts[0], counts[2], counts[1])))
