@@ -8,10 +8,11 @@ SOURCES = __init__.py analysis backend cli corpus models ordering projects runti
 demo: $(VENV)/.studio
 	$(BIN)/ato up
 
+# Much of a test is waiting for a server, so three at a time keep two cores busy.
 test: $(VENV)/.dev
 	.ci/programs
 	$(BIN)/python -m tests.browser
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # mypy cannot follow an editable install's mapping, so it reads the folders through links under `ato`.
 lint: $(VENV)/.dev

@@ -22,6 +22,8 @@ def model_lines(fit: Json) -> Iterator[str]:
             if verdict.on and verdict.offered and not whether:
                 yield f"  {_offered(verdict.offered, fit['min_confidence'])}"
         yield f"  {Quality(**quality).summary()}"
+        if found and found["on"] and quality["n_labels"] and not quality["earned"]:
+            yield "  That is a stricter test than the one that starts suggestions, and takes more labels to pass."
         if theirs := fit.get("prelabels", {}).get(control):
             figures = PrelabelQuality(**theirs["quality"])
             yield f"  It also learns from the predictions of {quoted(theirs['model_version'])}. {figures.summary()}"

@@ -195,8 +195,11 @@ def _encoded(body: Any) -> tuple[str, bytes | str | None]:
 
 def _detail(answer: Any) -> str:
     """The server's own reason, on one short line."""
+    field = ""
     if isinstance(answer, dict):
+        if isinstance(invalid := answer.get("validation_errors"), dict) and "title" in invalid:
+            field, answer = "The title is not valid. ", {"detail": invalid["title"]}
         answer = answer.get("validation_errors") or answer.get("detail") or answer
     while isinstance(answer, dict | list) and answer:
         answer = next(iter(answer.values() if isinstance(answer, dict) else answer))
-    return " ".join(str(answer or "no reason given").split())[:300]
+    return field + " ".join(str(answer or "no reason given").split())[:300]

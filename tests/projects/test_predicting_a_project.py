@@ -14,6 +14,12 @@ from tests.reviews import stars_of
 from tests.servers import until
 
 
+@pytest.fixture
+def new_project(new_project, studio):
+    """With its counts, which the answer to its creation lacks."""
+    return lambda tasks: studio.project(new_project(tasks).id)
+
+
 def pre_labels(studio, project):
     tasks = studio.tasks(project.id, ["data", "predictions"])
     return {task["id"]: [each["result"] for each in task["predictions"] if each["result"]] for task in tasks}
@@ -33,7 +39,8 @@ def test_labels_from_one_end_of_the_scale_give_no_score_for_the_other_tasks(stud
     tasks = [
         task if stars_of(task["data"]["text"]) < 3 else {"data": task["data"]} for task in labelled_tasks(200, 200)
     ]
-    (quality,) = ProjectPredictions(studio, new_project(tasks), None, Options()).quality.values()
+    (learner,) = ProjectPredictions(studio, new_project(tasks), None, Options()).learners.values()
+    quality = learner.quality
     assert quality.figures["accuracy"] > 0.9
     assert "no score for those" in quality.summary() and "accuracy" not in quality.summary()
 

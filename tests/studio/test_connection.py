@@ -98,3 +98,8 @@ def test_a_request_that_is_too_large_is_not_blamed_on_the_address(listener):
     with pytest.raises(TooLarge, match=r"1,002 bytes.*client_max_body_size"):
         Studio(f"http://127.0.0.1:{server.port}", "a-key").post("/api/projects/1/import", "x" * 1000)
     assert len(server.requests) == 1
+
+
+def test_a_refused_title_is_named(new_project):
+    with pytest.raises(AtoError, match=r"The title is not valid.* 3 characters"):
+        new_project(title="ab")
