@@ -142,7 +142,7 @@ def test_a_strategy_chooses_the_next_batch_which_is_still_grouped(studio, new_pr
 
 
 def test_chosen_tasks_are_served_next_in_topic_order_with_the_button_and_in_lanes(studio, new_project, team):
-    project = new_project(reviews(60))
+    project = studio.project(new_project(reviews(60)).id)
     run(project, batch_size=30)
     old, subject = queue(studio, project), subjects(studio, project)
     chosen = sorted(old)[::4]
