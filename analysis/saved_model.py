@@ -15,8 +15,8 @@ import numpy as np
 from ato.analysis.completion import Detail, Predictor
 from ato.corpus.documents import Documents, documents_of
 from ato.corpus.errors import AtoError
-from ato.corpus.prelabels import read_prelabels
 from ato.corpus.scale import Label
+from ato.corpus.spellings.prelabels import read_prelabels
 from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import folded, listed, printable, quoted
 from ato.corpus.tables.table import Row, Table

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.stop_words import find_stop_words
+from ato.corpus.text.stop_words import find_stop_words
 from ato.corpus.tokens import Tokens
 
 COMMON_SHARE = 0.75

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ato.corpus.markup import without_markup
+from ato.corpus.text.markup import without_markup
 from ato.runtime.compiled import kernel
 
 CHUNK_CHARACTERS = 2_000_000

@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from ato.corpus.codebook import Codebook, read_codebook
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import read_labels
-from ato.corpus.prelabels import read_prelabels
 from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.spellings.prelabels import read_prelabels
 from ato.corpus.tables.table import Table
 from ato.models.codes import are_codes
 from ato.models.features import CorpusFeatures

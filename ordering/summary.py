@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from ato.corpus.markup import without_markup
+from ato.corpus.text.markup import without_markup
 from ato.ordering.space import TopicSpace
 
 EXAMPLES = 3

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from ato.corpus.counts import Vocabulary
-from ato.corpus.stop_words import find_stop_words
+from ato.corpus.text.stop_words import find_stop_words
 from ato.corpus.tokens import tokenise
 from ato.models.formulas import Formula, formula
 from ato.models.formulas.reading import RUN_BITS, count_runs, find_runs, snowball, tally

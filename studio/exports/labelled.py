@@ -11,8 +11,8 @@ from ato.corpus.consensus.verdicts import Consensus
 from ato.corpus.errors import AtoError
 from ato.corpus.holdout import blind_sample
 from ato.corpus.labels import Labels, read_labels
-from ato.corpus.prelabels import with_prelabels
 from ato.corpus.scale import Kind, Label
+from ato.corpus.spellings.prelabels import with_prelabels
 from ato.corpus.tables.names import added_names, folded, listed, quoted
 from ato.corpus.tables.table import Table
 from ato.studio.answers.questions import Questions, place_in_time

@@ -12,8 +12,8 @@ from ato.analysis.simulation.plan import Protocol
 from ato.cli.main import app
 from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.errors import AtoError
-from ato.corpus.prelabels import read_prelabels
 from ato.corpus.scale import Kind, Scale
+from ato.corpus.spellings.prelabels import read_prelabels
 from ato.corpus.tables.reading import read_table
 from ato.models.inputs import as_column
 from ato.studio.exports.labelled import find_labels

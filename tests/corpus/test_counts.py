@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from ato.corpus.counts import Vocabulary, large_documents
-from ato.corpus.stop_words import find_stop_words
+from ato.corpus.text.stop_words import find_stop_words
 from ato.corpus.tokens import tokenise
 
 TEXTS = ["the kettle lid lid", "the kettle lid spout", "kettle hose 2020", "kettle hose 2020", "kettle hose", ""]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from ato.corpus.documents import read_documents
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import archive
-from ato.corpus.markup import without_markup
 from ato.corpus.tables.reading import read_table
+from ato.corpus.text.markup import without_markup
 from ato.corpus.writing import write_table
 from tests.reviews import reviews
 

@@ -1,0 +1,1 @@
+"""What in a text says nothing about its subject."""
