@@ -18,6 +18,7 @@ from tests.queues import (
     work,
 )
 from tests.reviews import rating, reviews
+from tests.servers import until
 
 WITH_DEFAULT = """<View><Text name="text" value="$text"/><Choices name="spam" toName="text">
 <Choice value="Fine" selected="true"/><Choice value="Spam"/></Choices></View>"""
@@ -65,19 +66,28 @@ def test_the_order_and_the_pre_labels_outlive_the_settings_pages(studio, studio_
     command("reorder", project)
     browser.log_in(page, studio.url, studio_server.login.email, studio_server.login.password)
 
-    def save(part, text):
-        page.goto(f"{studio.url}/projects/{project.id}/settings{part}")
-        page.get_by_text(text).first.click()
-        page.wait_for_load_state("networkidle")
-        with page.expect_response(lambda response: response.request.method == "PATCH"):
-            page.get_by_role("button", name="Save").click()
+    def save(part, text, **wanted):
+        """The form is filled in again when the project has loaded, which takes back a click that came before."""
+
+        def is_saved():
+            page.goto(f"{studio.url}/projects/{project.id}/settings{part}")
+            page.get_by_text(text).first.wait_for()
+            page.wait_for_load_state("networkidle")
+            page.get_by_text(text).first.click()
+            page.wait_for_load_state("networkidle")
+            with page.expect_response(lambda response: response.request.method == "PATCH"):
+                page.get_by_role("button", name="Save").click()
+            return wanted.items() <= studio.project(project.id).fields.items()
+
+        until(is_saved)
 
     save("", "Project Name")
     assert not faults(project)
-    for part, text in (("", "Random sampling"), ("/annotation", "Use predictions to prelabel tasks")):
-        save(part, text)
-        follow_the_fixes(project)
-    save("/annotation", "Use predictions to prelabel tasks")
+    save("", "Random sampling", sampling="Uniform sampling")
+    follow_the_fixes(project)
+    save("/annotation", "Use predictions to prelabel tasks", show_collab_predictions=False)
+    follow_the_fixes(project)
+    save("/annotation", "Use predictions to prelabel tasks", show_collab_predictions=True)
     task = team[0].next_task(project.id)
     assert (task["id"], task["predictions"][-1]["result"]) == (queue(studio, project)[0], rating(4))
     command("reorder", project, "--undo")
