@@ -1,6 +1,7 @@
 """From the cells of a spreadsheet to a table: what belongs under the header."""
 
 import logging
+import re
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice, repeat
@@ -15,6 +16,7 @@ from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 
 SAMPLE_ROWS = 200
+_FENCE = re.compile(r"\s*```\w*\s*")
 
 _log = logging.getLogger(__name__)
 
@@ -22,7 +24,7 @@ _log = logging.getLogger(__name__)
 def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
     """Skip titles and empty rows, and name the cells. A sheet, unlike a text file, omits a row's last empty cells."""
     path, unit = source.path, "row" if is_sheet else "line"
-    filled = (line for line in lines if any(map(is_filled, line[1])))
+    filled = (line for line in lines if _holds_something(line[1]))
     sample = list(islice(filled, SAMPLE_ROWS))
     if not sample:
         return Table(path, [], [])
@@ -38,6 +40,12 @@ def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
         _log.warning("%s is a total, and is left out.", table.where(len(table.rows) - 1))
         table.rows.pop()
     return table
+
+
+def _holds_something(cells: Sequence[Any]) -> bool:
+    """A table that was pasted from Markdown has a fence above and below it, which is no row."""
+    is_fenced = bool(cells) and isinstance(cells[0], str) and _FENCE.fullmatch(cells[0])
+    return any(map(is_filled, cells[1:] if is_fenced else cells))
 
 
 def _fill(table: Table, header: list[Any], header_place: str, lines: Iterable[Line], is_sheet: bool) -> None:

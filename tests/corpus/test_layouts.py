@@ -175,3 +175,13 @@ def test_only_markup_is_taken_out_of_a_text():
     assert without_markup(kept) == kept
     page = "<style>p {color: red}</style><P class='x'>It&#39;s&lt;br&gt;caf&amp;eacute;</P><!-- note -->\\nnext"
     assert without_markup(page).split() == ["It's", "café", "next"]
+
+
+@pytest.mark.parametrize(
+    "table", ["text,stars\nIt broke at once,1\nIt works well,5", "id,text\n1,It broke\n2,It works"]
+)
+def test_a_markdown_fence_around_a_table_is_no_row(tmp_path, table):
+    (tmp_path / "plain.csv").write_text(table)
+    (tmp_path / "fenced.csv").write_text(f"```csv\n{table}\n```\n")
+    plain, fenced = (read_documents(tmp_path / name).table.rows for name in ("plain.csv", "fenced.csv"))
+    assert fenced == plain and len(plain) == 2
