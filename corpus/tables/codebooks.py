@@ -61,8 +61,6 @@ def read_rows(source: Path | Table) -> list[tuple[str, Json]]:
             if any(_line(cell) for values in row.values() for cell in values):
                 raise AtoError(f"{table.where(index)} has no name. Give it one, or remove the row.")
             continue
-        if (name or own or code).startswith("```"):  # A chat assistant's fence around a table
-            continue
         if len(name) > _LONGEST_NAME:
             raise AtoError(f"{table.where(index)}: {quoted(name)} is too long for the name of a class. {_HEADINGS}")
         fields = {
