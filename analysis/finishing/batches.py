@@ -144,7 +144,8 @@ def toward_recall(now: Standing, model: Model, least: int) -> State:
         rows = np.union1d(rows[: (size + 1) // 2], now.best(np.zeros(len(project)), size // 2))
     left = state.left
     slowing = now.found[project.among(state.searched[-min(window, now.labelled // 2) :])].sum()
-    if evidence is None and 0 <= 4 * slowing < found:
+    # Members that were labelled before the search began say nothing of how many there are.
+    if evidence is None and state.searched and 4 * slowing < found:
         left = [start + window + audit_size(share * found) for share in (2 * HIDDEN_SHARE, 4 * HIDDEN_SHARE)]
     searched = (state.searched + project.numbers[rows].tolist())[-window:]
     return replace(now.with_chosen(rows), audit=state.audit, searched=searched, left=left)
