@@ -12,6 +12,7 @@ from scipy import sparse
 from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.table import Table
+from ato.runtime import limits
 
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -59,6 +60,29 @@ def as_column(values: Any, name: str, n_texts: int) -> Table:
         return None if is_missing(value) else value.item() if isinstance(value, np.generic) else value
 
     return Table(Path(name), [name], [{name: plain(value)} for value in one_each(values, name, n_texts)])
+
+
+def labelled_rows(y: Any, n_texts: int, may_be_none: bool = False) -> tuple[list[int], list[Any]]:
+    """The rows that have a label, and their labels. An empty list is a label: no class applies."""
+
+    def is_label(label: Any) -> bool:
+        return not (len(label) and all(map(is_missing, label)) if isinstance(label, COLLECTIONS) else is_missing(label))
+
+    labels = one_each(y, "labels", n_texts)
+    rows = [row for row, label in enumerate(labels) if is_label(label)]
+    if not rows and not may_be_none:
+        raise AtoError("Every label is missing. Label some rows first.")
+    return rows, [labels[row] for row in rows]
+
+
+def as_numbers(labels: list[Any]) -> np.ndarray:
+    try:
+        numbers = np.array([float(label) for label in labels])
+    except (TypeError, ValueError) as error:
+        raise AtoError(f"A label is not a number ({error}). For classes, use TextClassifier.") from error
+    if np.abs(numbers).max() > limits.LABEL:
+        raise AtoError(f"A label is beyond {limits.LABEL:g}. Correct it, or use a larger unit.")
+    return numbers
 
 
 def is_missing(value: Any) -> bool:

@@ -1,11 +1,8 @@
 """Any `--model`, the default stack included, as a scikit-learn estimator on raw texts."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from itertools import compress
-from numbers import Number
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -13,18 +10,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
-from ato.corpus.codebook import Codebook, read_codebook
+from ato.corpus.codebook import Codebook
 from ato.corpus.errors import AtoError
-from ato.corpus.labels import read_labels
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings.prelabels import read_prelabels
-from ato.corpus.tables.table import Table
 from ato.models.codes import are_codes
 from ato.models.features import CorpusFeatures
-from ato.models.inputs import COLLECTIONS, as_column, as_texts, is_missing, one_each
+from ato.models.inputs import as_column, as_numbers, as_texts, is_missing, labelled_rows, one_each
+from ato.models.layouts import as_codebook, classes_of, read_classes
 from ato.models.learning import Forecast, learn
 from ato.models.stack.members import Member
-from ato.runtime import limits
 
 
 class _TextModel(BaseEstimator):
@@ -59,8 +54,8 @@ class _TextModel(BaseEstimator):
     ) -> Self:
         """`unlabelled` texts improve the corpus features. Texts of one group are held out together in calibration."""
         texts, seed = as_texts(X), self.random_state
-        self.codebook_ = self._read_codebook()
-        rows, known = _labelled([None] * len(texts) if y is None else y, len(texts), may_be_none=bool(self.codebook_))
+        self.codebook_ = as_codebook(getattr(self, "codebook", None))
+        rows, known = labelled_rows([None] * len(texts) if y is None else y, len(texts), may_be_none=bool(self.codebook_))
         if groups is not None:
             names = one_each(groups, "groups", len(texts))
             groups = [("row", row) if is_missing(names[row]) else names[row] for row in rows]
@@ -98,15 +93,12 @@ class _TextModel(BaseEstimator):
     def score(self, X: Iterable[str], y: Any, sample_weight: Any = None, prelabels: Any = None) -> float:
         """Accuracy or R², on the rows that have a label. A multi-label answer is right only as a whole."""
         texts = as_texts(X)
-        rows, known = _labelled(y, len(texts))
+        rows, known = labelled_rows(y, len(texts))
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
         if prelabels is not None:
             answers = one_each(prelabels, "prelabels", len(texts))
             prelabels = [answers[row] for row in rows]
         return float(self._score(known, self.predict([texts[row] for row in rows], prelabels), weights))
-
-    def _read_codebook(self) -> Codebook | None:
-        return None
 
     def _answers(self, prelabels: Any, n_texts: int) -> list[Label | None] | None:
         if prelabels is None:
@@ -132,10 +124,10 @@ class TextRegressor(RegressorMixin, _TextModel):
         return np.asarray(self.forecast(X, prelabels).estimates)
 
     def _score(self, known: list[Any], predicted: Any, weights: np.ndarray | None) -> float:
-        return r2_score(_numbers(known), predicted, sample_weight=weights)
+        return r2_score(as_numbers(known), predicted, sample_weight=weights)
 
     def _encode(self, known: list[Any], y: Any) -> tuple[list[Label], Scale]:
-        return _numbers(known).tolist(), Scale(Kind.NUMBER)
+        return as_numbers(known).tolist(), Scale(Kind.NUMBER)
 
 
 class TextClassifier(ClassifierMixin, _TextModel):
@@ -184,63 +176,16 @@ class TextClassifier(ClassifierMixin, _TextModel):
         return chances / chances.sum(axis=1, keepdims=True) if self.layout_ == "single" else chances
 
     def _score(self, known: list[Any], predicted: Any, weights: np.ndarray | None) -> float:
-        form: Any = {"single": lambda label: label, "lists": _classes_of, "matrix": list}[self.layout_]
+        form: Any = {"single": lambda label: label, "lists": classes_of, "matrix": list}[self.layout_]
         return np.average([form(a) == form(b) for a, b in zip(known, predicted, strict=True)], weights=weights)
 
     def _encode(self, known: list[Any], y: Any) -> tuple[list[Label], Scale]:
-        if _is_matrix(known, y):
-            self.layout_, self.classes_ = "matrix", np.array(getattr(y, "columns", range(len(known[0]))))
-            answers = [list(compress(self.classes_.tolist(), row)) for row in known]
-        elif self.codebook_:
-            return self._encode_by_codebook(known)
-        elif any(isinstance(label, COLLECTIONS) for label in known):
-            answers = list(map(_classes_of, known))  # type: ignore[arg-type]
-            self.layout_, self.classes_ = "lists", _distinct([name for answer in answers for name in answer])
-        else:
-            self.layout_, self.classes_ = "single", _distinct(known)
-            spelling: Any = float if self.classes_.dtype.kind in "iuf" else str
-            kind = Kind.RATING if spelling is float else Kind.CLASS
-            return list(map(spelling, known)), Scale(
-                kind, tuple(map(spelling, self.classes_.tolist())), open=spelling is str
-            )
-        names = {name: str(name) for name in self.classes_.tolist()}
-        if len(set(names.values())) < max(len(self.classes_), 1):
-            raise AtoError("The labels name no class, or two columns have one name. Give each class its own name.")
-        labels: list[Label] = [tuple(sorted(names[name] for name in answer)) for answer in answers]
-        return labels, Scale(Kind.MULTI, tuple(names.values()))
-
-    def _encode_by_codebook(self, known: list[Any]) -> tuple[list[Label], Scale]:
-        """Every class of the codebook, spelled as the labels spell theirs."""
-        is_multi = any(isinstance(label, COLLECTIONS) for label in known)
-        table = as_column([_classes_of(label) for label in known] if is_multi else known, "y", len(known))
-        try:
-            read = read_labels(table, "y", Kind.MULTI if is_multi else Kind.CLASS, codebook=self.codebook_)
-        except AtoError as error:
-            raise AtoError(str(error).replace("name it with --unlabelled", "give None")) from None
-        spelled = {name: read.write((name,))[0] if is_multi else read.write(name) for name in read.scale.choices}
-        classes = np.array(list(spelled.values()))
-        rising = np.argsort(classes, kind="stable")
-        self.layout_, self.classes_ = "lists" if is_multi else "single", classes[rising]
-        labels = [label for label in read.values if label is not None]
-        if len(labels) < len(known):
-            raise AtoError(
-                f"The label {known[read.values.index(None)]!r} is not in the codebook. For no label, give None."
-            )
-        choices: Any = tuple(read.scale.choices[place] for place in rising)
-        return labels, replace(read.scale, choices=choices)
-
-    def _read_codebook(self) -> Codebook | None:
-        if self.codebook is None or isinstance(self.codebook, Codebook):
-            return self.codebook
-        if isinstance(self.codebook, str | PathLike):
-            return read_codebook(Path(self.codebook).expanduser())
-        if isinstance(self.codebook, Mapping) or hasattr(self.codebook, "columns"):
-            return read_codebook(_codebook_table(self.codebook))
-        return Codebook.from_names(map(str, self.codebook))
+        self.layout_, self.classes_, labels, scale = read_classes(known, y, self.codebook_)
+        return labels, scale
 
     def _answers(self, prelabels: Any, n_texts: int) -> list[Label | None] | None:
         if prelabels is not None and self.layout_ == "matrix":
-            rows = dict(zip(*_labelled(prelabels, n_texts, may_be_none=True), strict=True))
+            rows = dict(zip(*labelled_rows(prelabels, n_texts, may_be_none=True), strict=True))
             prelabels = [
                 list(compress(self.scale_.choices, rows[row])) if row in rows else None for row in range(n_texts)
             ]
@@ -250,70 +195,3 @@ class TextClassifier(ClassifierMixin, _TextModel):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
-
-
-def _codebook_table(codebook: Any) -> Table:
-    """A DataFrame, or a dict of names and descriptions, as the table that a file would give."""
-    if isinstance(codebook, Mapping):
-        if any(isinstance(value, (*COLLECTIONS, Mapping)) for value in codebook.values()):
-            raise AtoError("A dict as a codebook gives each name its description. For more, give a DataFrame.")
-        columns, rows = ["name", "description"], list(codebook.items())
-    else:
-        # After `set_index("name")` the index is a column too.
-        frame = codebook.reset_index() if getattr(getattr(codebook, "index", None), "name", None) else codebook
-        columns, rows = list(map(str, frame.columns)), np.asarray(frame, dtype=object).tolist()
-    cells = [[None if is_missing(cell) else cell for cell in row] for row in rows]
-    return Table(Path("codebook"), columns, [dict(zip(columns, row, strict=True)) for row in cells])
-
-
-def _labelled(y: Any, n_texts: int, may_be_none: bool = False) -> tuple[list[int], list[Any]]:
-    """The rows that have a label, and their labels. An empty list is a label: no class applies."""
-
-    def is_label(label: Any) -> bool:
-        return not (len(label) and all(map(is_missing, label)) if isinstance(label, COLLECTIONS) else is_missing(label))
-
-    labels = one_each(y, "labels", n_texts)
-    rows = [row for row, label in enumerate(labels) if is_label(label)]
-    if not rows and not may_be_none:
-        raise AtoError("Every label is missing. Label some rows first.")
-    return rows, [labels[row] for row in rows]
-
-
-def _is_matrix(known: list[Any], y: Any) -> bool:
-    """Rows of equal length that hold only zeros and ones."""
-    if not known or not all(
-        isinstance(row, list | tuple | np.ndarray) and len(row) == len(known[0]) > 1 for row in known
-    ):
-        return False
-    cells = [cell for row in known for cell in row]
-    if not all(is_missing(cell) or cell in (0, 1) for cell in cells):
-        if hasattr(y, "columns") and not any(isinstance(cell, str) for cell in cells):
-            raise AtoError("A table of labels needs 0 or 1 in each cell, and a column for each class.")
-        return False
-    if any(map(is_missing, cells)):
-        raise AtoError("A row of the labels is partly missing. Fill it with zeros, or leave all of it empty.")
-    return True
-
-
-def _classes_of(label: Any) -> set[Any]:
-    return {name for name in label if not is_missing(name)} if isinstance(label, COLLECTIONS) else {label}
-
-
-def _distinct(classes: list[Any]) -> np.ndarray:
-    if all(isinstance(name, str) for name in classes):
-        return np.array(sorted(map(str, set(classes))))
-    if not all(isinstance(name, Number | np.bool_) for name in classes):
-        raise AtoError("Give the classes all as strings or all as numbers.")
-    if (_numbers(classes) * 4 % 1).any():
-        raise AtoError("These labels are quantities, not classes. Use TextRegressor.")
-    return np.unique(classes)
-
-
-def _numbers(labels: list[Any]) -> np.ndarray:
-    try:
-        numbers = np.array([float(label) for label in labels])
-    except (TypeError, ValueError) as error:
-        raise AtoError(f"A label is not a number ({error}). For classes, use TextClassifier.") from error
-    if np.abs(numbers).max() > limits.LABEL:
-        raise AtoError(f"A label is beyond {limits.LABEL:g}. Correct it, or use a larger unit.")
-    return numbers
