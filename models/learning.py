@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -111,20 +111,10 @@ def learn(
             count towards the quality, and towards the calibration once there are enough of them.
     """
     check_model(model, scale.kind)
-    labels = list(labels)
-    unassisted = np.ones(len(labels), dtype=bool) if unassisted is None else np.asarray(unassisted, dtype=bool)
-    wild = {place: labels[place] for place in wild_places(labels, scale)}
-    if wild:
-        # The usual label teaches the model next to nothing, and the row keeps its place in `held_out`.
-        usual = sorted(labels)[len(labels) // 2]
-        labels = [usual if place in wild else label for place, label in enumerate(labels)]
-        unassisted = unassisted & ~np.isin(np.arange(len(labels)), list(wild))
-    copies = duplicate_groups(features)
-    units = held_out_units(copies, groups)
-    if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
-        units = copies
+    sample = _Sample.of(features, labels, scale, groups, unassisted)
     if scale.kind is Kind.SPANS:
-        return _learn_spans(corpus, features, labels, scale, codebook, copies, units, unassisted, seed)
+        return _learn_spans(corpus, features, sample, codebook, seed)
+    labels, units = sample.labels, sample.units
     response = response_for(labels, scale, model)
     problem = Problem(corpus, scale, response, seed, codebook)
     members = choose_members(model, problem, len(labels), members)
@@ -135,76 +125,93 @@ def learn(
     def calibrate(start: Response, rows: np.ndarray) -> Response:
         return start.calibrated(scores[:, rows], [labels[row] for row in rows], shares)
 
-    rows = _calibration_rows(unassisted, scores.shape[2], seed)
+    rows = _calibration_rows(sample.unassisted, scores.shape[2], seed)
     if isinstance(response, Classes):
         response = response.counted([labels[row] for row in rows])
         if scale.open and set(labels) == set(response.choices):
             response = response.left_open(scores, labels, units)
     response = calibrate(response, rows)
     # The blend and its calibration learn from labels too, so they are also judged on others.
-    folds = group_folds(units, CALIBRATION_FOLDS, seed) or [unassisted]
+    folds = group_folds(units, CALIBRATION_FOLDS, seed) or [sample.unassisted]
     parts, is_counted = [], np.isin(np.arange(len(labels)), rows)
     for fold in folds:
-        blind = calibrate(response, rows[~fold[rows]])
-        blend = (blind.weights[:, None] * scores[:, fold]).sum(axis=0)
-        if isinstance(blind, Classes):
-            parts.append(blind.held_out(blend, list(compress(labels, fold)), is_counted[fold]))
+        without = calibrate(response, rows[~fold[rows]])
+        blend = (without.weights[:, None] * scores[:, fold]).sum(axis=0)
+        if isinstance(without, Classes):
+            parts.append(without.held_out(blend, list(compress(labels, fold)), is_counted[fold]))
         else:
-            parts.append(blind.forecast(blend))
+            parts.append(without.forecast(blend))
     held_out = Forecast.gather(parts, folds)
     advice = prelabels = None
     if (answers := features.views.get("prelabels")) is not None:
         alone = held_out
-        advice, held_out = _follow(response, alone, answers, labels, unassisted, folds, seed)
-        prelabels = PrelabelQuality.of(answers, alone, held_out, labels, scale, unassisted, copies)
-    judged = list(compress(labels, unassisted))
-    quality = judge(held_out[unassisted], judged, scale, copies[unassisted], units[unassisted])
-    quality = replace(quality, wild=sorted({cast(float, label) for label in wild.values()}))
-    named_weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
+        advice, held_out = _follow(response, alone, answers, sample, folds, seed)
+        prelabels = PrelabelQuality.of(answers, alone, held_out, labels, scale, sample.unassisted, sample.copies)
+    weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
     blended = cross_fit.blend(response.weights)
-    return Learner(blended, response, quality, held_out, named_weights, prelabels=prelabels, advice=advice)
+    return Learner(blended, response, sample.quality(held_out), held_out, weights, prelabels=prelabels, advice=advice)
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The labels, and what each is evidence of. `judge` describes `copies` and `units`."""
+
+    labels: list[Any]
+    scale: Scale
+    copies: np.ndarray
+    units: np.ndarray
+    unassisted: np.ndarray
+    wild: list[float]
+
+    @classmethod
+    def of(cls, features: Features, given: Sequence[Any], scale: Scale, groups: Any, unassisted: Any) -> Self:
+        labels = list(given)
+        unassisted = np.ones(len(labels), dtype=bool) if unassisted is None else np.array(unassisted, dtype=bool)
+        places = list(wild_places(labels, scale))
+        wild = {labels[place] for place in places}
+        if wild:
+            # The usual label teaches the model next to nothing, and the row keeps its place in `held_out`.
+            usual = sorted(labels)[len(labels) // 2]
+            labels, unassisted[places] = [usual if label in wild else label for label in labels], False
+        copies = duplicate_groups(features)
+        units = held_out_units(copies, groups)
+        if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
+            units = copies
+        return cls(labels, scale, copies, units, unassisted, sorted(wild))
+
+    def quality(self, held_out: Forecast) -> Quality:
+        rows = self.unassisted
+        labels = list(compress(self.labels, rows))
+        return replace(judge(held_out[rows], labels, self.scale, self.copies[rows], self.units[rows]), wild=self.wild)
 
 
 def _learn_spans(
-    corpus: CorpusFeatures,
-    features: Features,
-    labels: list[Any],
-    scale: Scale,
-    codebook: Codebook | None,
-    copies: np.ndarray,
-    units: np.ndarray,
-    unassisted: np.ndarray,
-    seed: int,
+    corpus: CorpusFeatures, features: Features, sample: _Sample, codebook: Codebook | None, seed: int
 ) -> Learner:
     """The tagger stands in for the blend, and its chances for the response."""
     from ato.models.spans.fitting import fit_tagger
 
     texts = features.views["texts"].tolist()
-    labels = [trimmed(label, text) for label, text in zip(labels, texts, strict=True)]
+    labels = [trimmed(label, text) for label, text in zip(sample.labels, texts, strict=True)]
     lexicon = corpus.lexicon or Lexicon.fit(texts, corpus.encoder, seed=seed)
-    choices = choices_of(scale, [span.label for label in labels for span in label])
-    tagger, chances, held_out = fit_tagger(lexicon, texts, labels, choices, codebook, units, unassisted, seed)
-    judged = list(compress(labels, unassisted))
-    quality = judge(held_out[unassisted], judged, scale, copies[unassisted], units[unassisted])
+    choices = choices_of(sample.scale, [span.label for label in labels for span in label])
+    tagger, chances, held_out = fit_tagger(
+        lexicon, texts, labels, choices, codebook, sample.units, sample.unassisted, seed
+    )
+    quality = replace(sample, labels=labels).quality(held_out)
     return Learner(cast(Blend, tagger), cast(Response, chances), quality, held_out, {"tagger": 1.0})
 
 
 def _follow(
-    response: Response,
-    alone: Forecast,
-    answers: np.ndarray,
-    labels: list[Label],
-    unassisted: np.ndarray,
-    folds: list[np.ndarray],
-    seed: int,
+    response: Response, alone: Forecast, answers: np.ndarray, sample: _Sample, folds: list[np.ndarray], seed: int
 ) -> tuple[Advice | None, Forecast]:
     """How to follow another model's answers, and the held-out forecast that does so."""
     answered = np.flatnonzero(is_answered(answers))
     # Each class's habits of error must be counted, which takes more labels than a few weights do.
-    rows = answered[_calibration_rows(unassisted[answered], len(response.choices) // 5, seed)]
+    rows = answered[_calibration_rows(sample.unassisted[answered], len(response.choices) // 5, seed)]
 
     def fit(rows: np.ndarray) -> Advice | None:
-        return fit_advice(response, alone[rows], answers[rows].tolist(), [labels[row] for row in rows])
+        return fit_advice(response, alone[rows], answers[rows].tolist(), [sample.labels[row] for row in rows])
 
     parts = [advised(alone[fold], fit(rows[~fold[rows]]), answers[fold]) for fold in folds]
     return fit(rows), Forecast.gather(parts, folds)

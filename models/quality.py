@@ -104,7 +104,7 @@ class Quality:
         if "accuracy" in expected and self.copies_agree is not None:
             expected["accuracy"] += copies * (self.copies_agree - expected["accuracy"])
         intervals = {
-            name: _bounded(name, expected[name] + stretch * (np.array(ends) - self.figures[name]))
+            name: bounded(name, expected[name] + stretch * (np.array(ends) - self.figures[name]))
             for name, ends in self.intervals.items()
         }
         found = {"n": count, "alike": True, "copies": copies, "figures": expected, "intervals": intervals}
@@ -206,14 +206,14 @@ class _Scoring:
         found = {name: share_interval(hits, clusters, self._widening) for name, hits in self._hits.items()}
         reach = jackknife_reach(self._scored, clusters)
         for name, figure in self._scored(slice(None)).items():
-            found[name] = _bounded(name, figure + self._widening * reach[name] * np.array([-1, 1]))
+            found[name] = bounded(name, figure + self._widening * reach[name] * np.array([-1, 1]))
         return found
 
     def _scored(self, rows: np.ndarray | slice) -> dict[str, float]:
         return {name: score(one[rows], other[rows]) for name, (score, one, other) in self._scores.items()}
 
 
-def _bounded(name: str, ends: np.ndarray) -> Interval:
+def bounded(name: str, ends: np.ndarray) -> Interval:
     return ends.clip(*BOUNDS.get(name, (0.0, 1.0))).tolist()
 
 

@@ -55,7 +55,7 @@ class _TextModel(BaseEstimator):
         """`unlabelled` texts improve the corpus features. Texts of one group are held out together in calibration."""
         texts, seed = as_texts(X), self.random_state
         self.codebook_ = as_codebook(getattr(self, "codebook", None))
-        rows, known = labelled_rows([None] * len(texts) if y is None else y, len(texts), may_be_none=bool(self.codebook_))
+        rows, known = labelled_rows([None] * len(texts) if y is None else y, len(texts), bool(self.codebook_))
         if groups is not None:
             names = one_each(groups, "groups", len(texts))
             groups = [("row", row) if is_missing(names[row]) else names[row] for row in rows]

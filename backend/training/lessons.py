@@ -30,10 +30,10 @@ class Lessons:
     features: Features
     corpus: CorpusFeatures
     scale_for: Callable[[Sequence[Label]], Scale]
-    codebook: Codebook | None
-    model: str
     seed: int
     in_import_order: bool
+    codebook: Codebook | None = None
+    model: str = "auto"
 
     def __len__(self) -> int:
         return len(self.examples)

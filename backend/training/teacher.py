@@ -1,6 +1,6 @@
 """From a project's labelled tasks to its model. Nothing here calls Label Studio."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ato.backend.options import Options
@@ -98,9 +98,8 @@ class Teacher:
             if source:
                 model.sources[control] = source
             if asked := syllabus.asked(control):
-                labels = [ANSWERED if control.name in each.labels else NONE for each in asked]
-                whether = self._lessons(syllabus, control, asked, labels, lambda _: WHETHER)
-                model.whether[control] = replace(whether, model="auto").learn()
+                labels: list[Label] = [ANSWERED if control.name in each.labels else NONE for each in asked]
+                model.whether[control] = self._lessons(syllabus, control, asked, labels, lambda _: WHETHER).learn()
             if trials is not None:
                 before = trials.get(control.name, Trial())
                 trial = self.gate(syllabus, control).judge(lessons, learner, before, options.min_confidence)
@@ -109,17 +108,16 @@ class Teacher:
 
     def lessons(self, syllabus: Syllabus, control: Control) -> Lessons:
         examples = syllabus.answered(control)
-        lessons = self._lessons(
-            syllabus, control, examples, [each.labels[control.name] for each in examples], control.scale_for
-        )
-        source = syllabus.source(control)
+        labels = [each.labels[control.name] for each in examples]
+        lessons = self._lessons(syllabus, control, examples, labels, control.scale_for)
+        source, features, model = syllabus.source(control), lessons.features, syllabus.options.model
         theirs = [prelabel(each.prelabels, control, source) for each in examples] if source else None
         codebook = None if control.scale.is_numeric else syllabus.config.codebook(control.name)
         if control.scale.kind is Kind.SPANS:
             # There is one tagger, whichever --model the other controls have.
             texts = [each.own_texts.get(control.name, each.text) for each in examples]
-            lessons = replace(lessons, features=lessons.features.with_texts(texts), model="auto")
-        return replace(lessons, features=lessons.features.with_prelabels(theirs), codebook=codebook)
+            features, model = features.with_texts(texts), "auto"
+        return replace(lessons, features=features.with_prelabels(theirs), codebook=codebook, model=model)
 
     def gate(self, syllabus: Syllabus, control: Control) -> Gate:
         config, options = syllabus.config, replace(syllabus.options, min_confidence=0)
@@ -133,23 +131,12 @@ class Teacher:
         syllabus: Syllabus,
         control: Control,
         examples: list[Example],
-        labels: Iterable[Label],
+        labels: list[Label],
         scale_for: Callable[[Sequence[Label]], Scale],
     ) -> Lessons:
-        features, options = self._features_of([each.text for each in examples]), syllabus.options
-        corpus, in_order = self.corpus.features, syllabus.in_import_order
-        return Lessons(
-            control.name,
-            examples,
-            list(labels),
-            features,
-            corpus,
-            scale_for,
-            None,
-            options.model,
-            options.seed,
-            in_order,
-        )
+        corpus, features = self.corpus.features, self._features_of([each.text for each in examples])
+        seed, in_order = syllabus.options.seed, syllabus.in_import_order
+        return Lessons(control.name, examples, labels, features, corpus, scale_for, seed, in_order)
 
     def _features_of(self, texts: list[str]) -> Features:
         if new := [text for text in dict.fromkeys(texts) if text not in self._rows]:

@@ -5,10 +5,12 @@ Users' saved models name these, so what one computes must never change: add anot
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import log_expit, logsumexp, softmax
 
 from ato.corpus.counts import tf_idf
 from ato.models.formulas import reading
@@ -45,15 +47,10 @@ def _embed(words: sparse.csr_array, vectors: np.ndarray, centre: np.ndarray) -> 
     return sums
 
 
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
 def hedge(logits: np.ndarray, doubt: float) -> np.ndarray:
     """The logits of an even mixture of two softmaxes, one sharper and one flatter. Each row keeps its level."""
-    mixture = sum(_softmax(logits * np.exp(sign * doubt)) for sign in (1, -1)) / 2
-    return np.log(mixture + 1e-30) + logits.max(axis=1, keepdims=True) - np.log(_softmax(logits).max(axis=1))[:, None]
+    mixture = sum(softmax(logits * np.exp(sign * doubt), axis=1) for sign in (1, -1)) / 2
+    return np.log(mixture + 1e-30) + logsumexp(logits, axis=1, keepdims=True)
 
 
 def _slda_mixtures(counts: sparse.csr_array, topics: np.ndarray, alpha: float) -> np.ndarray:
@@ -105,7 +102,7 @@ OPERATIONS = {
     "unit_rows": Operation(unit_rows, "dense", "dense in"),
     "sqrt": Operation(np.sqrt, "dense", "dense in"),
     "log": Operation(np.log, "dense", "dense in"),
-    "log_sigmoid": Operation(lambda view: -np.logaddexp(0, -view), "dense", "dense in"),
+    "log_sigmoid": Operation(log_expit, "dense", "dense in"),
     "hedge": Operation(hedge, "dense", "dense in", {"doubt": "number"}),
-    "softmax": Operation(_softmax, "dense", "dense in"),
+    "softmax": Operation(partial(softmax, axis=1), "dense", "dense in"),
 }

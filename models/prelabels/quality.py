@@ -11,10 +11,8 @@ from ato.models import metrics
 from ato.models.calibration.forecast import Forecast
 from ato.models.intervals import jackknife_reach, share_interval
 from ato.models.prelabels.advice import is_answered
+from ato.models.quality import HEADLINES, LEAST_TEXTS, bounded
 from ato.runtime.json_types import Json
-
-LEAST_TEXTS = 10
-NAMES = {"accuracy": "accuracy", "pr2": "pR²", "mae": "mean absolute error"}
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ class PrelabelQuality:
         )
         missing = f" It has no answer for {self.n_missing:,} other labelled documents." if self.n_missing else ""
         return (
-            f"On {self.n_labels:,} labels the other model has {NAMES[key]} {theirs}, "
+            f"On {self.n_labels:,} labels the other model has {HEADLINES[key]} {theirs}, "
             f"ato's model alone {ours}, and the blend of both {blend}.{missing}"
         )
 
@@ -88,10 +86,9 @@ def _scored(truth: list[Any], labels: list[Any], estimates: Any, scale: Scale, t
         def errors(rows: np.ndarray | slice) -> dict[str, float]:
             return {"pr2": metrics.pr2(values[rows], guesses[rows]), "mae": metrics.mae(values[rows], guesses[rows])}
 
-        (pr2, mae), reach = errors(slice(None)).values(), jackknife_reach(errors, texts)
-        found["figures"] = {"pr2": pr2, "mae": mae}
-        found["intervals"]["pr2"] = [pr2 - reach["pr2"], min(1.0, pr2 + reach["pr2"])]
-        found["intervals"]["mae"] = [max(0.0, mae - reach["mae"]), mae + reach["mae"]]
+        found["figures"], reach = errors(slice(None)), jackknife_reach(errors, texts)
+        for name, figure in found["figures"].items():
+            found["intervals"][name] = bounded(name, figure + reach[name] * np.array([-1, 1]))
     if scale.kind not in (Kind.NUMBER, Kind.DATE):
         right = metrics.matches(truth, labels)
         found["figures"]["accuracy"], found["intervals"]["accuracy"] = float(right.mean()), share_interval(right, texts)

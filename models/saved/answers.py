@@ -47,14 +47,13 @@ class SoftmaxClasses:
 
 def pack_answer(response: Response, packer: Packer) -> Json:
     if isinstance(response, Numbers):
-        grid = {name: getattr(response.scale, name) for name in GRID}
         kind = Kind.DATE if response.scale.kind is Kind.DATE else Kind.NUMBER
-        return {"kind": kind, "grid": grid} | packer.constants({name: getattr(response, name) for name in NUMBER})
+        return {"kind": kind, "grid": packer.attributes(response.scale, GRID)} | packer.attributes(response, NUMBER)
     choices = list(response.choices)
     if isinstance(response, Classes):
         return {"kind": Kind.CLASS, "choices": choices, "logits": packer.formula(response.logits())}
     kind, keys = (Kind.RATING, RATING) if isinstance(response, Ratings) else (Kind.MULTI, MULTI)
-    return {"kind": kind, "choices": choices} | packer.constants({name: getattr(response, name) for name in keys})
+    return {"kind": kind, "choices": choices} | packer.attributes(response, keys)
 
 
 def unpack_answer(data: Any, width: int, unpacker: Unpacker) -> tuple[Any, Scale]:
@@ -66,10 +65,8 @@ def unpack_answer(data: Any, width: int, unpacker: Unpacker) -> tuple[Any, Scale
         values = unpacker.constants(data, NUMBER, {})
         require(width == 1 and len(values["errors"]) <= MOST_ERRORS, "a number's calibration")
         return Numbers(scale, **values), scale
-    choices = tuple(field(data, "choices", list))
-    types = {int, float} if kind is Kind.RATING else {str}
-    require(choices and set(map(type, choices)) <= types and len(set(choices)) == len(choices), "the list of choices")
-    require(len(choices) <= MOST_CHOICES and (kind is Kind.RATING or width == len(choices)), "the number of choices")
+    choices = unpack_choices(data, {int, float} if kind is Kind.RATING else {str})
+    require(kind is Kind.RATING or width == len(choices), "the number of choices")
     scale, sizes = Scale(kind, choices), {"c": len(choices), "m": width}
     if kind is Kind.RATING:
         return Ratings(choices, **unpacker.constants(data, RATING, sizes)), scale
@@ -81,13 +78,18 @@ def unpack_answer(data: Any, width: int, unpacker: Unpacker) -> tuple[Any, Scale
     return SoftmaxClasses(choices, logits), scale
 
 
+def unpack_choices(data: Any, types: set[type]) -> tuple[Any, ...]:
+    choices = tuple(field(data, "choices", list))
+    is_typed = set(map(type, choices)) <= types
+    require(is_typed and 0 < len(set(choices)) == len(choices) <= MOST_CHOICES, "the list of choices")
+    return choices
+
+
 def pack_advice(advice: Advice, packer: Packer) -> Json:
     if isinstance(advice, ChoiceAdvice):
-        keys, own = CHOICE_ADVICE, {"answers": list(advice.answers)}
-        return own | packer.constants({name: getattr(advice, name) for name in keys})
+        return {"answers": list(advice.answers)} | packer.attributes(advice, CHOICE_ADVICE)
     keys = TAG_ADVICE if isinstance(advice, TagAdvice) else NUMBER_ADVICE
-    constants = packer.constants({name: getattr(advice, name) for name in keys})
-    return {"answer": pack_answer(advice.response, packer)} | constants
+    return {"answer": pack_answer(advice.response, packer)} | packer.attributes(advice, keys)
 
 
 def unpack_advice(data: Any, scale: Scale, unpacker: Unpacker) -> Advice:

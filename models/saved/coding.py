@@ -3,6 +3,7 @@ the compiled loops check no bounds.
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,9 @@ class Packer:
 
     def constants(self, values: dict[str, Any]) -> Json:
         return {name: self._constant(value) for name, value in values.items()}
+
+    def attributes(self, owner: object, names: Iterable[str]) -> Json:
+        return self.constants({name: getattr(owner, name) for name in names})
 
     def _constant(self, value: Any) -> Any:
         if isinstance(value, Vocabulary):

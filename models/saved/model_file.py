@@ -78,7 +78,7 @@ class ModelFile:
             "encoder": _pack_encoder(reader.encoder) if reader.encoder and "encoder" in used else None,
             "views": {name: packer.formula(view) for name, view in reader.formulas.items() if name in used},
             "questions": [_pack_question(question, packer) for question in self.questions],
-            **packer.constants({"words": reader.words}),
+            **packer.attributes(reader, ["words"]),
             "word_lists": packer.word_lists,
         }
         write_archive(path, description, packer.arrays)

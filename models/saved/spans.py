@@ -6,8 +6,8 @@ import numpy as np
 
 from ato.corpus.counts import Vocabulary
 from ato.corpus.scale import Kind, Scale
-from ato.models.calibration.responses import MOST_CHOICES
 from ato.models.learning import Forecaster
+from ato.models.saved.answers import unpack_choices
 from ato.models.saved.archive import field, require
 from ato.models.saved.coding import MOST_DENSE_COLUMNS, Packer, Unpacker
 from ato.models.spans.chances import SpanChances
@@ -24,17 +24,15 @@ CHANCES = {"of_span": "floats 8", "of_label": "floats 3", "of_whole": "floats 3"
 
 
 def pack_tagger(tagger: Any, chances: Any, packer: Packer) -> Json:
-    def pack(part: object, keys: dict[str, str]) -> Json:
-        return packer.constants({name: getattr(part, name) for name in keys})
-
+    words = packer.constants({"words": Vocabulary(tagger.lexicon.words)})
     return {
         "kind": Kind.SPANS,
         "choices": list(chances.choices),
-        "lexicon": pack(tagger.lexicon, LEXICON) | packer.constants({"words": Vocabulary(tagger.lexicon.words)}),
-        "finder": pack(tagger.finder, SCORER),
-        "namer": pack(tagger.namer, SCORER),
-        "memory": pack(tagger.memory, MEMORY),
-        "chances": pack(chances, CHANCES),
+        "lexicon": packer.attributes(tagger.lexicon, LEXICON) | words,
+        "finder": packer.attributes(tagger.finder, SCORER),
+        "namer": packer.attributes(tagger.namer, SCORER),
+        "memory": packer.attributes(tagger.memory, MEMORY),
+        "chances": packer.attributes(chances, CHANCES),
     }
 
 
@@ -42,10 +40,7 @@ def unpack_tagger(data: Any, unpacker: Unpacker) -> tuple[Forecaster, Scale]:
     def unpack(name: str, keys: dict[str, str], **sizes: int) -> dict[str, Any]:
         return unpacker.constants(field(data, name, dict), keys, sizes)
 
-    choices = tuple(field(data, "choices", list))
-    require(
-        set(map(type, choices)) == {str} and len(set(choices)) == len(choices) <= MOST_CHOICES, "the list of labels"
-    )
+    choices = unpack_choices(data, {str})
     parts = unpack("lexicon", LEXICON)
     lexicon = Lexicon(parts["words"].words, 2, parts["vectors"], parts["habits"])
     size, width = lexicon.vectors.shape

@@ -59,9 +59,7 @@ class RidgeSolver:
 
     def combine(self, fitted: list[tuple[Ridge, np.ndarray]]) -> Formula:
         """Sum ridges, given each with its dual coefficients."""
-        parts, intercept = [], np.zeros(self._targets.shape[1], dtype=np.float32)
-        for _, duals in fitted:
-            intercept += duals.sum(axis=0)
+        parts, intercept = [], single(np.sum([duals.sum(axis=0) for _, duals in fitted], axis=0))
         for name in dict.fromkeys(name for ridge, _ in fitted for name in ridge.weights):
             duals = single(np.sum([ridge.weights.get(name, 0) * duals for ridge, duals in fitted], axis=0))
             weights = self._views[name].T @ duals
