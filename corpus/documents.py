@@ -1,13 +1,13 @@
 """The documents of a table: which column is the text."""
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ato.corpus.errors import AtoError
+from ato.corpus.tables.first_row import WORD, first_row_is, reads_as_a_document
 from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import SURE_TEXT_NAMES, TEXT_NAMES, folded, listed, quoted
 from ato.corpus.tables.nested import UNDEFINED
@@ -18,8 +18,6 @@ from ato.corpus.tables.values import as_text
 _SAMPLE_ROWS = 1000
 _MOST_CHECKED = 500
 _CLEAR_LEAD = 2.5
-# Chinese, Japanese and Thai put no spaces between words, which are about two letters long.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\w\s]?[^\W\d_]{2,}")
 
 _log = logging.getLogger(__name__)
 
@@ -58,13 +56,14 @@ def read_documents(
 def documents_of(table: Table, text: str | None = None, header: bool = True) -> Documents:
     """The same for a table that has been read."""
     if text is not None and header and _names_the_first_line(text, table):
-        if not _reads_as_a_document(text, table):
+        if reads_as_a_document(text, table):
+            text = None
+        else:
             rows = [{text: row["text"]} for row in table.rows[1:]]
             table = Table(table.path, [text], rows, table.numbers[1:], table.unit)
             _log.info("%s: as --text says, the first line is a header.", table.path)
-        else:
-            text = None
     column = _text_column(table) if text is None else _named_column(table, text)
+    _check_header(table, column, is_chosen=text is not None)
     values = table.values(column)
     # A project whose label config came after some of its tasks has the text under two keys.
     for spare in (field for field in table.fields if _last(field) == UNDEFINED):
@@ -99,10 +98,23 @@ def _names_the_first_line(text: str, table: Table) -> bool:
 def _named_column(table: Table, name: str) -> str:
     if not table.matches(name):
         raise AtoError(f"{table.path} has no column {quoted(name)}. {_choose(table)}")
-    column = table.find(name, "--text")
-    if _last(column) not in TEXT_NAMES and _is_first_document(column, _sample(table)):
-        _log.warning("%s: the first row is taken as the header. If it is a document, add --no-header.", table.path)
-    return column
+    return table.find(name, "--text")
+
+
+def _check_header(table: Table, column: str, is_chosen: bool) -> None:
+    """No document is taken for the header without a word. A column that the user has chosen is taken on trust."""
+    verdict = first_row_is(_sample(table), column)
+    if verdict == "document" and not is_chosen:
+        raise AtoError(
+            f"{table.path} seems to have no header: it starts with {quoted(column)}. "
+            "Add --no-header or, if that is the column's name, give it to --text."
+        )
+    if verdict == ("document" if is_chosen else "either"):
+        _log.warning(
+            "%s: the first row, with %s, is taken as the header. If it is a document, add --no-header.",
+            table.path,
+            quoted(column),
+        )
 
 
 def _choose(table: Table) -> str:
@@ -115,7 +127,7 @@ def _choose(table: Table) -> str:
 
 def _holds_texts(values: Sequence[Any]) -> bool:
     filled = [value for value in values if as_text(value).strip() and value != []]
-    has_words = any(_WORD.search(as_text(value), 0, 2000) for value in filled)
+    has_words = any(WORD.search(as_text(value), 0, 2000) for value in filled)
     return has_words and all(map(_is_flat, filled)) and 2 * sum(map(is_url, filled)) <= len(filled)
 
 
@@ -154,21 +166,16 @@ def _wordiest(table: Table, fields: Sequence[str]) -> str:
     leaders = [field for field in ranked if words[field] * _CLEAR_LEAD > words[ranked[0]]]
     named = [field for field in leaders if _last(field) in TEXT_NAMES]
     if len(named or leaders) > 1:
-        maybe = any(_is_first_document(field, sample) for field in leaders)
+        maybe = any(first_row_is(sample, field) == "document" for field in leaders)
         raise AtoError(
             f"{table.path} has several columns that could be the text. Give --text one of: {listed(leaders)}."
             + " If those are documents and not names, add --no-header." * maybe
         )
     column = (named or leaders)[0]
-    if not named and _is_first_document(column, sample):
-        raise AtoError(
-            f"{table.path} seems to have no header: it starts with {quoted(column)}. "
-            "Add --no-header or, if that is the column's name, give it to --text."
-        )
     if not named and words[column] < 2 and len(fields) > 1:
+        _check_header(table, column, is_chosen=False)
         raise AtoError(f"{table.path} has no column of running text. {_choose(table)}")
-    if len(fields) > 1 or not named:
-        _log.info("The text is taken from the column %s; --text names another.", quoted(column))
+    _log.info("The text is taken from the column %s; --text names another.", quoted(column))
     return column
 
 
@@ -179,21 +186,4 @@ def _sample(table: Table) -> Table:
 def _mean_words(values: Sequence[Any]) -> float:
     """Words for each row. A value counts once, so that a long class name is not taken for prose."""
     texts = {value for value in values if isinstance(value, str) and not is_url(value)}
-    return sum(len(_WORD.findall(text, 0, 2000)) for text in texts) / len(values)
-
-
-def _is_first_document(column: str, sample: Table) -> bool:
-    return sample.names_from == "first row" and _reads_as_a_document(column, sample)
-
-
-def _reads_as_a_document(column: str, sample: Table) -> bool:
-    """A survey's question is a fair name for a column. A line like those below, or beside a value, is a document."""
-    words = len(_WORD.findall(column))
-    figures = {name for name in sample.columns if name.replace(".", "").isdecimal()}
-    repeated = {name for name in sample.columns if name in sample.values(name)}
-    if figures or repeated:
-        return words >= (1 if figures & repeated else 2)
-    if column.endswith(("?", ":", "？")):
-        values = sample.values(column if column in sample.columns else sample.columns[0])
-        return 2 * sum(as_text(value).rstrip().endswith(column[-1]) for value in values) > len(values)
-    return words >= (5 if len(sample.columns) > 1 else 4) or (words >= 2 and column.endswith((".", "!", "。")))
+    return sum(len(WORD.findall(text, 0, 2000)) for text in texts) / len(values)

@@ -14,11 +14,8 @@ from ato.corpus.spellings.column import Column, Reading, Spelling
 from ato.corpus.spellings.span_cells import holds_spans, read_spans
 from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
+from ato.corpus.tables.values import BLANKS
 
-_NO_LABEL = frozenset(
-    {"n/a", "n.a.", "na", "nan", "nat", "null", "<na>", "#n/a", "\\n", "-", "--", "–", "—", "?", ".", "(blank)"}
-    | {"unlabelled", "unlabeled", "#value!", "#ref!", "#div/0!"}
-)
 # These may well be classes, but are never numbers or dates.
 _NO_QUANTITY = frozenset({"none", "nil", "unknown", "missing", "tbd", "todo"})
 _MOSTLY = 0.7
@@ -85,7 +82,7 @@ def read_labels(
     names = dict.fromkeys(table.find(name, "--label") for name in ([column] if isinstance(column, str) else column))
     if len(names) <= 1 and (kind == Kind.SPANS or (kind is None and any(holds_spans(table.values(n)) for n in names))):
         name = next(iter(names), "")
-        found = read_spans(table, name, _NO_LABEL | _folded(unlabelled), codebook)
+        found = read_spans(table, name, BLANKS | _folded(unlabelled), codebook)
         return Labels(name or "spans", *found, codebook=codebook)
     columns = [Column.of(table, name, table.values(name)) for name in names]
     if codebook and len(columns) <= 1:
@@ -170,7 +167,7 @@ def filled_cells(cells: Column, unlabelled: Collection[str], keep: Collection[st
     """Without the cells that mean no label."""
     named = set(map(_plain, unlabelled))
     blank = _folded([text for text in cells.counts if _plain(text) in named]) if named else set()
-    return cells.without((_NO_LABEL - _classes_in_disguise(cells) - _folded(keep)) | blank)
+    return cells.without((BLANKS - _classes_in_disguise(cells) - _folded(keep)) | blank)
 
 
 def _folded(texts: Collection[str]) -> set[str]:

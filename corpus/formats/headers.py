@@ -9,7 +9,7 @@ from typing import Any
 from ato.corpus.errors import AtoError
 from ato.corpus.spellings import numerals
 from ato.corpus.tables.names import folded, names_text, quoted
-from ato.corpus.tables.values import as_text
+from ato.corpus.tables.values import BLANKS, as_text
 from ato.runtime import limits
 
 Line = tuple[int, list[Any]]
@@ -18,8 +18,9 @@ Line = tuple[int, list[Any]]
 _TITLE_ROWS = 20
 _QUALTRICS_IDS = re.compile(r"""\{["']ImportId["']""")
 _SURVEYMONKEY_KINDS = ("Response", "Open-Ended Response")
-_FIGURE = re.compile(r"\W{0,2}\d")
+FIGURE = re.compile(r"\W{0,2}\d")
 _LONGEST_BLANK = len("unknown")  # What people type among figures where they have none.
+_LONGEST_UNIT = 12
 _FEWEST_VALUES = 5
 
 
@@ -37,7 +38,9 @@ def find_header(lines: Sequence[Line]) -> tuple[range, list[Any]]:
         if index <= start + 1 and not is_filled(cells[0]) and any(cell in _SURVEYMONKEY_KINDS for cell in cells):
             return range(index - 1, index + 1), _with_options(lines[index - 1][1], cells)
     header, *rows = (cells for _, cells in lines[start:])
-    has_second = len(rows) > 1 and (_is_rule(rows[0]) or _words_the_questions(header, rows[0], rows[1:]))
+    if len(rows) < 2:
+        return range(start, start + 1), header
+    has_second = _is_rule(rows[0]) or _gives_units(rows[0], rows[1:]) or _words_the_questions(header, rows[0], rows[1:])
     return range(start, start + 1 + has_second), header
 
 
@@ -45,6 +48,24 @@ def _is_rule(row: Sequence[Any]) -> bool:
     """The dashes that Markdown and database clients draw under a header."""
     cells = [as_text(cell).strip(" :") for cell in row if is_filled(cell)]
     return len(cells) > 1 and all(re.fullmatch("-{2,}", cell) for cell in cells)
+
+
+def _gives_units(row: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
+    """Units such as "kg" above figures, and above the other columns no more than a dash or a word in brackets."""
+    above_figures = []
+    for place, cell in ((place, as_text(cell).strip()) for place, cell in enumerate(row) if is_filled(cell)):
+        values = [value for value in _column(below, place) if value.casefold() not in BLANKS]
+        above_figures.append(bool(values) and all(map(FIGURE.match, values)))
+        is_unit = not FIGURE.match(cell) and len(cell) <= _LONGEST_UNIT and cell.casefold() not in BLANKS
+        if not (cell == "-" or re.fullmatch(r"[(\[].{1,20}[)\]]", cell) or (is_unit and above_figures[-1])):
+            return False
+        if cell in values:
+            return False
+    return any(above_figures)
+
+
+def _column(rows: Sequence[Sequence[Any]], place: int) -> list[str]:
+    return [as_text(cells[place]) for cells in rows if place < len(cells) and is_filled(cells[place])]
 
 
 def _with_options(questions: Sequence[Any], options: Sequence[Any]) -> list[Any]:
@@ -61,11 +82,11 @@ def _words_the_questions(header: Sequence[Any], row: Sequence[Any], below: Seque
     """Whether the row under the header describes the columns: it fits none that has a pattern, and breaks two."""
     sure, likely = 0, 0
     for place, (name, cell) in enumerate(zip(map(as_text, header), map(as_text, row), strict=False)):
-        values = [as_text(cells[place]) for cells in below if place < len(cells) and is_filled(cells[place])]
+        values = _column(below, place)
         if not is_filled(cell) or not values:
             continue
-        is_figures = all(map(_FIGURE.match, values))
-        if cell in values or (is_figures and _FIGURE.match(cell)):
+        is_figures = all(map(FIGURE.match, values))
+        if cell in values or (is_figures and FIGURE.match(cell)):
             return False
         if folded(cell) == folded(name) or (
             is_figures and len(values) >= _FEWEST_VALUES and len(cell) > _LONGEST_BLANK

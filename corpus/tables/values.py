@@ -13,6 +13,11 @@ from ato.runtime import limits
 from ato.runtime.json_types import Json
 
 _BROKEN = re.compile("[\0\ud800-\udfff]")
+BLANKS = frozenset(
+    {"", "n/a", "n.a.", "na", "nan", "nat", "null", "<na>", "#n/a", "\\n", "-", "--", "–", "—", "?", ".", "(blank)"}
+    | {"unlabelled", "unlabeled", "#value!", "#ref!", "#div/0!"}
+)
+"""What people and programs put in a cell that has no value, in lower case."""
 TOO_DEEP = f"is nested more than {limits.NESTING} levels deep. Flatten it."
 TOO_LONG = f"has a cell of more than {limits.CELL_CHARACTERS:,} characters. Split it into shorter documents."
 

@@ -122,6 +122,13 @@ def test_a_table_without_a_header_is_read_as_the_error_says(run, ordered, tmp_pa
     assert "--no-header" in run(f"order in.tsv -o out.jsonl --text {shlex.quote(TEXTS[0])}").said
 
 
+def test_a_headerless_table_whose_first_text_is_one_word_loses_no_row(run, ordered, tmp_path):
+    rows = [{"text": "Great", "subject": "music"}, *ROWS]
+    (tmp_path / "in.tsv").write_text(lines(f"{row['text']}\t{row['subject']}" for row in rows))
+    assert "--no-header" in run("order in.tsv -o out.jsonl", ok=False).said
+    assert len(ordered("in.tsv", flags="--no-header")) == len(rows)
+
+
 def test_a_surveys_extra_header_rows_are_no_documents(ordered, tmp_path):
     answers = [{"Q1": str(row["stars"]), "Q2": row["text"]} for row in ROWS]
     extra = [{"Q1": "How was it?", "Q2": "Why?"}, {"Q1": '{"ImportId":"QID1"}', "Q2": '{"ImportId":"QID2_TEXT"}'}]

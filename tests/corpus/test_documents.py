@@ -93,3 +93,33 @@ def test_nested_keys_follow_label_studios_rules():
     data = {"a": {"b": [{"c": 0}]}, "x.y": {"z": 1}, "$undefined$": "spare"}
     assert [lookup(data, key) for key in ("a.b.0.c", "x.y.z", "a.b.1", "a.q")] == [0, 1, None, None]
     assert [task_value(data, key) for key in ("a.b.0.c", "text")] == [0, "spare"]
+
+
+@pytest.mark.parametrize("first", ["Great", "ok", "👍", "5/5", "好"])
+@pytest.mark.parametrize("others", [("yes", "no", "yes"), ("7", "8", "9"), ("r-01", "r-02", "r-03"), ("4,5", "1", "2")])
+def test_a_short_first_text_is_known_by_the_cells_beside_it(tmp_path, first, others):
+    (path := tmp_path / "in.tsv").write_text("".join(map("{}\t{}\n".format, [first, *PROSE], others)))
+    with pytest.raises(AtoError, match="no header"):
+        read_documents(path)
+    assert read_documents(path, header=False).texts == [first, *PROSE]
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "is_in_doubt"),
+    [
+        ("Great", ["", "", ""], True),
+        ("Great", [",rare", ",a", ",b"], True),
+        ("Great", [",n/a", ",4", ",5"], True),
+        ("Review", [",a", ",a", ",b"], True),
+        ("Review", [",kind", ",a", ",b"], False),
+        ("Antwort", [",Sterne", ",4", ",5"], False),
+        ("Please tell us how it went", [",id", ",4", ",5"], False),
+        ("0", [",1", ",1", ",0"], False),
+    ],
+)
+def test_a_first_row_that_may_be_a_document_is_named(tmp_path, caplog, first, others, is_in_doubt):
+    (path := tmp_path / "in.csv").write_text("".join(map("{}{}\n".format, [first, *PROSE], others)))
+    assert read_documents(path).texts == PROSE
+    assert (f'with "{first}", is taken as the header' in caplog.text) == is_in_doubt
+    caplog.clear()
+    assert read_documents(path, first).texts == PROSE and "--no-header" not in caplog.text

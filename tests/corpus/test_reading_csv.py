@@ -34,6 +34,8 @@ SAVED = {
     "spaces after separators": TABS.replace("\t", "| "),
     "last cell left off": CLEAN.replace("slow,\n", "slow\n"),
     "header repeated": CLEAN.replace("009", "id,text,stars\n009"),
+    "units": CLEAN.replace("stars\n", "stars\n-,,points\n"),
+    "units in brackets": CLEAN.replace("stars\n", "stars\n,(free text),[1 to 5]\n"),
     "total": CLEAN + "Total,,6\n",
     "byte-order mark": b"\xef\xbb\xbf" + CLEAN.replace("id", '"id"', 1).encode(),
     "UTF-16": TABS.encode("utf-16"),
