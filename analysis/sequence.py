@@ -8,6 +8,8 @@ from itertools import groupby
 import numpy as np
 
 from ato.analysis.annotations import Annotation
+from ato.corpus.errors import AtoError
+from ato.corpus.tables.names import quoted
 
 BREAK_SECONDS = 300
 IDLE_DEVIATIONS = 3.0
@@ -21,7 +23,11 @@ def seconds(stamp: str | None) -> float | None:
     """Seconds since 1970 for an ISO time stamp, taken as UTC if it names no zone."""
     if not stamp:
         return None
-    moment = datetime.fromisoformat(stamp)
+    try:
+        moment = datetime.fromisoformat(stamp)
+    except (TypeError, ValueError):
+        fix = "Write it like 2025-01-31T09:30:00Z, or export again without saving the file in a spreadsheet."
+        raise AtoError(f"has the time stamp {quoted(stamp)}. {fix}") from None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 

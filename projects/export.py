@@ -1,5 +1,6 @@
 """`ato export`: a row for each annotation."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -15,10 +16,14 @@ FINAL_COLUMNS = ("final_label", "final_source", "final_confidence", "disputed")
 LONGEST_KEY = 100
 """Without the text, a column with longer values is left out too: it may be a document, and cannot be an id."""
 
+log = logging.getLogger(__name__)
+
 
 def export(source: Source, output: Path, n_topics: int | None = None, seed: int = 0, with_text: bool = True) -> int:
     """Write the rows and count them."""
     with closing(History(source, n_topics, seed, with_columns=True)) as history:
+        for sentence in history.untold:
+            log.warning("%s", sentence)
         left_out = (*(() if history.is_study else STUDY_COLUMNS), *(() if with_text else ("text",)))
         if all(control.scale.kind is not Kind.SPANS for control in history.questions.controls.values()):
             left_out += SPAN_COLUMNS

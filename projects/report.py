@@ -88,6 +88,7 @@ def _gather(source: Source, history: History) -> ReportInput:
         survey={name: (question, survey.LIKERT) for name, question in survey.QUESTIONS.items()},
         left_out=left_out,
         is_flat=source.is_flat,
+        untold=history.untold,
         decisions=[row for row in read if row.is_decision],
         team=judged.team(rows) if history.is_checked or len({row.annotator for row in rows}) > 1 else (),
         disagreements=[

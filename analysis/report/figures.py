@@ -35,6 +35,7 @@ class ReportInput:
         seat_sizes: The documents of each seat of a study, if they are known.
         left_out: A sentence for each kind of annotation or answer that is in no figure.
         is_flat: The source is a CSV or JSON-MIN export.
+        untold: What a JSON export does not tell of suggestions.
         data_set: What `ato finish` says of a project that has a goal. Its forecast takes the place of the backlog's.
         codebook: What a project's label config says of the main control's answers.
         decisions: Reviewers' annotations, which are no part of the work that is timed.
@@ -51,6 +52,7 @@ class ReportInput:
     seat_sizes: Mapping[int, int] = field(default_factory=dict)
     left_out: Sequence[str] = ()
     is_flat: bool = False
+    untold: Sequence[str] = ()
     data_set: Json | None = None
     codebook: Codebook | None = None
     decisions: Sequence[Annotation] = ()
@@ -98,7 +100,7 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         "survey": _survey(work),
         "thesis": thesis_tests(graded),
         "left_out": list(work.left_out),
-        "unknown": work.is_flat and FLAT_EXPORT_LACKS,
+        "unknown": FLAT_EXPORT_LACKS if work.is_flat else list(work.untold),
     }
     report = {name: section for name, section in sections.items() if section} | {"is_flat": work.is_flat}
     return report | {"findings": findings(report)}

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from ato.analysis.annotations import Annotation
+from ato.analysis.report.wording import counted
 from ato.analysis.sequence import idle_limits, place, seconds
 from ato.analysis.study.adherence import SURVEY
 from ato.corpus.errors import AtoError
@@ -23,7 +24,7 @@ from ato.projects.annotations.topics import Placed, Topics, placings
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio import survey
-from ato.studio.answers.submissions import Submission
+from ato.studio.answers.submissions import Origin, Submission
 from ato.studio.meta import TaskMeta
 
 CHUNK = 2000
@@ -56,6 +57,7 @@ class History:
         self._lead_times: dict[object, array[float]] = defaultdict(lambda: array("d"))
         self._placed = Placed()
         self._count = 0
+        self._suggestions: Counter[str] = Counter()
         self._waiting = sqlite3.connect("")
         self._waiting.execute("CREATE TABLE annotations (annotator, moment, id, row)")
         with progress.step("Reading annotations", source.total) as advance:
@@ -70,6 +72,27 @@ class History:
             if self.is_study
             else Topics.choose(sample, self._placed, source.topics, n_topics, seed)
         )
+
+    @property
+    def untold(self) -> list[str]:
+        """What the source does not tell of suggestions."""
+        lost, unknown = self._suggestions["changed"], 0 if self._marks_suggestions else self._suggestions["unknown"]
+        said = [
+            f"what was suggested for {counted(lost, 'annotation')} whose suggestion was changed" * bool(lost),
+            f"whether {counted(unknown, 'annotation')} began from a suggestion that was then cleared" * bool(unknown),
+        ]
+        if not any(said):
+            return []
+        return [
+            f"This export lists predictions by their ids alone, so it does not tell {', nor '.join(filter(None, said))}."
+            + " Those count as unassisted, and their suggestion is given as unknown." * bool(unknown)
+            + " With --project, ato reads the predictions themselves."
+        ]
+
+    @property
+    def _marks_suggestions(self) -> bool:
+        """On a page that marks every suggestion, an annotation without the mark had none."""
+        return self._suggestions["marked"] > 0 == self._suggestions["unmarked"] + self._suggestions["changed"]
 
     def close(self) -> None:
         self._waiting.close()
@@ -97,6 +120,7 @@ class History:
                 self._placed.note(places)
             for row in rows:
                 row.columns = columns
+                self._suggestions[_trace(row.label)] += 1
                 if places:
                     row.group, row.numbering = places[-1].topic, places[-1].band
                 if row.label.origin.is_label:
@@ -111,9 +135,8 @@ class History:
             name = task.get("id") if task.get("id") is not None else (number,)
             self.is_done[name] = self.is_done.get(name, False) or any(not row.skipped for row in rows)
         except (TypeError, ValueError, AttributeError, OverflowError, sqlite3.ProgrammingError) as error:
-            raise AtoError(
-                f"{source.title}: task number {number} is not as Label Studio writes it ({error}). Export it again."
-            ) from error
+            fault = error if isinstance(error, AtoError) else "is not as Label Studio writes it. Export it again."
+            raise AtoError(f"{source.title}: {'row' if source.is_flat else 'task number'} {number} {fault}") from error
         except sqlite3.OperationalError as error:
             raise AtoError(
                 f"Cannot keep the annotations in the temporary folder ({error}). Free space there."
@@ -134,14 +157,24 @@ class History:
         return [row for row in sample.values() if row.text]
 
     def _sorted(self) -> Iterator[Annotation]:
-        main = next(iter(self.controls), None)
+        main, is_renumbered = next(iter(self.controls), None), self._placed.was_renumbered
         stored = self._waiting.execute("SELECT row FROM annotations ORDER BY annotator, moment, id, rowid")
         while rows := [Annotation(*json.loads(row)) for (row,) in islice(stored, CHUNK)]:
             self.topics.mark(rows)
-            if not self._placed.was_renumbered:
-                for row in rows:
-                    row.numbering = 0
+            for row in rows:
+                row.numbering *= is_renumbered
+                if row.suggestion == "unknown" and self._marks_suggestions:
+                    row.suggestion, row.origin = "none", row.origin or Origin.UNASSISTED.value
             yield from (with_labels(row, self.questions, main) for row in rows)
+
+
+def _trace(submission: Submission) -> str:
+    """How much the source has kept of a suggestion. Of one that is "changed", it has kept only that there was one."""
+    if submission.suggested is None:
+        return "unknown" if submission.lacks_prediction else "none"
+    if submission.lacks_prediction and submission.origin is Origin.CHANGED:
+        return "changed"
+    return "marked" if submission.is_marked else "unmarked"
 
 
 def _own_columns(task: Json, meta: TaskMeta, source: Source) -> Json:

@@ -25,7 +25,8 @@ def rows_of(task: Json, source: Source, questions: Questions, topic: int | None)
     for annotation, submission in zip(task.get("annotations") or (), submissions, strict=True):
         questions.note(submission)
         created, updated = (annotation.get(key) or None for key in ("created_at", "updated_at"))
-        outcome = "none" if submission.suggested is None else OUTCOMES.get(submission.origin, "none")
+        otherwise = "unknown" if submission.lacks_prediction else "none"
+        outcome = otherwise if submission.suggested is None else OUTCOMES.get(submission.origin, "none")
         yield Annotation(
             task_id=task.get("id"),
             annotation_id=submission.id,

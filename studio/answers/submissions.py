@@ -9,7 +9,10 @@ from enum import StrEnum
 from itertools import filterfalse
 from typing import Any, NamedTuple, Self
 
+from ato.corpus.errors import AtoError
 from ato.corpus.spans import Edits, Span, Spans, edits
+from ato.corpus.tables.names import quoted
+from ato.corpus.tables.values import BLANKS, as_text
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import DEFAULT_ID
@@ -29,7 +32,7 @@ DECISION = {"last_action": "fixed_and_accepted"}
 
 
 class Origin(StrEnum):
-    """How an annotation came about. UNKNOWN is all that a CSV or JSON-MIN export says."""
+    """How an annotation came about. It is UNKNOWN if an export does not tell whether there was a suggestion."""
 
     UNASSISTED = "unassisted"
     ACCEPTED = "accepted"
@@ -74,6 +77,8 @@ class Submission(NamedTuple):
         suggested: What the suggestion said, as far as the source has kept it. None if there was none.
         spans: The answers that mark spans of a text, as `read_spans` gives them.
         span_edits: If spans were suggested, what became of them.
+        is_marked: It has the note with which ato's page marks a suggestion.
+        lacks_prediction: It may have begun from a prediction that the source does not hold.
     """
 
     id: Any
@@ -86,6 +91,8 @@ class Submission(NamedTuple):
     suggested: dict[str, Answer] | None
     spans: Mapping[str, Spans] = {}
     span_edits: Edits | None = None
+    is_marked: bool = False
+    lacks_prediction: bool = False
 
     @property
     def is_from_a_file(self) -> bool:
@@ -168,7 +175,11 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
     is_late = is_bulk and _seconds(annotation.get("created_at")) - _seconds(task.get("created_at")) > IMPORT_SECONDS
     is_added = lead_time is None and annotation.get("last_action") == "imported"
     has_parent = annotation.get("parent_prediction") is not None
-    suggested, is_kept, span_edits = _suggestion(task, annotation, answers, shown_version)
+    marked = read_answers(marker.suggested_items(annotation.get("result") or ()) or ())
+    suggested, is_kept, span_edits = (
+        (marked, *_compared(answers, marked)) if marked else _suggestion(task, annotation, answers, shown_version)
+    )
+    lacks_prediction = not marked and lead_time is not None and bool(_unread(task, annotation))
     if annotation.get("was_cancelled"):
         origin = Origin.SKIPPED
     elif lead_time is None and DECISION.items() <= annotation.items():
@@ -176,7 +187,7 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
     elif lead_time is None and (has_parent or is_late or (is_flat and not answers)):
         suggested = answers if _without_defaults(items) else None
         origin = Origin.FROM_PREDICTION if suggested else Origin.FROM_CARRIER
-    elif is_flat:
+    elif is_flat or (lacks_prediction and suggested is None):
         origin = Origin.UNKNOWN
     elif suggested is not None:
         origin = Origin.ACCEPTED if is_kept else Origin.CHANGED
@@ -192,6 +203,8 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
         answers=answers,
         suggested=suggested,
         span_edits=span_edits if origin.is_label else None,
+        is_marked=bool(marked),
+        lacks_prediction=lacks_prediction,
     )
 
 
@@ -199,11 +212,10 @@ def _suggestion(
     task: Json, annotation: Json, answers: dict[str, Answer], shown_version: str | None
 ) -> tuple[dict[str, Answer] | None, bool, Edits | None]:
     """What was suggested, if anything; whether the annotation kept all of it; and what became of its spans."""
-    if offered := read_answers(marker.suggested_items(annotation.get("result") or ()) or ()):
-        return offered, *_compared(answers, offered)
     taken = [item for item in _without_defaults(_items(annotation)) if str(item.get("origin")).startswith("prediction")]
     shown = _on_screen(task, annotation, bool(taken), shown_version)
-    if shown and (offered := read_answers(_without_defaults(_items(shown)))):
+    offered = read_answers(_without_defaults(_items(shown or {})))
+    if shown and offered and not any(newer > shown.get("id", 0) for newer in _unread(task, annotation)):
         return offered, *_compared(answers, offered)
     if taken:
         untouched = [item for item in taken if item["origin"] == "prediction"]
@@ -211,7 +223,17 @@ def _suggestion(
         return read_answers(untouched), len(untouched) == len(taken) and not (counts and counts.added), counts
     # An export lists a parent by its id alone. Were it a carrier, the annotation would have a copy of one.
     is_lost = shown is None and annotation.get("parent_prediction") is not None and annotation.get("prediction") == {}
-    return {} if is_lost else None, False, None
+    return {} if offered or is_lost else None, False, None
+
+
+def _unread(task: Json, annotation: Json) -> set[int]:
+    """The predictions that the annotation may have begun from, and that a JSON export lists by their ids alone."""
+    ids = {one for one in task.get("predictions") or () if isinstance(one, int)}
+    ids.discard((annotation.get("prediction") or {}).get("id"))
+    if (parent := annotation.get("parent_prediction")) is not None:
+        return ids & {parent}
+    # Old releases of Label Studio do not say whether there was a draft.
+    return ids if annotation.get("draft_created_at", True) else set()
 
 
 def _on_screen(task: Json, annotation: Json, has_taken: bool, shown_version: str | None) -> Json | None:
@@ -242,7 +264,10 @@ def _without_defaults(items: list[Json]) -> list[Json]:
 
 def _lead_time(value: Any) -> float | None:
     """A spreadsheet may have saved it with a decimal comma; Label Studio writes no thousands separator."""
-    number = math.nan if value in (None, "") else float(str(value).replace(",", "."))
+    try:
+        number = math.nan if as_text(value).strip().casefold() in BLANKS else float(str(value).replace(",", "."))
+    except ValueError:
+        raise AtoError(f"has the lead_time {quoted(value)}. Make it a number of seconds, or empty it.") from None
     return number if math.isfinite(number) else None
 
 

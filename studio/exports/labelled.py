@@ -104,6 +104,8 @@ def _blind(table: Table, tasks: list[list[Submission]]) -> list[bool]:
 def submissions_in(table: Table, index: int) -> list[Submission]:
     try:
         return read_submissions(modernised(table.rows[index]))
+    except AtoError as error:
+        raise AtoError(f"{table.where(index)} {error}") from error
     except (AttributeError, TypeError, ValueError) as error:
         raise AtoError(
             f"{table.where(index)} has annotations unlike Label Studio's. Export the project again."

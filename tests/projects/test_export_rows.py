@@ -12,6 +12,7 @@ from ato.projects.annotations import history
 from ato.projects.annotations.history import read_annotations
 from ato.projects.annotations.sources import file_source
 from ato.projects.export import export
+from ato.studio.page.marker import marker_for
 from ato.studio.queue.ranks import Rank
 from tests.exports import annotation, item, stamp, task, write_export
 from tests.reviews import SUBJECTS, rating, reviews, subject_of
@@ -77,6 +78,16 @@ def test_suggestions_are_kept_or_changed_and_rank_carriers_are_none(rows_of):
     assert [(row.suggestion, row.suggested_label) for row in rows] == [
         ("none", None), ("none", None), ("kept", 4), ("changed", 4), ("kept", 2), ("changed", None),
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(("is_marked", "expected"), [(True, ("none", "unassisted")), (False, ("unknown", None))])
+def test_a_prediction_that_the_export_lacks_was_no_suggestion_only_if_the_page_marks_them(rows_of, is_marked, expected):
+    shown = [item("rating", "rating", 2, origin="prediction")]
+    _, row = rows_of(
+        task("kept", annotation(shown + marker_for(shown, "text") * is_marked, parent_prediction=1), predictions=[1]),
+        task("reloaded", annotation(rating(4), at=9, draft_created_at=stamp(5), prediction={}), predictions=[2]),
+    )
+    assert (row.suggestion, row.origin) == expected
 
 
 def test_any_control_gets_a_column(tmp_path):
@@ -152,8 +163,8 @@ def test_memory_does_not_grow_with_the_texts(tmp_path, monkeypatch):
         ("[1]", "not a Label Studio export"),
         ('[{"data": {}, "annotations": [7]}]', "task number 1"),
         ('[{"data": {}, "annotations": [{"result": 7}]}]', "task number 1"),
-        ('[{"data": {}, "annotations": [{"created_at": "yesterday"}]}]', "task number 1"),
-        ('[{"data": {}, "annotations": [{"lead_time": "long"}]}]', "task number 1"),
+        ('[{"data": {}, "annotations": [{"created_at": "yesterday"}]}]', 'number 1 has the time stamp "yesterday"'),
+        ('[{"data": {}, "annotations": [{"lead_time": "long"}]}]', 'number 1 has the lead_time "long"'),
         ('[{"data": {}, "annotations": []}, {"data"', "not valid JSON"),
     ],
 )

@@ -154,7 +154,11 @@ def test_an_export_that_lists_predictions_by_id_still_tells_of_a_cleared_suggest
     cases = [
         ("changed", {"prediction": theirs}),
         ("changed", {"prediction": {}, "parent_prediction": 2}),
-        ("unassisted", {"prediction": theirs | {"result": []}, "parent_prediction": 2}),
+        ("unassisted", {"prediction": theirs | {"result": []}, "parent_prediction": 1}),
+        ("unassisted", {"prediction": {}, "draft_created_at": None}),
+        # Prediction 2 may be a suggestion, or the carrier of a second order.
+        ("unknown", {"prediction": theirs | {"result": []}, "parent_prediction": 2}),
+        ("unknown", {"prediction": {}}),
     ]
     assert [origin(cleared | more, predictions=[1, 2]) for _, more in cases] == [expected for expected, _ in cases]
 
