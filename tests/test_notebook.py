@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import ato
+from ato.models.text_estimators import TextClassifier
+from ato.ordering import order
 from tests.reviews import reviews, write_csv
 
 TEXTS = ["A doctor visits", "The judge rules", "Ask your doctor", "One judge resigns"]
@@ -18,6 +20,16 @@ def test_a_table_or_a_dict_is_a_codebook_with_its_descriptions(codebook):
 def test_a_dict_of_columns_is_not_taken_for_names():
     with pytest.raises(ato.AtoError, match="give a DataFrame"):
         ato.TextClassifier(codebook=TABLE.to_dict("list")).fit(TEXTS)
+
+
+def test_a_table_of_one_column_is_its_texts():
+    table = pd.DataFrame(reviews(40))
+    model = TextClassifier("ridge").fit(table["text"], table["subject"])
+    assert model.predict(table[["text"]]).tolist() == table["subject"].tolist()
+
+
+def test_a_table_of_one_column_is_ordered():
+    assert sorted(order(pd.DataFrame(reviews(40))[["text"]]).indices) == list(range(40))
 
 
 def test_results_show_as_one_line(tmp_path):

@@ -2,54 +2,29 @@
 
 import gzip
 import json
-import logging
-import os
 import re
 import shlex
-import subprocess
 import zipfile
-from types import SimpleNamespace
 
 import openpyxl
 import pytest
 import typer
-from typer.testing import CliRunner
 
 from ato.cli.main import app
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.reading import read_table
 from tests.exports import annotation, item, stamp, task, write_export
 from tests.reviews import reviews, write_csv
-from tests.servers import ATO
 
 ROWS = reviews(24)
 TEXTS = [row["text"] for row in ROWS]
-IS_ANOTHER_PROGRAM = "ATO_TEST_PROGRAM" in os.environ
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, caplog):
-    """Run a command line in the test's folder, without the second that a new process takes."""
+def run(command, tmp_path, monkeypatch):
+    """Run a command line in the test's folder."""
     monkeypatch.chdir(tmp_path)
-    caplog.set_level(logging.INFO, "ato")
-
-    def run(line, ok=True):
-        if IS_ANOTHER_PROGRAM:
-            done = subprocess.run([ATO, *shlex.split(line)], capture_output=True, text=True)
-            code, out, said = done.returncode, done.stdout, done.stderr
-        else:
-            caplog.clear()
-            done = CliRunner().invoke(app, shlex.split(line))
-            assert isinstance(done.exception, AtoError | SystemExit | None), done.exc_info
-            code, out, said = (
-                done.exit_code,
-                done.stdout,
-                "\n".join([*caplog.messages, done.stderr, str(done.exception)]),
-            )
-        assert (code == 0) == ok, said
-        return SimpleNamespace(out=out, said=said)
-
-    return run
+    return lambda line, ok=True: command(*shlex.split(line), ok=ok)
 
 
 @pytest.fixture
@@ -339,12 +314,22 @@ def test_predict_and_evaluate_take_a_full_exports_labels_from_its_annotations(ru
     ]
     skipped = [task(row["text"], annotation([], was_cancelled=True), topic=0) for row in rows[70:]]
     write_export(tmp_path / "export.json", done + skipped)
-    advice = re.search('one of: "(.*?)"', run("predict export.json --label team -o out.jsonl", ok=False).said)[1]
-    run(f"predict export.json --label {advice} -o out.jsonl --model ridge")
+    assert 'one of: "topic"' in run("predict export.json --label team -o out.jsonl", ok=False).said
+    run("predict export.json --label topic -o out.jsonl --model ridge")
     table, truth = read_table("out.jsonl"), [row["subject"].replace("music", "N/A") for row in rows]
     assert (table.values("topic"), table.values("prediction")) == (truth[:70] + [None] * 20, [None] * 70 + truth[70:])
     scores = json.loads(run("evaluate export.json --label topic --model ridge --folds 2 --json").out)
     assert (scores["n_labels"], scores["kind"]) == (70, "class")
+
+
+def test_a_dialogue_is_imported_from_the_column_that_text_names(run, studio, tmp_path):
+    turns = [[{"author": "A", "text": text}, {"author": "B", "text": "Thanks"}] for text in TEXTS]
+    (tmp_path / "in.jsonl").write_text(lines(json.dumps({"chat": each}) for each in turns))
+    (tmp_path / "page.xml").write_text(
+        '<View><Paragraphs name="text" value="$chat" layout="dialogue"/><Rating name="r" toName="text"/></View>'
+    )
+    made = json.loads(run(f"import in.jsonl --title {tmp_path.name} --label-config page.xml --text chat --json").out)
+    assert unordered(task["data"]["chat"] for task in studio.tasks(made["project"], ["data"])) == unordered(turns)
 
 
 def test_one_answer_that_the_server_cannot_send_costs_no_other(run, studio, new_project):

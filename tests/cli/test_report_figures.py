@@ -16,10 +16,10 @@ TOPICS = list(SUBJECTS)
 
 
 @pytest.fixture
-def report(ato, tmp_path):
+def report(command, tmp_path):
     def make(source, *flags):
         path = write_export(tmp_path / "export.json", source) if isinstance(source, list) else source
-        return json.loads(ato("report", path, "-o", tmp_path / "report.html", "--json", *flags).stdout)
+        return json.loads(command("report", path, "-o", tmp_path / "report.html", "--json", *flags).out)
 
     return make
 
@@ -75,10 +75,10 @@ def test_the_saving_is_that_of_the_whole_queue_against_a_random_order(report, by
 
 def test_a_queue_that_was_not_ordered_has_no_saving_whatever_the_seed(report):
     first, second = (report(worked(reviews(320), placed=False), "--seed", seed) for seed in (0, 1))
+    assert first["headline"] == second["headline"] and first["findings"] == second["findings"]
     assert ("percent" in first["headline"], first["headline"]["verdict"]) == (False, "not_ordered")
     # Batches of 50 to 100 in four groups each would leave about one switch in fifteen steps.
     assert first["headline"]["might_save"]["percent"] == pytest.approx(100 * (1 - 1.033 / 1.375), abs=5)
-    assert (first["headline"], first["findings"]) == (second["headline"], second["findings"])
 
 
 def test_an_order_that_did_not_reach_the_annotators_leads_the_page(report):
@@ -103,11 +103,9 @@ def test_kept_suggestions_make_neither_agreement_nor_errors(report):
             tasks.append(task(row["text"], *answers))
     found = report(tasks)
     (agreement,) = found["agreement"]
-    assert (agreement["n_tasks"], agreement["alpha"] < 0.4, agreement["verdict"]) == (20, True, "too_low")
-    assert found["findings"][0]["section"] == "agreement"
-    assert not [
-        one for one in found["label_errors"] if one["annotator"] == "Annotator 1" and one["suggestion"] == "none"
-    ]
+    unaided = [one for one in found["label_errors"] if one["annotator"] == "Annotator 1" and one["task_id"] % 5 == 1]
+    assert (agreement["n_tasks"], agreement["alpha"] < 0.4, unaided) == (20, True, [])
+    assert (agreement["verdict"], found["findings"][0]["section"]) == ("too_low", "agreement")
     assert sum((one["label"], one["expected"]) == ("music", "kitchen") for one in found["label_errors"]) > 40
     assert found["learning"]["tested"] == 100
 
@@ -123,6 +121,8 @@ def test_every_table_adds_up_to_the_totals(report):
     tasks.append(task("by a model", annotation(rating(1), lead_time=None, parent_prediction=1), topic=0))
     found = report(tasks)
     hours = sum(one["annotations"][0]["lead_time"] for one in tasks[:120]) / 3600 - 2
+    in_table = sum(line.get("hours") or line["n"] * (line["mean"] or 0) / 3600 for line in found["by_annotator"])
+    assert in_table == pytest.approx(found["totals"]["hours"])
     for table in ("by_annotator", "by_topic", "by_treatment"):
         sums = [sum(line[name] for line in found[table]) for name in ("labels", "skips", "hours")]
         assert sums == pytest.approx([116, 5, hours])
@@ -132,9 +132,10 @@ def test_every_table_adds_up_to_the_totals(report):
     assert "not by people: 1 annotation" in found["left_out"][0]
 
 
-def test_lead_times_that_the_clock_does_not_allow_are_pointed_out(report):
+def test_lead_times_that_the_clock_does_not_allow_are_pointed_out(report, tmp_path):
     tasks = [task("text", annotation(rating(1), at=10 * at, lead_time=18 if at % 2 else 9)) for at in range(20)]
     found = report(tasks)
+    assert "10 lead times exceeded the gap" in (tmp_path / "report.html").read_text()
     assert (found["totals"]["overlong"], 3600 * found["totals"]["overlong_hours"]) == (10, pytest.approx(80))
     assert "10 lead times exceeded the gap" in found["findings"][0]["detail"]
 
@@ -148,12 +149,20 @@ def test_a_flat_export_finds_the_same_errors_and_says_what_it_cannot_know(report
     address = ("--project-url", "https://example.org/projects/3")
     full = report(tasks + [task(row["text"]) for row in reviews(100, seed=1)], *address)
     found = report(flat(tmp_path / "export.csv", tasks, own_ids=True), *address, "--seed", 5)
-    assert [one["text"] for one in found["label_errors"]] == [one["text"] for one in full["label_errors"]] != []
-    assert not any("url" in one for one in found["label_errors"])
+    texts, expected = ([one["text"] for one in each["label_errors"]] for each in (found, full))
+    assert (texts, any("url" in one for one in found["label_errors"])) == (expected, False) and texts
     assert (full["headline"]["verdict"], found["headline"]["verdict"]) == ("saving", "unknown")
     page = (tmp_path / "report.html").read_text()
     assert "does not record the order of the queue" in page
-    assert not any(words in page for words in ("hardly grouped", "not randomised", "topic changed on"))
+    assert "topic changed on" not in page
+
+
+def test_a_flat_export_is_not_told_how_its_queue_was_ordered(report, tmp_path):
+    rows = sorted(reviews(200), key=lambda row: (int(row["id"][-3:]) // 12, row["subject"]))
+    write_export(tmp_path / "export.json", tasks := worked(rows, placed=True))
+    report(flat(tmp_path / "export.csv", tasks))
+    page = (tmp_path / "report.html").read_text()
+    assert [words for words in ("hardly grouped", "not randomised") if words in page] == []
 
 
 def test_an_error_links_to_its_own_annotation_until_it_is_overruled_or_replaced(report):
@@ -181,25 +190,38 @@ def test_a_number_past_the_limit_is_left_out_and_named(report):
     assert '2 answers to "size"' in found["left_out"][0]
 
 
-def test_the_export_keeps_the_owners_columns(ato, tmp_path):
+def test_the_export_keeps_the_owners_columns(command, tmp_path):
     one = task("A kettle", annotation(rating(4)))
     one["data"] |= {"id": "r-007", "topic": "home", "data_topic": 1, "thread": "words " * 40}
     one["meta"]["hidden"] = {"shop": "north"}
     path = write_export(tmp_path / "export.json", [one])
-    ato("export", path, "-o", tmp_path / "out.csv")
+    command("export", path, "-o", tmp_path / "out.csv")
     (row,) = csv.DictReader((tmp_path / "out.csv").open(encoding="utf-8-sig"))
     expected = {"task_id": "1", "id": "r-007", "shop": "north", "data_topic": "1", "data_data_topic": "home"}
     assert row.items() >= (expected | {"text": "A kettle", "thread": "words " * 40}).items()
-    ato("export", path, "-o", tmp_path / "out.jsonl", "--without-text")
+    command("export", path, "-o", tmp_path / "out.jsonl", "--without-text")
     assert {"id", "text", "thread"} & set(read_table(tmp_path / "out.jsonl").columns) == {"id"}
 
 
-def test_a_csv_export_in_another_encoding_is_read_as_told(ato, report, tmp_path):
+def test_a_json_export_says_that_it_cannot_know_what_was_suggested(command, report, tmp_path):
+    """Both pages were reloaded. One suggestion had been changed, and the other cleared."""
+    reloaded = {"at": 9, "draft_created_at": stamp(5), "prediction": {}}
+    tasks = [
+        task("A kettle", annotation([item("rating", "rating", 2, origin=origin)], **reloaded), predictions=[number])
+        for number, origin in enumerate(("prediction-changed", "manual"))
+    ]
+    said = command("export", write_export(tmp_path / "export.json", tasks), "-o", tmp_path / "out.jsonl").said
+    assert read_table(tmp_path / "out.jsonl").values("suggestion") == ["changed", "unknown"]
+    assert "what was suggested for 1 annotation" in said and "whether 1 annotation began" in said
+    assert report(tasks)["unknown"][0] in said
+
+
+def test_a_csv_export_in_another_encoding_is_read_as_told(command, report, tmp_path):
     (path := tmp_path / "export.csv").write_bytes(
         "text,id,mood,annotator,lead_time\nSüß,1,gut,Zoë,4\n".encode("cp1252")
     )
-    assert "--encoding" in ato("export", path, "-o", tmp_path / "out.jsonl", ok=False).stderr
-    ato("export", path, "-o", tmp_path / "out.jsonl", "--encoding", "cp1252")
+    assert "--encoding" in command("export", path, "-o", tmp_path / "out.jsonl", ok=False).said
+    command("export", path, "-o", tmp_path / "out.jsonl", "--encoding", "cp1252")
     assert read_table(tmp_path / "out.jsonl").values("text") == ["Süß"]
     assert report(path, "--encoding", "cp1252")["by_annotator"][0]["name"] == "Zoë"
 

@@ -35,21 +35,21 @@ def work_through(person, studio, project_id, seat, seed):
         person.submit(task, rating(stars_of(text) if rng.random() < 0.8 else 3), seconds)
 
 
-def run_study(ato, studio, team, tmp_path, *arguments):
-    made = json.loads(ato("study", *arguments, "--annotators", 4, "--topics", 4, "--json").stdout)
+def run_study(command, studio, team, tmp_path, *arguments):
+    made = json.loads(command("study", *arguments, "--annotators", 4, "--topics", 4, "--json").out)
     for number, (person, seat) in enumerate(zip(team, made["seats"], strict=True)):
         work_through(person, studio, made["project"], seat, number)
-    done = ato("report", "--project", made["project"], "-o", tmp_path / "study.html", "--json")
-    report = json.loads(done.stdout)
+    done = command("report", "--project", made["project"], "-o", tmp_path / "study.html", "--json")
+    report = json.loads(done.out)
     assert [(seat["annotator"], seat["followed"]) for seat in report["seats"]] == [(one.email, 1) for one in team]
     assert (report["headline"]["verdict"], report["headline"]["evidence"]) == ("saving", "randomised")
     assert report["headline"]["answer"] in (tmp_path / "study.html").read_text()
     return report
 
 
-def test_a_paired_study_from_set_up_to_report(ato, studio, source, team, tmp_path):
+def test_a_paired_study_from_set_up_to_report(command, studio, source, team, tmp_path):
     sizes = ("--size", 6, "--practice", 1)
-    report = run_study(ato, studio, team, tmp_path, "paired", "--project", source.id, *sizes, "--survey")
+    report = run_study(command, studio, team, tmp_path, "paired", "--project", source.id, *sizes, "--survey")
     assert [side["labels"] for side in report["by_treatment"]] == [24, 24, 8]
     assert report["progress"]["tasks_done"] == report["progress"]["tasks"] == report["totals"]["labels"] == 56
     assert report["thesis"]["mann_whitney"]["p"] < 0.01
@@ -58,37 +58,40 @@ def test_a_paired_study_from_set_up_to_report(ato, studio, source, team, tmp_pat
     assert studio.count_tasks(source.id, [ANNOTATED]) == 0
 
 
-def test_a_groups_study_from_set_up_to_report(ato, studio, source, team, tmp_path):
-    report = run_study(ato, studio, team, tmp_path, "groups", "--project", source.id, "--groups", 4, "--size", 2)
+def test_a_groups_study_from_set_up_to_report(command, studio, source, team, tmp_path):
+    report = run_study(command, studio, team, tmp_path, "groups", "--project", source.id, "--groups", 4, "--size", 2)
     # Three of seven steps change topic, against three in four at random: 1.43 units of time a label for 1.75.
     assert report["headline"]["percent"] == pytest.approx(19, abs=4)
     assert report["headline"]["same_topic"]["percent"] == pytest.approx(50, abs=8)
     assert [place["n"] for place in report["by_place"]] == [16, 16]
 
 
-def test_the_check_names_who_strayed_and_shows_how_far_each_seat_is(ato, studio, source, team):
+def test_the_check_names_who_strayed_and_shows_how_far_each_seat_is(command, studio, source, team):
     project, _ = create_study(studio, plan_study(studio, source, Groups(4, 3, 2)))
     tasks = list(studio.tasks(project.id, []))
     steps = [(0, [0]), (3, [1, 2]), (0, [3, 4]), (1, [6, 8, 7, 9, 10, 11]), (2, [17, 16, 15]), (3, [18])]
     for person, places in steps:
         for place in places:
             team[person].submit(tasks[place], rating(3))
-    seats = json.loads(ato("study", "check", "--project", project.id, "--json").stdout)["seats"]
+    seats = json.loads(command("study", "check", "--project", project.id, "--json").out)["seats"]
     assert [(seat["annotator"], seat["labelled"], seat["by_others"], seat["counted"]) for seat in seats] == [
         (team[0].email, 3, 2, True), (team[1].email, 6, 0, True),
         (team[2].email, 3, 0, False), (team[3].email, 1, 0, True),
     ]  # fmt: skip
-    said = ato("study", "check", "--project", project.id).stdout
+    said = command("study", "check", "--project", project.id).out
     assert f"{team[3].email} did 2 documents of seat 1" in said
     assert ("6 of 6, finished" in said, "1 of 6 " in said, "Seat 3 is left out" in said) == (True, True, True)
 
+
+def test_a_second_study_can_be_planned_and_nobody_is_told_to_delete_the_first(command, studio, source):
+    project, _ = create_study(studio, plan_study(studio, source, Groups(2, 2, 2)))
     again = ("study", "groups", "--project", source.id, "--annotators", 2, "--groups", 2, "--size", 2)
-    assert "80% chance" in ato(*again, "--dry-run").stdout
-    refusal = ato(*again, ok=False).stderr
+    assert "80% chance" in command(*again, "--dry-run").out
+    refusal = command(*again, ok=False).said
     assert (f"study check --project {project.id}" in refusal, "elete" in refusal) == (True, False)
 
 
-def test_a_study_in_the_first_stored_format_opens_whole(ato, studio, new_project, team, tmp_path):
+def test_a_study_in_the_first_stored_format_opens_whole(command, studio, new_project, team, tmp_path):
     """As version 0.1 made it: the design in each task's meta, and a tab for each seat."""
     rows, tasks = reviews(96), []
     for at, row in enumerate(rows):
@@ -107,13 +110,13 @@ def test_a_study_in_the_first_stored_format_opens_whole(ato, studio, new_project
         (0, 24, None)
     ]
     assert seats[1]["url"].endswith(f"tab={tab['id']}")
-    report = json.loads(ato("report", "--project", project.id, "-o", tmp_path / "study.html", "--json").stdout)
+    report = json.loads(command("report", "--project", project.id, "-o", tmp_path / "study.html", "--json").out)
     assert (report["headline"]["percent"], report["headline"]["n_treated"]) == (pytest.approx(50, abs=3), 33)
     assert report["thesis"]["accuracy"]["ordered"] == 1
 
 
-def test_a_dry_run_says_what_is_needed_and_a_refusal_makes_nothing(ato, studio, source):
-    said = ato("study", "paired", "--project", source.id, "--annotators", 3, "--dry-run").stdout
+def test_a_dry_run_says_what_is_needed_and_a_refusal_makes_nothing(command, studio, source):
+    said = command("study", "paired", "--project", source.id, "--annotators", 3, "--dry-run").out
     assert "An 80% chance takes at least 900 labels from 10 annotators" in said
     with pytest.raises(AtoError, match=r"needs 360 unlabelled tasks.*--size"):
         plan_study(studio, source, Paired(4, 40, 5))

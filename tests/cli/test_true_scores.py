@@ -1,20 +1,16 @@
 """What `ato predict` and `ato evaluate` state, against the truth that the tests planted."""
 
 import json
-import logging
 import math
 import random
 import re
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from ato.cli.main import app
-from ato.corpus.errors import AtoError
 from ato.models import metrics
 from ato.models.text_estimators import TextClassifier
-from tests.reviews import SUBJECTS, reviews
+from tests.reviews import SUBJECTS, reviews, write_csv
 
 ROWS = reviews(400)
 CODES = dict(zip(SUBJECTS, (41, 3, 76, 12), strict=True))
@@ -32,23 +28,22 @@ def planted(n_classes, count, seed=0):
 
 
 @pytest.fixture
-def run(tmp_path, caplog):
+def run(command, tmp_path):
     """Give the rows these labels and run a command. Returns its JSON, the predicted rows and all that it said."""
 
-    def run(rows, labels, *flags, command="predict"):
+    def run(rows, labels, *flags, name="predict", ok=True):
         source, target = tmp_path / "in.jsonl", tmp_path / "out.jsonl"
         labels = [*labels, *[None] * (len(rows) - len(labels))]
         cells = [label if isinstance(label, dict) else {"label": label} for label in labels]
         source.write_text("".join(json.dumps(row | more) + "\n" for row, more in zip(rows, cells, strict=True)))
         flags = [*flags, *(() if "--label" in flags else ("--label", "label"))]
-        flags += ["-o", str(target)] if command == "predict" else []
-        caplog.clear()
-        with caplog.at_level(logging.INFO, "ato"):
-            result = CliRunner().invoke(app, [command, str(source), "--json", *flags], catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-        written = map(json.loads, target.read_text().splitlines()) if command == "predict" else ()
+        flags += ["-o", target] if name == "predict" else []
+        done = command(name, source, "--json", *flags, ok=ok)
+        if not ok:
+            return done.said
+        written = map(json.loads, target.read_text().splitlines()) if name == "predict" else ()
         predicted = [row for row in written if row["confidence"] is not None]
-        return json.loads(result.stdout), predicted, result.stderr + caplog.text
+        return json.loads(done.out), predicted, done.said
 
     return run
 
@@ -59,8 +54,8 @@ def column(rows, name):
 
 def test_scattered_codes_are_classes_and_the_command_says_so(run):
     facts, predicted, said = run(ROWS, [CODES[row["subject"]] for row in ROWS[:40]])
-    assert facts["kind"] == "class" and "class codes" in said
     assert [row["prediction"] for row in predicted] == [CODES[row["subject"]] for row in predicted]
+    assert facts["kind"] == "class" and "class codes" in said
 
 
 @pytest.mark.parametrize("n_classes", [9, 25])
@@ -68,7 +63,7 @@ def test_consecutive_codes_do_as_well_as_with_kind_class(run, n_classes):
     rows = planted(n_classes, 300)
     labels = [row["code"] for row in rows[:150]]
     assert run(rows, labels)[1] == run(rows, labels, "--kind", "class")[1]
-    assert run(rows, labels, "--model", "ridge", command="evaluate")[0]["kind"] == "class"
+    assert run(rows, labels, "--model", "ridge", name="evaluate")[0]["kind"] == "class"
 
 
 def test_stars_and_years_stay_quantities(run):
@@ -78,12 +73,13 @@ def test_stars_and_years_stay_quantities(run):
     assert run(ROWS, [1900 + 20 * row["stars"] + rng.randrange(3) for row in ROWS[:150]])[0]["kind"] == "number"
 
 
-def test_the_score_has_an_interval_that_holds_the_truth(ato, tmp_path):
+def test_the_score_has_an_interval_that_holds_the_truth(command, tmp_path):
     rng = random.Random(0)
     truth = [row["subject"] if rng.random() < 0.6 else rng.choice(list(SUBJECTS)) for row in ROWS]
     lines = [json.dumps({"text": row["text"], "label": truth[n] if n < 150 else None}) for n, row in enumerate(ROWS)]
     (tmp_path / "in.jsonl").write_text("\n".join(lines))
-    said = ato("predict", tmp_path / "in.jsonl", "--label", "label", "-o", tmp_path / "out.jsonl").stdout
+    said = command("predict", tmp_path / "in.jsonl", "--label", "label", "-o", tmp_path / "out.jsonl").out
+    assert "95% interval" in said
     low, high = map(float, re.search(r"95% interval (\S+) to (\S+)\).* 250 unlabelled documents", said).groups())
     written = [json.loads(line)["prediction"] for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert low < metrics.accuracy(truth[150:], written[150:]) < high < low + 0.25
@@ -92,8 +88,7 @@ def test_the_score_has_an_interval_that_holds_the_truth(ato, tmp_path):
 def test_a_sorted_file_is_refused_and_each_piece_of_advice_works(run):
     rows = sorted(planted(12, 900), key=lambda row: row["code"])
     truth = [f"class {row['code']}" for row in rows]
-    with pytest.raises(AtoError, match=r"sorted by its labels.* at least 100 .* --allow-sorted"):
-        run(rows, truth[:250])
+    assert re.search(r"sorted by its labels.* at least 100 .* --allow-sorted", run(rows, truth[:250], ok=False))
 
     facts, predicted, _ = run(rows, truth[:250], "--allow-sorted")
     assert facts["quality"]["unlabelled"] == {"n": 650, "alike": False}
@@ -112,9 +107,21 @@ def test_labels_for_only_some_subjects_give_no_score_and_a_true_confidence(run):
     labels = [f"class {row['code']}" if row["code"] < 7 and n < 500 else None for n, row in enumerate(rows)]
     facts, predicted, said = run(rows, labels)
     right = [row["prediction"] == f"class {row['code']}" for row in predicted]
-    assert not facts["quality"]["unlabelled"]["alike"] and "not a random sample" in said
     assert np.mean(right) < 0.5 and metrics.calibration_error(column(predicted, "confidence"), right) < 0.08
-    assert not run(rows, labels, "--model", "ridge", command="evaluate")[0]["unlabelled"]["alike"]
+    assert not facts["quality"]["unlabelled"]["alike"] and "not a random sample" in said
+    assert not run(rows, labels, "--model", "ridge", name="evaluate")[0]["unlabelled"]["alike"]
+
+
+def test_labels_for_the_hardest_documents_give_no_score_for_the_others(command, tmp_path):
+    """As after a batch of the least certain documents: the labelled ones have the words of two classes."""
+    rows = planted(4, 700)
+    mixed = [
+        {"text": f"{row['text']} {other['text']}", "label": f"class {row['code']}"}
+        for row, other in zip(rows[:150], rows[150:300], strict=True)
+    ]
+    source = write_csv(tmp_path / "in.csv", mixed + [{"text": row["text"], "label": ""} for row in rows[300:]])
+    said = command("predict", source, "--label", "label", "-o", tmp_path / "out.csv").out
+    assert "accuracy" not in said and "no score for those" in said
 
 
 def test_confidence_leaves_room_for_classes_not_yet_seen(run):
@@ -145,7 +152,7 @@ def test_retweets_do_not_pass_random_labels_off_as_learnt(run):
     labels = [label for label in rng.choices("abc", k=60) for _ in range(4)]
     quality = run(rows, labels)[0]["quality"]
     assert not quality["earned"] and quality["figures"]["accuracy"] < 0.5
-    assert not run(rows, labels, "--model", "auto", command="evaluate")[0]["models"][0]["beats_constant"]
+    assert not run(rows, labels, "--model", "auto", name="evaluate")[0]["models"][0]["beats_constant"]
 
 
 def test_a_wild_value_is_named_and_changes_next_to_nothing(run):
@@ -153,9 +160,9 @@ def test_a_wild_value_is_named_and_changes_next_to_nothing(run):
     labels = [10 * row["stars"] + round(rng.gauss(5, 6)) for row in ROWS[:150]]
     clean, before, _ = run(ROWS, labels)
     facts, after, said = run(ROWS, [*labels[:6], 9999, *labels[7:]])
-    assert re.search(r'(line|row) 7: "9999"', said) and facts["labelled"] == 150
     assert facts["quality"]["figures"]["pr2"] == pytest.approx(clean["quality"]["figures"]["pr2"], abs=0.02)
     assert column(after, "confidence").mean() == pytest.approx(column(before, "confidence").mean(), abs=0.03)
+    assert re.search(r'(line|row) 7: "9999"', said) and facts["labelled"] == 150
 
 
 def test_a_long_tail_is_learnt_and_its_confidence_is_true(run):
@@ -173,8 +180,30 @@ def test_a_long_tail_is_learnt_and_its_confidence_is_true(run):
 def test_a_column_for_each_tag_gets_a_prediction_column_for_each(run):
     tags = [{"music": int(row["subject"] == "music"), "glad": int(row["stars"] > 3)} for row in ROWS[:200]]
     predicted = run(ROWS[:200], tags[:150], "--label", "music", "--label", "glad")[1]
-    found = [{name: row[f"prediction_{name}"] for name in ("music", "glad")} for row in predicted]
+    found = [{name: row.get(f"prediction_{name}") for name in ("music", "glad")} for row in predicted]
     assert found == tags[150:]
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        lambda row: {"kitchen": "2,14", "garden": "14", "camera": "14,37", "music": "37"}[row["subject"]],
+        lambda row: [int(row["subject"] == name) for name in ("music", "garden", "camera")],
+        lambda row: json.dumps([{"rating": row["stars"]}]),
+        lambda row: [{"taxonomy": [["goods", row["subject"]]]}],
+    ],
+    ids=["codes", "vector", "rating cell", "taxonomy cell"],
+)
+def test_predictions_come_back_in_the_layout_of_the_labels(run, label):
+    predicted = run(ROWS[:150], [label(row) for row in ROWS[:120]])[1]
+    assert sum(row["prediction"] == label(row) for row in predicted) >= 27
+
+
+def test_the_advice_keeps_a_class_that_is_called_na(run):
+    labels = [row["subject"].replace("music", "NA") for row in ROWS[:60]]
+    assert "--keep-label" in run(ROWS[:80], labels)[2]
+    predicted = run(ROWS[:80], labels, "--keep-label", "NA")[1]
+    assert [row["prediction"] for row in predicted] == [row["subject"].replace("music", "NA") for row in ROWS[60:80]]
 
 
 @pytest.mark.parametrize(("label", "blank"), [(lambda row: row["stars"], -1), (lambda row: [row["subject"]], [])])
@@ -189,6 +218,6 @@ def test_the_advice_for_a_value_that_means_no_label_works(run, label, blank):
 def test_every_figure_of_evaluate_lies_in_its_interval(run):
     rng = random.Random(0)
     labels = [min(5, row["stars"] + rng.randrange(2)) for row in ROWS[:100]]
-    (found,) = run(ROWS[:100], labels, "--model", "ridge", command="evaluate")[0]["models"]
+    (found,) = run(ROWS[:100], labels, "--model", "ridge", name="evaluate")[0]["models"]
     assert found.keys() - found["intervals"].keys() == {"model", "beats_constant", "seconds", "intervals"}
     assert all(low <= found[name] <= high and low < high for name, (low, high) in found["intervals"].items())

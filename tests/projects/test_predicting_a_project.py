@@ -8,16 +8,17 @@ from ato.corpus.holdout import held_out
 from ato.projects.predicting import ProjectPredictions, version_to_push
 from ato.studio.api.client import Studio
 from tests.browser import log_in, served_task
+from tests.exports import item
 from tests.faults import Fault
 from tests.loop import labelled_tasks, true_rating
-from tests.reviews import stars_of
+from tests.reviews import STARS, stars_of
 from tests.servers import until
 
 
 @pytest.fixture
 def new_project(new_project, studio):
     """With its counts, which the answer to its creation lacks."""
-    return lambda tasks: studio.project(new_project(tasks).id)
+    return lambda *given: studio.project(new_project(*given).id)
 
 
 def pre_labels(studio, project):
@@ -33,6 +34,13 @@ def test_every_task_gets_a_row_with_its_label_or_a_prediction(ato, new_project, 
     assert [row["label"] for row in rows[:80]] == [stars_of(row["text"]) for row in rows[:80]]
     assert sum(row["prediction"] == stars_of(row["text"]) for row in rows[80:]) > 30
     assert all(row["words"] and 0 < row["confidence"] <= 1 and row["task_id"] for row in rows[80:])
+
+
+def test_a_task_counts_once_however_many_controls_are_predicted(ato, new_project, tmp_path):
+    config = STARS.replace("</View>", '<Number name="size" toName="text"/></View>')
+    tasks = labelled_tasks(40, 30, lambda text: [*true_rating(text), item("size", "number", len(text))])
+    done = ato("predict", "--project", new_project(tasks, config).id, "-o", tmp_path / "out.csv")
+    assert "Predicted 10 rows" in done.stdout
 
 
 def test_labels_from_one_end_of_the_scale_give_no_score_for_the_other_tasks(studio, new_project):

@@ -1,0 +1,35 @@
+import logging
+import os
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+from typer.testing import CliRunner
+
+from ato.cli.main import app
+from ato.corpus.errors import AtoError
+from tests.servers import ATO
+
+IS_ANOTHER_PROGRAM = "ATO_TEST_PROGRAM" in os.environ
+
+
+@pytest.fixture
+def command(caplog):
+    """Run a command without the second that a new process takes. Gives its `out`, and all else that it `said`."""
+    caplog.set_level(logging.INFO, "ato")
+
+    def run(*arguments, ok=True):
+        words = list(map(str, arguments))
+        if IS_ANOTHER_PROGRAM:
+            done = subprocess.run([ATO, *words], capture_output=True, text=True)
+            code, said = done.returncode, done.stderr
+        else:
+            caplog.clear()
+            done = CliRunner().invoke(app, words)
+            if not isinstance(done.exception, AtoError | SystemExit | None):
+                raise done.exception
+            code, said = done.exit_code, "\n".join([*caplog.messages, done.stderr, str(done.exception or "")])
+        assert (code == 0) == ok, said
+        return SimpleNamespace(out=done.stdout, said=said)
+
+    return run
