@@ -14,7 +14,7 @@ from ato.corpus.labels import Labels
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings.column import Spelling
 from ato.corpus.tables.names import added_names
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
 from ato.corpus.writing import write_table
 from ato.models.calibration.forecast import Forecast, Suggestion
 from ato.models.explanation import Explainer
@@ -73,7 +73,7 @@ class Predictor:
             *self._probability_columns().values(),
         ]
 
-    def cells(self, texts: Sequence[str], prelabels: Sequence[Label | None] | None = None) -> Iterator[Row]:
+    def cells(self, texts: Sequence[str], prelabels: Sequence[Label | None] | None = None) -> Iterator[Json]:
         """For each text in turn, the values of `columns`. Only a few thousand texts' features are held at a time.
 
         `prelabels` are another model's answers for the texts.
@@ -92,7 +92,7 @@ class Predictor:
                 words = explainer.words(features, forecast, self.detail.n_words) if explainer else None
                 answered = self.whether.forecast(features).probabilities if self.whether else None
                 for row, suggestion in enumerate(forecast.suggestions()):
-                    cells: Row = {"confidence": round(suggestion.confidence, 4)}
+                    cells: Json = {"confidence": round(suggestion.confidence, 4)}
                     if suggestion.confidence >= self.detail.min_confidence:
                         cells |= self._answer(suggestion) | ({"words": ", ".join(words[row])} if words else {})
                     chances = suggestion.probabilities or {}
@@ -100,7 +100,7 @@ class Predictor:
                     yield cells if answered is None else self._or_empty(cells, float(answered[row, 0]))
                 advance(len(features))
 
-    def _span_cells(self, forecast: Forecast) -> Iterator[Row]:
+    def _span_cells(self, forecast: Forecast) -> Iterator[Json]:
         kept = forecast.with_spans_from(self.detail.min_confidence)
         for spans, chances, confidence in zip(
             kept.labels, np.asarray(kept.span_chances), kept.confidence.tolist(), strict=True
@@ -112,7 +112,7 @@ class Predictor:
                 "span_confidence": each,
             }
 
-    def _answer(self, suggestion: Suggestion) -> Row:
+    def _answer(self, suggestion: Suggestion) -> Json:
         cell = self.spelling.write(suggestion.label)
         cells = {f"prediction_{name}": cell[name] for name in self.spelling.columns} or {"prediction": cell}
         if suggestion.estimate is not None and suggestion.interval is not None:
@@ -120,7 +120,7 @@ class Predictor:
             cells["interval_low"], cells["interval_high"] = map(self.spelling.write, suggestion.interval)
         return cells
 
-    def _or_empty(self, cells: Row, chance: float) -> Row:
+    def _or_empty(self, cells: Json, chance: float) -> Json:
         """A prediction for a control that is answered with this chance, and is otherwise left empty."""
         confidence = round(cells["confidence"] * chance if chance >= 0.5 else 1 - chance, 4)
         answer = {} if confidence < self.detail.min_confidence else cells if chance >= 0.5 else {"prediction": None}
@@ -139,12 +139,12 @@ def write_completed(output: Path, documents: Documents, labels: Labels, predicto
     return write_added(output, documents.table, predictor.columns, ((cells, first in cells) for cells in added))
 
 
-def write_added(output: Path, table: Table, columns: list[str], added: Iterable[tuple[Row, bool]]) -> Json:
+def write_added(output: Path, table: Table, columns: list[str], added: Iterable[tuple[Json, bool]]) -> Json:
     """`added` has each row's cells of `columns`, none if it is labelled, and whether they hold a prediction."""
     names = added_names(columns, table.columns)
     tally = Counter(labelled=0, predicted=0, held_back=0)
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[Json]:
         for row, (cells, is_predicted) in zip(table.rows, added, strict=True):
             tally["labelled" if not cells else "predicted" if is_predicted else "held_back"] += 1
             yield row | {name: cells.get(ours) for ours, name in names.items()}

@@ -19,7 +19,7 @@ from ato.corpus.scale import Label
 from ato.corpus.spellings.prelabels import read_prelabels
 from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import folded, listed, printable, quoted
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 from ato.models.inputs import as_column, as_texts
 from ato.models.saved.model_file import ModelFile, Question
@@ -73,7 +73,7 @@ class SavedModel:
         min_confidence: float = 0.0,
         words: int = 0,
         probabilities: bool = False,
-    ) -> list[Row]:
+    ) -> list[Json]:
         """For each text, the columns that `ato predict --model-file` adds with these options."""
         detail = Detail(min_confidence, words, probabilities)
         empty = dict.fromkeys(self.columns(detail))
@@ -87,7 +87,7 @@ class SavedModel:
             for column in self._predictor(question, detail).columns
         ]
 
-    def cells(self, texts: Iterable[str], detail: Detail, prelabels: Answers = None) -> Iterator[tuple[Row, bool]]:
+    def cells(self, texts: Iterable[str], detail: Detail, prelabels: Answers = None) -> Iterator[tuple[Json, bool]]:
         """For each text in turn, the filled `columns`, and whether any prediction was sure enough to give."""
         texts, questions = _readable(texts), self.file.questions
         for answers in zip(*(self._cells(question, texts, detail, prelabels) for question in questions), strict=True):
@@ -144,11 +144,11 @@ class SavedModel:
         reader = self.file.reader
         return Predictor(reader, question.forecaster, question.scale, question.spelling, detail, question.whether)
 
-    def _prediction(self, question: Question, cells: Row) -> Any:
+    def _prediction(self, question: Question, cells: Json) -> Any:
         tags = question.spelling.columns
         return {tag: cells[f"prediction_{tag}"] for tag in tags} if tags else cells["prediction"]
 
-    def _cells(self, question: Question, texts: list[str], detail: Detail, prelabels: Answers) -> Iterator[Row]:
+    def _cells(self, question: Question, texts: list[str], detail: Detail, prelabels: Answers) -> Iterator[Json]:
         try:
             for cells in self._predictor(question, detail).cells(texts, prelabels):
                 if not 0 <= cells["confidence"] <= 1:

@@ -6,7 +6,6 @@ python -m benchmarks.corpora CORPUS OUT [--documents N] [--words N]
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import typer
@@ -15,14 +14,13 @@ from ato.corpus.documents import read_documents
 from ato.corpus.labels import read_labels
 from ato.corpus.scale import Scale
 from ato.corpus.writing import write_table
-
-Row = dict[str, Any]
+from ato.runtime.json_types import Json
 
 BORROWED = 0.25
 LETTERS = str.maketrans("0123456789", "bdfgkmptvz")
 
 
-def load(path: Path, limit: int | None = None) -> list[Row]:
+def load(path: Path, limit: int | None = None) -> list[Json]:
     """The rows of any file that ato reads, each with its text under `text`."""
     documents = read_documents(path)
     return [row | {"text": text} for row, text in zip(documents.table.rows, documents.texts, strict=True)][:limit]
@@ -35,7 +33,7 @@ def labelled(path: Path, label: str = "label") -> tuple[np.ndarray, np.ndarray, 
     return np.array(documents.texts, dtype=object), np.array(labels.values), labels.scale
 
 
-def synthetic(rows: list[Row], size: int, *, words: int | None = None, seed: int = 0) -> Iterator[Row]:
+def synthetic(rows: list[Json], size: int, *, words: int | None = None, seed: int = 0) -> Iterator[Json]:
     """Made-up rows, each modelled on a real one: its other columns, its length (or `words`) and most of its words.
 
     A quarter of the words come from anywhere in the corpus. Real vocabularies never stop growing (Heaps's law), and

@@ -30,11 +30,11 @@ def report(
 ) -> None:
     """Write one page on how far the work is, how good the labels are, where the time went and what the order saved."""
     check_source(file, project, text, encoding, no_header)
-    from ato.corpus.writing import check_not_input
+    from ato.corpus.writing import check_writable
 
-    check_not_input(output, file)
-    if output.suffix.lower() not in (".html", ".htm") or output.is_dir() or not output.parent.is_dir():
-        raise AtoError(f"Cannot write the page to {output}. Give -o an .html file in a folder that exists.")
+    check_writable(output, file, example="report.html")
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise AtoError(f"The report is a web page. Give -o a name that ends in .html, such as {output.stem}.html.")
     if project and project_url:
         raise AtoError("A live project's address is known. Leave out --project-url.")
     from ato.analysis.report.findings import summary

@@ -85,11 +85,9 @@ def read_labels(
         found = read_spans(table, name, BLANKS | _folded(unlabelled), codebook)
         return Labels(name or "spans", *found, codebook=codebook)
     columns = [Column.of(table, name, table.values(name)) for name in names]
-    if codebook and len(columns) <= 1:
+    if len(columns) == 1 or (codebook and not columns):
         cells = columns[0] if columns else Column.of(table, "label", [None] * len(table.rows))
-        return replace(_read_coded(cells, codebook, Kind(kind) if kind else None, unlabelled, keep), codebook=codebook)
-    if len(columns) == 1:
-        return _read_column(columns[0], Kind(kind) if kind else None, unlabelled, keep)
+        return _read_one(cells, Kind(kind) if kind else None, unlabelled, keep, codebook)
     if kind not in (None, Kind.MULTI):
         raise AtoError("Several --label columns are the tags of one multi-label answer. Leave out --kind.")
     filled = [filled_cells(cells, unlabelled, keep) for cells in columns]
@@ -103,21 +101,26 @@ def read_labels(
     return replace(_labels(joined, reading), codebook=codebook)
 
 
-def _read_coded(
-    column: Column, codebook: Codebook, kind: Kind | None, unlabelled: Collection[str], keep: Collection[str]
+def _read_one(
+    cells: Column, kind: Kind | None, unlabelled: Collection[str], keep: Collection[str], codebook: Codebook | None
 ) -> Labels:
-    cells, tag, is_text = studio_cells.unwrap(column) or (column, "", False)
+    """The cells of a Label Studio export declare their kind by their tag."""
+    cells, tag, is_text = studio_cells.unwrap(cells) or (cells, "", False)
     kind = kind or studio_cells.KINDS.get(tag)
-    filled = filled_cells(cells, unlabelled, [*keep, *filter(codebook.find, cells.counts)])
-    if kind in (Kind.NUMBER, Kind.DATE):
+    if codebook is None:
+        is_one_class = bool(tag) and not _has_lists(cells)
+        labels = _read_column(cells, kind or (Kind.CLASS if is_one_class else None), unlabelled, keep)
+    elif kind in (Kind.NUMBER, Kind.DATE):
         raise AtoError(f"A codebook lists classes or a rating's points, and a {kind} has none. Leave out --codebook.")
-    if kind is Kind.RATING:
-        return _read_rated(column, codebook, unlabelled, keep, is_empty=not filled.counts)
-    classes = Codebook.of([*codebook.classes, *(Entry(name) for name in keep if not codebook.find(name))])
-    reading = coded.read(filled, classes, kind)
-    if tag:
-        reading = replace(reading, spelling=studio_cells.StudioSpelling(reading.spelling, tag, is_text))
-    return _labels(cells, reading)
+    else:
+        filled = filled_cells(cells, unlabelled, [*keep, *filter(codebook.find, cells.counts)])
+        if kind is Kind.RATING:
+            labels = _read_rated(cells, codebook, unlabelled, keep, is_empty=not filled.counts)
+        else:
+            declared = Codebook.of([*codebook.classes, *(Entry(name) for name in keep if not codebook.find(name))])
+            labels = _labels(cells, coded.read(filled, declared, kind))
+    spelling = studio_cells.StudioSpelling(labels.spelling, tag, is_text) if tag else labels.spelling
+    return replace(labels, spelling=spelling, codebook=codebook)
 
 
 def _read_rated(
@@ -136,8 +139,6 @@ def _read_rated(
 
 
 def _read_column(cells: Column, kind: Kind | None, unlabelled: Collection[str], keep: Collection[str]) -> Labels:
-    cells, tag, is_text = studio_cells.unwrap(cells) or (cells, "", False)
-    kind = kind or studio_cells.KINDS.get(tag)
     filled = filled_cells(cells, unlabelled, keep)
     if not filled.counts:
         raise AtoError(
@@ -145,15 +146,13 @@ def _read_column(cells: Column, kind: Kind | None, unlabelled: Collection[str], 
             "or give the classes with --codebook."
         )
     measured = filled.without(_NO_QUANTITY - _folded(keep))
-    reading = _read(filled, measured, kind or (Kind.CLASS if tag and not _has_lists(filled) else None))
+    reading = _read(filled, measured, kind)
     if unread := [text for text in cells.counts if text not in reading.labels]:
         asked = set(map(_plain, unlabelled)).issuperset(map(_plain, unread))
         way_back = (
             "" if asked or reading.scale.kind is not Kind.CLASS else " If one is a class, name it with --keep-label."
         )
         _log.info("In the column %s, these count as no label: %s.%s", quoted(cells.name), listed(unread), way_back)
-    if tag:
-        return _labels(cells, replace(reading, spelling=studio_cells.StudioSpelling(reading.spelling, tag, is_text)))
     if kind is None and _may_be_codes(reading):
         return replace(_labels(cells, reading), as_codes=_labels(cells, classes.read_single(measured)))
     return _labels(cells, reading)

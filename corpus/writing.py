@@ -7,9 +7,9 @@ from pathlib import Path
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.endings import writer_of
 from ato.corpus.tables.names import printable
-from ato.corpus.tables.table import Row
 from ato.runtime import progress
 from ato.runtime.atomic import replacing
+from ato.runtime.json_types import Json
 
 
 def check_not_input(path: Path, *inputs: Path | None) -> None:
@@ -41,13 +41,13 @@ def check_writable(path: Path, *inputs: Path | None, example: str) -> None:
         raise AtoError(f"The folder {path.parent} is not writable. Give -o another path.")
 
 
-def write_table(path: Path | str, columns: Sequence[str], rows: Iterable[Row]) -> int:
+def write_table(path: Path | str, columns: Sequence[str], rows: Iterable[Json]) -> int:
     """Write these columns of each row as it comes, and count the rows. The file appears only once it is whole."""
     path = Path(path)
     check_output(path)
     count = 0
 
-    def counted() -> Iterator[Row]:
+    def counted() -> Iterator[Json]:
         nonlocal count
         for row in rows:
             count += 1

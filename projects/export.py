@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ato.analysis.annotations import COLUMNS, SPAN_COLUMNS, STUDY_COLUMNS, Annotation
 from ato.corpus.scale import Kind
+from ato.corpus.tables.names import added_names
 from ato.corpus.writing import write_table
 from ato.projects.annotations.history import History
 from ato.projects.annotations.judging import Judged
@@ -36,16 +37,16 @@ def export(source: Source, output: Path, n_topics: int | None = None, seed: int 
         kept = [
             name for name, size in history.columns.items() if with_text or (size <= LONGEST_KEY and name not in shown)
         ]
-        own = _unused_names(kept, taken={*COLUMNS, *each, *final})
+        own = added_names(kept, {*COLUMNS, *each, *final}, "data_")
         rows = (
             {name: getattr(row, name) for name in plain}
             | {column: row.answers.get(name) for column, name in each.items()}
             | dict(zip(final, _final(row, judged, controls) if judged else (), strict=True))
-            | {column: row.columns.get(name) for column, name in own.items()}
+            | {column: row.columns.get(name) for name, column in own.items()}
             for row in history
         )
         after_label = plain.index("label") + 1
-        return write_table(output, [*plain[:after_label], *each, *plain[after_label:], *final, *own], rows)
+        return write_table(output, [*plain[:after_label], *each, *plain[after_label:], *final, *own.values()], rows)
 
 
 def _final(row: Annotation, judged: Judged, controls: Sequence[str]) -> Iterator[object]:
@@ -60,14 +61,3 @@ def _final(row: Annotation, judged: Judged, controls: Sequence[str]) -> Iterator
                 confidence,
                 verdict.is_disputed,
             )
-
-
-def _unused_names(names: Sequence[str], taken: set[str]) -> dict[str, str]:
-    """The owner's columns by their names in the export, where `data_` goes before one that ato uses itself."""
-    columns: dict[str, str] = {}
-    for name in names:
-        column = name
-        while column in taken or column in columns or (column != name and column in names):
-            column = f"data_{column}"
-        columns[column] = name
-    return columns

@@ -13,13 +13,9 @@ from ato.runtime.json_types import Json
 
 def percent(share: float) -> str:
     """Never "100%" or "0%" for a share that is not."""
-    return (
-        "over 99.9%"
-        if 0.9995 <= share < 1
-        else "under 0.1%"
-        if 0 < share < 0.0005
-        else f"{share:.1%}".replace("100.0", "100")
-    )
+    if 0.9995 <= share < 1:
+        return "over 99.9%"
+    return "under 0.1%" if 0 < share < 0.0005 else f"{share:.1%}".replace("100.0", "100")
 
 
 def at_least(share: float) -> str:
@@ -106,9 +102,9 @@ def basis(found: Json) -> str:
     if found["labelled"] == found["total"]:
         return "People labelled every task, so the figures are exact."
     sample = max(figures["sample"] for figures in found["questions"].values())
-    is_below = found["state"] == "done" and (found["accuracy_low"] or 0) > found["intervals"].get("accuracy", {}).get(
-        "low", 1
-    )
+    low = found["intervals"].get("accuracy", {}).get("low", 1)
+    is_below = found["state"] == "done" and low < (found["accuracy_low"] or 0)
+    one_sided = " The guarantee is a bound on one side only, so an interval may reach below it." * is_below
     near = "".join(
         f" For “{name}”, right is within {figures['delta']:.4g}{' days' * (figures['kind'] == 'date')}."
         for name, figures in found["questions"].items()
@@ -117,9 +113,7 @@ def basis(found: Json) -> str:
     return (
         f"The figures are for all {counted(found['total'], 'row')}, with 95% intervals. They rest on "
         f"{counted(sample, 'random task')} labelled with no suggestion, and take people's labels as right.{near} "
-        "Shares and means are corrected for the model's bias."
-        + " The guarantee is a bound on one side only, so an interval may reach below it."
-        * is_below
+        f"Shares and means are corrected for the model's bias.{one_sided}"
     )
 
 

@@ -55,8 +55,10 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question])
     documents = [rows for rows in group_by(annotations, lambda row: row.document).values() if len(rows) > 1]
     found, spans, unmeasured = [], [], {}
     for question in questions:
-        judged = ([row for row in rows if question.name in row.labels and not row.was_suggested] for rows in documents)
-        several = [latest for rows in judged if len(latest := _latest(rows)) > 1]
+        unassisted = (
+            [row for row in rows if question.name in row.labels and not row.was_suggested] for rows in documents
+        )
+        several = [latest for rows in unassisted if len(latest := _latest(rows)) > 1]
         sample = [own for rows in several if len(own := [row for row in rows if id(row) in blind]) > 1]
         lean_hard = len(sample) < min(len(several), ENOUGH_BLIND_TASKS)
         used = several if lean_hard else sample

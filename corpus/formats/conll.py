@@ -9,7 +9,8 @@ from itertools import pairwise
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import streams
 from ato.corpus.tables.names import names_text, quoted
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
+from ato.runtime.json_types import Json
 
 _TAG = re.compile(r"O|([BIESLUM])[-_](\S.*)")
 _TOKEN_NUMBER = re.compile(r"\d+([-.]\d+)?")
@@ -66,27 +67,26 @@ def _is_for_entities(sample: list[list[str]], column: int) -> bool:
 
 def _sentences(source: streams.Input) -> Iterator[Sentence]:
     start, lines = 0, list[list[str]]()
-    with source.text() as file:
-        for number, line in enumerate(streams.lines(file, source.path), 1):
-            cells = [cell.strip() for cell in line.strip().split("\t")] if "\t" in line.strip() else line.split()
-            if not cells or cells[0] == "-DOCSTART-":
-                if lines:
-                    yield start, lines
-                lines = []
-            elif lines or not (line.startswith("#") and not _TAG.fullmatch(cells[-1]) and len(cells) > 1):
-                start = start if lines else number
-                lines.append(cells)
+    for number, line in enumerate(source.lines(), 1):
+        cells = [cell.strip() for cell in line.strip().split("\t")] if "\t" in line.strip() else line.split()
+        if not cells or cells[0] == "-DOCSTART-":
+            if lines:
+                yield start, lines
+            lines = []
+        elif lines or not (line.startswith("#") and not _TAG.fullmatch(cells[-1]) and len(cells) > 1):
+            start = start if lines else number
+            lines.append(cells)
     if lines:
         yield start, lines
 
 
 def _row(
     source: streams.Input, sentence: Sentence, token_column: int, tag_column: int | None, has_prefixes: bool
-) -> Row:
+) -> Json:
     """A sentence whose lines have only their tokens is unlabelled."""
     start, lines = sentence
     is_tagged = tag_column is not None and any(len(cells) > tag_column for cells in lines)
-    pieces, spans, length, is_open = [""], list[Row](), 0, False
+    pieces, spans, length, is_open = [""], list[Json](), 0, False
     for number, cells in enumerate(lines, start):
         if len(cells) <= max(token_column, tag_column or 0 if is_tagged else 0):
             raise AtoError(f"{source.path}, line {number}: {quoted(cells[0])} has no tag. Add one, such as O.")

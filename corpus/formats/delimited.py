@@ -13,9 +13,10 @@ from typing import Any, BinaryIO
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import conll, grid, headers, records, streams
 from ato.corpus.tables.names import names_text
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import TOO_LONG, as_text
 from ato.runtime import limits
+from ato.runtime.json_types import Json
 
 _SAMPLE_LINES = 2000
 _NO_SEPARATOR = streams.NEVER_DECODED
@@ -43,23 +44,20 @@ def read(source: streams.Input) -> Table:
             raise AtoError(f"{source.path} {fault}")
     hint = _HINT.fullmatch(sample[0])
     separator = hint[1] if hint else _separator(source, sample)
-    with source.text() as file:
-        lines = streams.lines(file, source.path)
-        reader = csv.reader(
-            chain(["\n"], islice(lines, 1, None)) if hint else lines,
-            delimiter=separator,
-            strict=True,
-            skipinitialspace=_is_spaced(sample[bool(hint) :], separator, source.header),
-            quoting=csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(source) else csv.QUOTE_MINIMAL,
-        )
-        return grid.to_table(source, _numbered(source.path, reader), is_sheet=False)
+    reader = csv.reader(
+        chain(["\n"], islice(source.lines(), 1, None)) if hint else source.lines(),
+        delimiter=separator,
+        strict=True,
+        skipinitialspace=_is_spaced(sample[bool(hint) :], separator, source.header),
+        quoting=csv.QUOTE_NONE if separator == "\t" and _has_bare_quotes(source) else csv.QUOTE_MINIMAL,
+    )
+    return grid.to_table(source, _numbered(source.path, reader), is_sheet=False)
 
 
 def first_lines(source: streams.Input) -> list[str]:
     """Enough lines to tell the layout by."""
     csv.field_size_limit(limits.CELL_CHARACTERS)
-    with source.text() as file:
-        return list(islice(streams.lines(file, source.path), _SAMPLE_LINES)) or [""]
+    return list(islice(source.lines(), _SAMPLE_LINES)) or [""]
 
 
 def is_table(source: streams.Input, sample: Sequence[str]) -> bool:
@@ -140,15 +138,14 @@ def _fit(sample: Sequence[str], separator: str) -> tuple[bool, float]:
 def _has_bare_quotes(source: streams.Input) -> bool:
     """Whether each line is one row and its quotes are just text, as in the many TSV files written with `join`."""
     width, is_bare = 0, False
-    with source.text() as file:
-        for line in streams.lines(file, source.path):
-            tabs = line.count("\t")
-            width = width or tabs
-            if tabs != width and line.strip():
-                return False
-            if not is_bare and '"' in line:
-                cells = line.rstrip("\r\n").split("\t")
-                is_bare = any(cell.startswith('"') and not _QUOTED_CELL.fullmatch(cell) for cell in cells)
+    for line in source.lines():
+        tabs = line.count("\t")
+        width = width or tabs
+        if tabs != width and line.strip():
+            return False
+        if not is_bare and '"' in line:
+            cells = line.rstrip("\r\n").split("\t")
+            is_bare = any(cell.startswith('"') and not _QUOTED_CELL.fullmatch(cell) for cell in cells)
     return is_bare
 
 
@@ -167,7 +164,7 @@ def _numbered(path: Path, reader: Any) -> Iterator[headers.Line]:
         ) from error
 
 
-def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Json]) -> None:
     guarded = 0
 
     def cell(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from array import array
 
 from ato.corpus.formats import conll, delimited, records, streams
 from ato.corpus.tables.table import Table
@@ -14,24 +13,16 @@ _log = logging.getLogger(__name__)
 
 def read(source: streams.Input) -> Table:
     sample = delimited.first_lines(source)
-    if records.is_json(sample):
-        return records.read(source)
-    if conll.is_conll(source, sample):
-        return conll.read(source)
     has_labels = any(map(_FASTTEXT_LABEL.search, sample))
-    if not has_labels and delimited.is_table(source, sample):
+    is_other = records.is_json(sample) or conll.is_conll(source, sample)
+    if is_other or (not has_labels and delimited.is_table(source, sample)):
         return delimited.read(source)
-    numbers = array("q")
-    table = Table(source.path, ["text"], [], numbers, "line", "nowhere")
-    with source.text() as file:
-        for number, line in enumerate(streams.lines(file, source.path), 1):
-            if not line.isspace():
-                table.rows.append({"text": line.strip()})
-                numbers.append(number)
+    texts = {number: text for number, line in enumerate(source.lines(), 1) if (text := line.strip())}
+    if not texts:
+        return Table(source.path, [], [])
+    table = Table(source.path, ["text"], [{"text": text} for text in texts.values()], list(texts), "line", "nowhere")
     if has_labels:
         _take_labels_out(table)
-    if not table.rows:
-        return Table(source.path, [], [])
     layout = ', with fastText\'s labels in the column "label"' if has_labels else ""
     _log.info("%s is read as one document a line%s.", source.path, layout)
     return table

@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 from ato.corpus.errors import AtoError
 from ato.corpus.formats.headers import column_names
 from ato.corpus.formats.streams import Input
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text, mended, plain
+from ato.runtime.json_types import Json
 
 _BATCH_ROWS = 5000
 _BATCH_CHARACTERS = 2**24
@@ -22,7 +23,7 @@ _BATCH_CHARACTERS = 2**24
 
 def read(source: Input) -> Table:
     path = source.path
-    rows: list[Row] = []
+    rows: list[Json] = []
     with source.seekable() as file:
         try:
             parquet = pq.ParquetFile(file)
@@ -49,7 +50,7 @@ def _values(column: pa.Array) -> list[Any]:
     return [plain(value) for value in column.to_pylist(maps_as_pydicts="strict")]
 
 
-def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Json]) -> None:
     """A column's type is known only after its last row, so the batches wait in a nameless file beside the output."""
     kinds: list[set[str]] = [set() for _ in columns]
     sizes = []
@@ -66,7 +67,7 @@ def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row
                 writer.write_batch(pa.record_batch(arrays, schema=schema))
 
 
-def _batches(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[list[tuple[Any, ...]]]:
+def _batches(columns: Sequence[str], rows: Iterable[Json]) -> Iterator[list[tuple[Any, ...]]]:
     """Runs of rows, each as its columns."""
     batch, characters = [], 0
     for row in rows:

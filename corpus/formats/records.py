@@ -13,9 +13,10 @@ from typing import Any, BinaryIO, TextIO
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import grid, streams
 from ato.corpus.tables.names import added_names, listed, names_text, quoted
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import TOO_DEEP, plain
 from ato.runtime import limits
+from ato.runtime.json_types import Json
 
 _BLOCK = 2**20
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -23,7 +24,7 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _log = logging.getLogger(__name__)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> Row:
+def _object(pairs: list[tuple[str, Any]]) -> Json:
     # Interned, a million rows share one copy of each key.
     found = {sys.intern(key): value for key, value in pairs}
     if len(found) < len(pairs):
@@ -133,7 +134,7 @@ def read(source: streams.Input) -> Table:
         return grid.to_table(source, enumerate(items, 1), is_sheet=True)
     has_own_lines = len(items) == len(lines) and all(map(int.__lt__, lines, lines[1:]))
     table = Table(path, [], items, lines, "line") if has_own_lines else Table(path, [], items)
-    columns: Row = {}
+    columns: Json = {}
     for index, item in enumerate(items):
         if isinstance(item, str):
             items[index] = {"text": item}
@@ -178,7 +179,7 @@ def _wrapped(item: Any, path: Path) -> list[Any] | None:
     return None
 
 
-def _stacked(lists: dict[str, list[Any]], path: Path) -> list[Row]:
+def _stacked(lists: dict[str, list[Any]], path: Path) -> list[Json]:
     """The items of all the lists, each with the name of its own."""
     rows = [(key, item if isinstance(item, dict) else {"text": item}) for key, part in lists.items() for item in part]
     column = added_names(["split"], list({name for _, row in rows for name in row}))["split"]
@@ -186,7 +187,7 @@ def _stacked(lists: dict[str, list[Any]], path: Path) -> list[Row]:
     return [row | {column: key} for key, row in rows]
 
 
-def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Json]) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
     objects = (encode({column: plain(row[column]) for column in columns if column in row}) for row in rows)
     with streams.writing_text(file, path) as text:

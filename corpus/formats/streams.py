@@ -40,12 +40,14 @@ class Input:
         encoding: That of a text file with no byte-order mark, if it is not UTF-8.
         header: False if the first row is data.
         member: The table's name inside a zip file.
+        advice: What to do about another encoding, for a file that --encoding does not reach.
     """
 
     path: Path
     encoding: str | None = None
     header: bool = True
     member: str | None = None
+    advice: str | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -65,7 +67,7 @@ class Input:
                 with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as member:
                     yield io.BufferedReader(cast(io.RawIOBase, member))
             else:
-                with gzip.open(self.path) if is_gzipped(self.path) else self.path.open("rb") as file:
+                with gzip.open(self.path) if _is_gzipped(self.path) else self.path.open("rb") as file:
                     yield cast(BinaryIO, file)
         except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
             raise AtoError(f"{self.path} is cut short or damaged. Copy or compress it again.") from error
@@ -77,8 +79,8 @@ class Input:
             yield io.BytesIO(file.read()) if self.member else file
 
     @contextmanager
-    def text(self, advice: str | None = None) -> Iterator[TextIO]:
-        """The text, with its line ends as they are. `advice` is for a file that --encoding does not reach."""
+    def text(self) -> Iterator[TextIO]:
+        """The text, with its line ends as they are."""
         with self.binary() as file:
             start = cast(io.BufferedReader, file).peek(8)
             if start.startswith(_NOT_TEXT):
@@ -86,35 +88,39 @@ class Input:
             marked = json.detect_encoding(start)
             encoding = marked if marked in _MARKED else self.encoding or "utf-8"
             if marked not in (*_MARKED, "utf-8") and not codecs.lookup(encoding).name.startswith(_MARKED[1:]):
-                fix = advice or f"Save the file as UTF-8 or, if it has no byte-order mark, add --encoding {marked}."
-                raise AtoError(f"{self.path}, line 1 is not plain text in UTF-8. {fix}")
+                fix = f"Save the file as UTF-8 or, if it has no byte-order mark, add --encoding {marked}."
+                raise AtoError(f"{self.path}, line 1 is not plain text in UTF-8. {self.advice or fix}")
             try:
                 yield io.TextIOWrapper(file, encoding, newline="")
             except UnicodeError as error:
-                raise self._undecodable(encoding, marked in _MARKED, advice) from error
+                raise self._undecodable(encoding, marked in _MARKED) from error
 
-    def _undecodable(self, encoding: str, is_marked: bool, advice: str | None) -> AtoError:
+    def lines(self) -> Iterator[str]:
+        """None is longer than a row may be."""
+        with self.text() as file:
+            yield from _lines(file, self.path)
+
+    def _undecodable(self, encoding: str, is_marked: bool) -> AtoError:
         number = 1
         with self.binary() as file, suppress(UnicodeError):
-            found = lines(io.TextIOWrapper(file, encoding, "ato.mark", newline=""), self.path)
+            found = _lines(io.TextIOWrapper(file, encoding, "ato.mark", newline=""), self.path)
             number = next((number for number, line in enumerate(found, 1) if NEVER_DECODED in line), 1)
         fault = f"{self.path}, line {number} is not {encoding.removesuffix('-sig').upper()} text."
         if is_marked:
             return AtoError(f"{fault} The file says that it is, so --encoding cannot help. Type that line again.")
-        return AtoError(f"{fault} {advice or (_OTHER_ENCODINGS if self.encoding else _NAME_THE_ENCODING)}")
+        return AtoError(f"{fault} {self.advice or (_OTHER_ENCODINGS if self.encoding else _NAME_THE_ENCODING)}")
 
 
 def reading_text(path: Path) -> AbstractContextManager[TextIO]:
     """A file other than FILE, such as a label config."""
-    return Input(path).text("Save the file as UTF-8.")
+    return Input(path, advice="Save the file as UTF-8.").text()
 
 
-def is_gzipped(path: Path) -> bool:
+def _is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def lines(file: TextIO, path: Path) -> Iterator[str]:
-    """The lines of a file, never longer than a row may be."""
+def _lines(file: TextIO, path: Path) -> Iterator[str]:
     number = 0
     while line := file.readline(limits.ROW_CHARACTERS):
         number += 1
@@ -127,6 +133,6 @@ def lines(file: TextIO, path: Path) -> Iterator[str]:
 def writing_text(file: BinaryIO, path: Path) -> Iterator[TextIO]:
     """UTF-8 into `file`, gzipped if `path` says so. A lone surrogate is written as its JSON escape."""
     # With no name and no time in the gzip header, the same rows give the same bytes.
-    target = cast(BinaryIO, gzip.GzipFile("", "wb", 4, file, mtime=0)) if is_gzipped(path) else file
+    target = cast(BinaryIO, gzip.GzipFile("", "wb", 4, file, mtime=0)) if _is_gzipped(path) else file
     with io.TextIOWrapper(target, "utf-8", "backslashreplace", newline="") as text:
         yield text

@@ -17,8 +17,9 @@ from ato.corpus.formats import grid, headers
 from ato.corpus.formats.archive import MOST_UNPACKED_BYTES
 from ato.corpus.formats.streams import Input
 from ato.corpus.tables.names import listed, names_text, quoted
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text, mended, plain
+from ato.runtime.json_types import Json
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
@@ -76,7 +77,7 @@ def _value(cell: Any) -> Any:
     return plain(value)
 
 
-def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write(file: BinaryIO, path: Path, columns: Sequence[str], rows: Iterable[Json]) -> None:
     import xlsxwriter
     from xlsxwriter.exceptions import FileCreateError
 

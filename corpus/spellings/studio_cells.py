@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ato.corpus.codebook import STEP
 from ato.corpus.scale import Kind
 from ato.corpus.spellings.classes import parsed
 from ato.corpus.spellings.column import Column, Spelling
 from ato.corpus.tables.values import as_text
 
 KINDS = {"rating": Kind.RATING, "number": Kind.NUMBER, "datetime": Kind.DATE, "choices": None, "taxonomy": None}
-_STEP_DOWN = " > "
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class StudioSpelling(Spelling):
         if self.tag == "choices" and len(names) == 1:
             return names[0]
         if self.tag == "taxonomy":
-            value = [str(name).split(_STEP_DOWN) for name in names]
+            value = [str(name).split(STEP) for name in names]
         cell = {"choices": names} if self.tag == "choices" else [{self.tag: value}]
         return as_text(cell) if self.is_text else cell
 
@@ -55,5 +55,5 @@ def _answer(text: str) -> tuple[str, Any] | None:
     if tag not in KINDS or isinstance(value, list) != (KINDS[tag] is None):
         return None
     if tag == "taxonomy":
-        value = [_STEP_DOWN.join(map(str, path)) if isinstance(path, list) else path for path in value]
+        value = [STEP.join(map(str, path)) if isinstance(path, list) else path for path in value]
     return tag, value

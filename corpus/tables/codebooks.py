@@ -2,10 +2,9 @@
 
 import logging
 import re
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import delimited, lines, streams
@@ -35,13 +34,6 @@ _LONGEST_NAME = 200
 _LONGEST_SHORT_DESCRIPTION = 60
 
 _log = logging.getLogger(__name__)
-
-
-class _Utf8(streams.Input):
-    """--encoding speaks of FILE alone."""
-
-    def text(self, advice: str | None = None) -> AbstractContextManager[TextIO]:  # type: ignore[override]
-        return super().text('Save the codebook as UTF-8: in Excel, as "CSV UTF-8" or as .xlsx.')
 
 
 def read_rows(source: Path | Table) -> list[tuple[str, Json]]:
@@ -75,8 +67,8 @@ def read_rows(source: Path | Table) -> list[tuple[str, Json]]:
 
 
 def _read(path: Path) -> Table:
-    given, reader = open_input(path)
-    source = _Utf8(given.path, member=given.member)
+    source, reader = open_input(path)
+    source = replace(source, advice='Save the codebook as UTF-8: in Excel, as "CSV UTF-8" or as .xlsx.')
     if reader is lines:
         top = delimited.first_lines(source)[:_TITLE_ROWS]
         if not any(sum(map(bool, map(_role, re.split("[\t,;|]", line)))) > 1 for line in top):
@@ -94,8 +86,7 @@ def _read(path: Path) -> Table:
 
 
 def _lines(source: streams.Input) -> Table:
-    with source.text() as file:
-        found = {number: line for number, line in enumerate(streams.lines(file, source.path), 1) if line.strip()}
+    found = {number: line for number, line in enumerate(source.lines(), 1) if line.strip()}
     for number, line in found.items():
         if "\t" in line.strip():
             raise AtoError(f"{source.path}, line {number} has several columns. {_HEADINGS}")

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ato.corpus.tables.nested import UNDEFINED
 
@@ -54,12 +54,10 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(shown) + (f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else "")
 
 
-def added_names(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str]:
-    """A name for each of our columns that is not among the user's, even where case is ignored."""
-    taken = {name.casefold() for name in theirs}
-    names = {}
-    for name in ours:
-        names[name] = name
-        while names[name].casefold() in taken:
-            names[name] = f"ato_{names[name]}"
+def added_names(added: Sequence[str], present: Collection[str], prefix: str = "ato_") -> dict[str, str]:
+    """A name for each added column that no other column has, even where case is ignored."""
+    taken, names = {name.casefold() for name in present}, {name: name for name in added}
+    for name in added:
+        while names[name].casefold() in taken or (names[name] != name and names[name] in names):
+            names[name] = prefix + names[name]
     return names

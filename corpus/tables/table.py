@@ -9,8 +9,7 @@ from typing import Any, Literal
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import folded, listed, quoted, shortened
 from ato.corpus.tables.nested import dotted_keys, lookup
-
-Row = dict[str, Any]
+from ato.runtime.json_types import Json
 
 _PLACES_SHOWN = 5
 
@@ -28,7 +27,7 @@ class Table:
 
     path: Path
     columns: list[str]
-    rows: list[Row]
+    rows: list[Json]
     numbers: Sequence[int | str] = ()
     unit: str = "row"
     names_from: Literal["keys", "first row", "nowhere"] = "keys"

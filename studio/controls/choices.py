@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self, cast
 from xml.etree.ElementTree import Element
 
-from ato.corpus.codebook import Codebook
+from ato.corpus.codebook import STEP, Codebook
 from ato.corpus.scale import Kind, Label, Scale
 from ato.runtime.json_types import Json
 from ato.studio.codebooks import NO_TAG, choice_paths, codebook_of, stored_name
@@ -55,7 +55,7 @@ class Choices(Control):
     @staticmethod
     def parts(value: Any) -> list[Any]:
         names = value if isinstance(value, list) else Control.parts(value)
-        return sorted({" > ".join(map(str, name)) if isinstance(name, list) else spelled([name]) for name in names})
+        return sorted({STEP.join(map(str, name)) if isinstance(name, list) else spelled([name]) for name in names})
 
     def label(self, parts: Sequence[Any]) -> Label | None:
         names = {self._names.get(spelled([part])) for part in parts if not (self.has_no_tag and part == NO_TAG)}

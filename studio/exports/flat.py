@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ato.corpus.tables.names import SURE_TEXT_NAMES, folded, listed
-from ato.corpus.tables.table import Row, Table
+from ato.corpus.tables.table import Table
+from ato.runtime.json_types import Json
 from ato.studio.page import marker, topic_line
 
 log = logging.getLogger(__name__)
@@ -63,14 +64,14 @@ class _Column:
         return self.is_wordy and len(self.values) > max(2, 0.9 * min(self.filled, MOST_CHOICES))
 
 
-def with_usual_names(table: Table) -> list[Row]:
+def with_usual_names(table: Table) -> list[Json]:
     """The rows, with Label Studio's own spelling of any of its columns that someone has retyped, as in "Lead Time"."""
     lacking = {folded(name): name for name in ALWAYS_THERE if name not in table.columns}
     names = {column: lacking.pop(folded(column), column) for column in table.columns}
     return [{names[column]: cell for column, cell in row.items()} for row in table.rows]
 
 
-def find_answers(rows: Iterable[Row], named: Sequence[str] = (), text: str | None = None) -> Answers:
+def find_answers(rows: Iterable[Json], named: Sequence[str] = (), text: str | None = None) -> Answers:
     """The answer columns: those that the user names, or else those that the file betrays. `text` is never one.
 
     A choice or a comment is a bare string, just as the task's data is. It is told apart by its place between
@@ -96,10 +97,10 @@ def find_answers(rows: Iterable[Row], named: Sequence[str] = (), text: str | Non
     return Answers(names, typed, [name for name in (choices + free if names else undecided) if name not in names])
 
 
-def _evidence(rows: Iterable[Row]) -> tuple[dict[str, _Column], bool]:
+def _evidence(rows: Iterable[Json]) -> tuple[dict[str, _Column], bool]:
     """Also whether the order of the columns, or a task with no annotation, tells data from answers."""
     columns: dict[str, _Column] = {}
-    previous: Row = {}
+    previous: Json = {}
     is_telling = False
     for row in rows:
         names = list(row)
@@ -126,7 +127,7 @@ def _evidence(rows: Iterable[Row]) -> tuple[dict[str, _Column], bool]:
     return columns, is_telling
 
 
-def as_task(row: Row, answers: Answers) -> Row:
+def as_task(row: Json, answers: Answers) -> Json:
     """The row in the shape of a full JSON export."""
     result = [
         {"from_name": name, "value": value}
@@ -149,7 +150,7 @@ def as_task(row: Row, answers: Answers) -> Row:
     }
 
 
-def _is_annotated(row: Row) -> bool:
+def _is_annotated(row: Json) -> bool:
     return not all(_is_empty(row.get(name)) for name in ("annotation_id", "created_at", "lead_time"))
 
 
@@ -157,7 +158,7 @@ def _is_empty(cell: Any) -> bool:
     return cell is None or cell == ""
 
 
-def _structure(cell: Any) -> list[Row] | None:
+def _structure(cell: Any) -> list[Json] | None:
     """The result values in a cell, if it holds any. CSV has them as JSON text."""
     if isinstance(cell, str) and cell.startswith(("[{", '{"')):
         try:
