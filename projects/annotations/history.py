@@ -81,13 +81,10 @@ class History:
             f"what was suggested for {counted(lost, 'annotation')} whose suggestion was changed" * bool(lost),
             f"whether {counted(unknown, 'annotation')} began from a suggestion that was then cleared" * bool(unknown),
         ]
-        if not any(said):
-            return []
-        return [
-            f"This export lists predictions by their ids alone, so it does not tell {', nor '.join(filter(None, said))}."
-            + " Those count as unassisted, and their suggestion is given as unknown." * bool(unknown)
-            + " With --project, ato reads the predictions themselves."
-        ]
+        advice = " Those count as unassisted, and their suggestion is given as unknown." * bool(unknown)
+        advice += " With --project, ato reads the predictions themselves."
+        what = ", nor ".join(filter(None, said))
+        return [f"This export lists predictions by id alone, so it does not tell {what}.{advice}"] if what else []
 
     @property
     def _marks_suggestions(self) -> bool:
