@@ -24,8 +24,12 @@ def client_for(url: str, timeout: float) -> httpx.Client:
         raise AtoError(f"Cannot read SSL_CERT_FILE ({error.strerror}). Set it to a PEM file, or unset it.") from None
     authorities.load_default_certs()
     variable, proxy = _proxy(httpx.URL(url))
+    # `label-studio start` answers in small pieces, which on a connection in use wait 40 ms for our acknowledgement.
+    kept_open = httpx.Limits(max_keepalive_connections=0 if is_loopback(httpx.URL(url).host) else 20)
     try:
-        return httpx.Client(base_url=url, timeout=timeout, verify=authorities, proxy=proxy, trust_env=False)
+        return httpx.Client(
+            base_url=url, timeout=timeout, verify=authorities, proxy=proxy, limits=kept_open, trust_env=False
+        )
     except (ValueError, httpx.InvalidURL):
         raise AtoError(
             f"Cannot use the proxy in {variable}. Set it to an http://, https:// or socks5:// address, or unset it."
