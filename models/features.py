@@ -54,6 +54,8 @@ class Features:
     def __getitem__(self, rows: slice | Sequence[int] | np.ndarray) -> "Features":
         if not isinstance(rows, slice):
             rows = np.asarray(rows) if len(rows) else np.empty(0, dtype=int)
+        elif range(len(self))[rows] == range(len(self)):
+            return self
         return Features({name: view[rows] for name, view in self.views.items()})
 
     def with_prelabels(self, answers: Sequence[Label | None] | None) -> "Features":

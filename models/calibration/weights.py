@@ -8,6 +8,10 @@ import numpy as np
 FREE = -30.0
 MOST_STEPS = 25
 ENOUGH_GAIN = 0.02
+NEAR_THE_PEAK = 3.0
+"""After a step that gains less, the curvature has hardly changed, and it costs more than all the rest."""
+ROUNDING = 1e-5
+"""Keeps a curvature that was summed in single precision positive. It does not move the peak."""
 MEMBER_SPREAD = 0.5
 
 
@@ -64,10 +68,14 @@ def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior, start: 
 
     weights = prior.mean if start is None else start
     cost, chances = evaluate(weights)
+    gain = np.inf
     for _ in range(MOST_STEPS):
         expected = np.einsum("wcn,cn->wn", design, chances)
-        deviations = ((design - expected[:, None]) * np.sqrt(chances)).reshape(flat.shape).astype(float)
-        curvature = deviations @ deviations.T
+        if gain > NEAR_THE_PEAK:
+            deviations = design - expected[:, None]
+            deviations *= np.sqrt(chances)
+            curvature = (deviations.reshape(flat.shape) @ deviations.reshape(flat.shape).T).astype(float)
+            curvature += ROUNDING * np.diag(curvature.diagonal())
         step = prior.peak(curvature, curvature @ weights + observed - expected.sum(axis=1, dtype=float)) - weights
         for size in 0.5 ** np.arange(8):
             new_cost, chances = evaluate(weights + size * step)

@@ -49,20 +49,23 @@ class CrossFit:
                 # Ridges share their work, and give held-out scores with no refit.
                 duals, self.scores[number] = self._solver.fit(member)
                 self._ridges[number] = member, duals
-                continue
-            self._refitted[number] = member
-            for fold in group_folds(units, max(member.n_folds, 2), problem.seed):
-                scores = self._fit(member, ~fold).scores(features[fold])
-                if np.shape(scores) != targets[fold].shape or not np.isfinite(scores).all():
-                    raise AtoError(
-                        f"The member {member.name!r} must give finite scores of shape {targets[fold].shape}."
-                    )
-                self.scores[number, fold] = scores
+            else:
+                self._refitted[number] = member
+        # Members with as many folds share them, since taking the rows of all views costs as much as a small fit.
+        for n_folds in {member.n_folds for member in self._refitted.values()}:
+            sharing = {number: member for number, member in self._refitted.items() if member.n_folds == n_folds}
+            for fold in group_folds(units, max(n_folds, 2), problem.seed):
+                known, unseen, shape = features[~fold], features[fold], targets[fold].shape
+                for number, member in sharing.items():
+                    scores = self._fit(member, known, targets[~fold]).scores(unseen)
+                    if np.shape(scores) != shape or not np.isfinite(scores).all():
+                        raise AtoError(f"The member {member.name!r} must give finite scores of shape {shape}.")
+                    self.scores[number, fold] = scores
 
     def blend(self, weights: np.ndarray) -> Blend:
         """The members, fitted to all targets, with `weights` of shape (members, 1 or m). A zero saves its fit."""
         parts = [
-            (weights[number], self._fit(member, slice(None)))
+            (weights[number], self._fit(member, self._features, self._targets))
             for number, member in self._refitted.items()
             if weights[number].any()
         ]
@@ -73,6 +76,5 @@ class CrossFit:
             parts.append((np.ones(1), self._solver.combine(ridges)))
         return Blend(parts, self._targets.shape[1])
 
-    def _fit(self, member: Member, rows: np.ndarray | slice) -> Scorer:
-        targets = self._targets[rows]
-        return member.fit(self._features[rows], targets - targets.sum(axis=0) / max(len(targets), 1), self._problem)
+    def _fit(self, member: Member, features: Features, targets: np.ndarray) -> Scorer:
+        return member.fit(features, targets - targets.sum(axis=0) / max(len(targets), 1), self._problem)

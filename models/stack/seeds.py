@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from ato.corpus.codebook import STEP, Codebook, Entry
 from ato.models.features import CorpusFeatures, Features, View
@@ -80,12 +80,12 @@ class Seeds:
 
         It is the posterior mean of a softmax's gain on the likeness, up to the gain that telling names reach.
         """
-        rows = np.flatnonzero(ticks.any(axis=1))[:MOST_JUDGES]
-        if not len(rows):
+        ticks = ticks[:MOST_JUDGES]
+        if not (rows := ticks.any(axis=1)).any():
             return 1.0
-        scores = self.likeness.scores(features[rows])
-        truth = ticks[rows] / ticks[rows].sum(axis=1, keepdims=True)
-        fits = [np.sum(truth * gain * scores) - logsumexp(gain * scores, axis=1).sum() for gain in GAINS]
+        scores, ticks = self.likeness.scores(features[:MOST_JUDGES])[rows], ticks[rows]
+        own = np.sum((ticks * scores).sum(axis=1) / ticks.sum(axis=1))
+        fits = [gain * own - np.log(np.exp(gain * scores).sum(axis=1)).sum() for gain in GAINS.tolist()]
         return float(softmax(np.log(GAIN_PRIOR) + fits) @ np.minimum(GAINS / FULL_GAIN, 1))
 
 

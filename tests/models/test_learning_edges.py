@@ -28,7 +28,7 @@ every_model = pytest.mark.parametrize(
 
 @pytest.fixture(scope="module")
 def corpus():
-    return CorpusFeatures.fit(TEXTS)
+    return CorpusFeatures.fit(TEXTS, n_topics=4)
 
 
 def assert_valid(learner, features, scale):
