@@ -1,7 +1,6 @@
 """What is kept of a project under ATO_HOME. Backends and workers of one Label Studio share these files."""
 
 import json
-import shutil
 from contextlib import AbstractContextManager, suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -11,8 +10,7 @@ from ato.runtime import settings
 from ato.runtime.atomic import replacing
 from ato.runtime.json_types import Json
 from ato.runtime.locks import locked
-from ato.studio.api.client import UID, Project, Studio
-from ato.studio.api.connection import StudioError
+from ato.studio.api.client import UID, Project
 
 
 def server_folder(server: str) -> Path:
@@ -83,20 +81,3 @@ def stored_projects(server: str) -> list[Store]:
             with suppress(FileNotFoundError):
                 changed[folder.name] = folder.stat().st_mtime
     return [Store(server, uid) for uid in sorted(changed, key=changed.__getitem__, reverse=True)]
-
-
-def forget_deleted_projects(studio: Studio) -> None:
-    """Their folders hold words of their documents."""
-    stores = stored_projects(studio.url)
-    existing = studio.project_uids() if stores else set()
-    for store in stores:
-        # A list that is read page by page can miss a project, so each suspect is asked for by itself.
-        if store.uid not in existing and _is_deleted(studio, store):
-            shutil.rmtree(store.folder, ignore_errors=True)
-
-
-def _is_deleted(studio: Studio, store: Store) -> bool:
-    try:
-        return studio.project(store.project_id).uid != store.uid
-    except StudioError as error:
-        return error.status == 404

@@ -117,8 +117,9 @@ def import_file(
     target = project if title is None else title
     if target is None or (title is not None and project is not None):
         raise AtoError("Give either --title for a new project or --project for an existing one.")
+    from ato.projects.importing.options import ImportOptions
     from ato.projects.importing.rows import read_rows
-    from ato.projects.importing.run import ImportOptions, import_table
+    from ato.projects.importing.run import import_table
     from ato.projects.review import double_coding
     from ato.studio.api.client import Studio
 

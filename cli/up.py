@@ -81,7 +81,7 @@ def up(
     if file is not None and demo:
         raise AtoError("Give either FILE or --demo.")
     from ato.projects.finish.notice import is_closed
-    from ato.projects.importing.run import ImportOptions
+    from ato.projects.importing.options import ImportOptions
     from ato.projects.review import double_coding
     from ato.projects.up import sharing
     from ato.projects.up.opening import Opening, Request, prepare

@@ -22,7 +22,7 @@ from ato.projects.reorder.settings import version_for_pre_labels
 from ato.projects.training import fit_project, spelling_of
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.api.client import Project, Studio
+from ato.studio.api.client import UNFINISHED, Project, Studio
 from ato.studio.api.predictions import of_versions
 from ato.studio.controls.control import NONE, Control
 from ato.studio.queue import carriers
@@ -101,7 +101,7 @@ class ProjectPredictions:
         with self._store.lock("push"):
             with progress.step("Reading tasks"):
                 fields = ["data", "meta", "total_annotations", "predictions"]
-                tasks = list(self._studio.tasks(self._project.id, fields, [carriers.OPEN]))
+                tasks = list(self._studio.tasks(self._project.id, fields, [UNFINISHED]))
             new, tally = [], Counter(pushed=0, unchanged=0, withdrawn=0, without=0)
             with progress.step("Predicting", len(tasks)) as advance:
                 for start in range(0, len(tasks), CHUNK_DOCUMENTS):

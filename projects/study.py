@@ -12,6 +12,7 @@ from itertools import islice
 from ato.analysis.study.adherence import SURVEY, check_seats
 from ato.analysis.study.design import Assignment, Groups, Paired
 from ato.analysis.study.power import Needs, needs
+from ato.backend.forgetting import forget_deleted_texts
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import quoted
@@ -65,6 +66,7 @@ def plan_study(
         design.check(len(texts))
         lead_times = _lead_times(studio, project)
     documents, pool = [tasks[key] for key in texts], list(texts.values())
+    forget_deleted_texts(studio, project)
     stored = None if n_topics or design.method == "thesis" else Store(studio.url, project.uid).load("topics")
     with progress.step("Drawing the documents"):
         topics = stored or TopicSpace.fit(pool, method=design.method, n_topics=n_topics, seed=seed)

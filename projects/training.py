@@ -17,7 +17,7 @@ from ato.corpus.spellings.span_cells import PLAIN
 from ato.models.learning import Learner
 from ato.models.saved.model_file import ModelFile, Question
 from ato.projects.annotations.renaming import chosen_controls
-from ato.projects.importing.rows import PRELABELS
+from ato.projects.importing.predictions import PRELABELS
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import advice
 from ato.studio.api.client import Project, Studio

@@ -11,9 +11,7 @@ from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError, told
 from ato.projects.finish.reading import Reader
-from ato.projects.finish.run import follow
-from ato.projects.importing.coded import follow_overlap
-from ato.projects.reorder.joining import join_added
+from ato.projects.upkeep import Upkeep
 from ato.runtime.json_types import Json
 from ato.runtime.locks import Busy
 from ato.studio.api.client import Project, Studio
@@ -39,9 +37,7 @@ def refresh(uid: str) -> None:
     # After the fit and outside its lock: ranking added tasks can take long, or fail.
     try:
         if project is not None:
-            follow_overlap(studio, project)
-            join_added(studio, project)
-            follow(_reader(uid), project)
+            _upkeep(uid).run(project)
     except Exception as error:
         _note_error(store, error)
 
@@ -54,14 +50,14 @@ def _read_news(studio: Studio, store: Store) -> Project | None:
                 f"Project {project.id} at {studio.url} is not the one that called. Check LABEL_STUDIO_URL.", 404
             )
         project.config.require_text()
-        fit = _reader(store.uid).trainer.train(project, Options(**store.read("options")))
+        fit = _upkeep(store.uid).reader.trainer.train(project, Options(**store.read("options")))
     except AtoError as error:
         # Another try helps only with a fault of the server; the rest waits for the admin, and for the next event.
         if isinstance(error, StudioError):
             if error.status != 404:
                 raise
             store.forget_words()
-            _reader.cache_clear()
+            _upkeep.cache_clear()
         _note_error(store, error)
         return None
     state: Json = store.read("state") | {"last_read": time.time(), "last_error": None}
@@ -87,6 +83,6 @@ def _studio() -> Studio:
 
 
 @lru_cache(maxsize=16)
-def _reader(uid: str) -> Reader:
+def _upkeep(uid: str) -> Upkeep:
     store = Store(_studio().url, uid)
-    return Reader(_studio(), store, trainer=Trainer(_studio(), store))
+    return Upkeep(Reader(_studio(), store, trainer=Trainer(_studio(), store)))

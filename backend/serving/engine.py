@@ -8,10 +8,11 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
+from ato.backend.forgetting import forget_deleted_projects
 from ato.backend.jobs.pending import Pending
 from ato.backend.jobs.runners import open_runner
 from ato.backend.options import Options
-from ato.backend.store import Store, forget_deleted_projects, stored_projects
+from ato.backend.store import Store, stored_projects
 from ato.backend.training.suggestions import ProjectCorpus, ProjectModel
 from ato.corpus.errors import AtoError, told
 from ato.runtime.json_types import Json

@@ -62,11 +62,13 @@ def file_source(path: Path, text: str | None = None, labels: Sequence[str] = (),
 
 def project_source(studio: "Studio", project: "Project", labels: Sequence[str] = ()) -> Source:
     """The tasks that have an annotation or a skip."""
+    from ato.backend.forgetting import forget_deleted_texts
     from ato.studio.answers.decisions import collect_decisions
     from ato.studio.api.client import ANNOTATED
     from ato.studio.api.members import read_accounts
 
     collect_decisions(studio, project)
+    forget_deleted_texts(studio, project)
     # Listing predictions is slow, so it is left out where there are none.
     wanted = submissions.FIELDS if project.fields["total_predictions_number"] else submissions.WITHOUT_PREDICTIONS
     return Source(

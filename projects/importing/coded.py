@@ -4,24 +4,21 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from ato.backend.store import Store
-from ato.corpus.tables.table import Table
+from ato.projects.importing.rows import Layout
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.submissions import WITHOUT_PREDICTIONS, read_answers, read_submissions
 from ato.studio.api import imported
 from ato.studio.api.client import ANNOTATED, Project, Studio
-from ato.studio.api.members import imported_account
 from ato.studio.api.predictions import of_versions
 from ato.studio.queue import carriers
 
 log = logging.getLogger(__name__)
 
 
-def label_held(
-    studio: Studio, project: Project, table: Table, labels: Mapping[int, list[list[Json]]], held: Mapping[int, Json]
-) -> int:
-    """Give the `labels` of each row to its `held` task, unless that has one. Gives the number of tasks that got any."""
+def label_held(studio: Studio, project: Project, layout: Layout, held: Mapping[int, Json]) -> int:
+    """Give the labels of each row to its `held` task, unless that has one. Gives the number of tasks that got any."""
+    labels = layout.labels
     if not (rows := [row for row in labels if row in held]):
         return 0
     has = {
@@ -33,7 +30,7 @@ def label_held(
         log.warning(
             "%s: the project has another label, and keeps it. To take the file's, delete the annotation in "
             "Label Studio (tasks %s), and run `ato import` with the file.",
-            table.where(*other),
+            layout.table.where(*other),
             ", ".join(str(held[row]["id"]) for row in other[:5]),
         )
     if new:
@@ -95,31 +92,3 @@ def showing_no_new_model(studio: Studio, project: Project) -> Iterator[None]:
         if studio.probe() is None:
             was_on = project.fields["show_collab_predictions"]
             studio.update_project(project.id, model_version="", show_collab_predictions=was_on)
-
-
-def keep_finished(studio: Studio, project: Project) -> None:
-    """Where tasks need several people, one with an imported label would be half done, and be served first."""
-    overlap = project.fields["maximum_annotations"]
-    if overlap == 1 or (account := imported_account(studio)) is None:
-        return
-    begun = {
-        task["id"]: {each["completed_by"] for each in task["annotations"] if not each["was_cancelled"]}
-        for task in studio.tasks(project.id, ["overlap", "annotations"], [carriers.OPEN, ANNOTATED])
-        if task["overlap"] == overlap
-    }
-    if done := {task: len(people) for task, people in begun.items() if account in people}:
-        with progress.step("Marking imported rows as finished", len(done)) as advance:
-            for task, people in done.items():
-                imported.finish_task(studio, task, people)
-                advance(1)
-
-
-def follow_overlap(studio: Studio, project: Project) -> None:
-    """A change of the project's overlap reopens the imported rows. This costs no request unless there was one."""
-    store, fields = Store(studio.url, project.uid), project.fields
-    share = fields["overlap_cohort_percentage"]
-    # With only a share of the tasks in overlap, Label Studio deals it out anew whenever tasks come or go.
-    seen = {"overlap": fields["maximum_annotations"], "share": share, "tasks": fields["task_number"] * (share < 100)}
-    if seen != (store.read("overlap") or seen | {"overlap": 1}):
-        keep_finished(studio, project)
-        store.write("overlap", seen)

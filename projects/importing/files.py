@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from hashlib import blake2b
 from typing import Self
 
 from ato.corpus.tables.nested import lookup
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.records import read_record, record_names, write_record
@@ -87,7 +87,7 @@ def note_file(
     if key and before and before["keys"] == file.keys:
         file = replace(file, columns=list(dict.fromkeys([*file.columns, *before["columns"]])))
     else:
-        key = blake2b(ascii((file, new[0]["data"])).encode(), digest_size=4).hexdigest()
+        key = fingerprint((file, new[0]["data"]))
     if before != asdict(file):
         write_record(studio, project, RECORD + key, {"format": FORMAT, "file": asdict(file)})
     for task in new:

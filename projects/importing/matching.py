@@ -7,13 +7,13 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from hashlib import blake2b
 from itertools import product
 from typing import Any
 
 from ato.corpus.tables.names import folded
 from ato.corpus.tables.nested import UNDEFINED, lookup
 from ato.corpus.tables.values import as_text
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig
 from ato.studio.meta import TaskMeta
@@ -27,7 +27,7 @@ SET_ASIDE = "_original"
 _CODE = re.compile(r"[\w-]+")
 _folded = lru_cache(maxsize=1024)(folded)
 
-Identity = tuple[bytes | None, ...]
+Identity = tuple[str | None, ...]
 """A digest of each shown field and then of the id; None for one that the task does not have."""
 
 
@@ -147,8 +147,8 @@ def _columns(task: Json) -> Json:
     return {_folded(name): value for name, value in (task["data"] | TaskMeta.of(task).hidden).items()}
 
 
-def _digest(value: Any) -> bytes:
-    return blake2b(_spelled(value).encode(errors="replace"), digest_size=12).digest()
+def _digest(value: Any) -> str:
+    return fingerprint(_spelled(value), 12)
 
 
 def _spelled(value: Any) -> str:

@@ -6,12 +6,22 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from ato.corpus.tables.names import listed
 from ato.corpus.tables.table import Table
 from ato.runtime.json_types import Json
 from ato.studio.answers.prelabels import is_ours
+from ato.studio.answers.submissions import shown_version
+from ato.studio.api.client import Project, Studio
 from ato.studio.config import LabelConfig
 
 log = logging.getLogger(__name__)
+
+PRELABELS = "prelabels: "
+"""With the column's name after it, the model version of --prelabels."""
+PRELABELS_ARE_HIDDEN = (
+    "Annotators do not see the --prelabels. ato's backend tests them against people's labels, and uses them in its "
+    "suggestions as far as they prove right."
+)
 
 
 def read_predictions(table: Table, config: LabelConfig) -> dict[int, list[Json]]:
@@ -30,6 +40,24 @@ def read_predictions(table: Table, config: LabelConfig) -> dict[int, list[Json]]
     for fault, rows in left_out.items():
         log.warning("%s: predictions are left out that %s.", table.where(*rows), fault)
     return dict(found)
+
+
+def tell_of(studio: Studio, project: Project, created: list[Json], skipped: list[Json]) -> None:
+    """Say what an admin would not expect of the predictions of these tasks."""
+    versions = {version for task in created for version in _versions_from_file(task)}
+    # A project that showed no model has just been given the last one imported.
+    if unshown := versions and versions - {shown_version(studio.project(project.id).fields)}:
+        log.warning(
+            "The predictions of %s are stored, but annotators see only the model chosen under Settings > Annotation.",
+            listed(sorted(unshown)),
+        )
+    if count := sum(map(bool, map(_versions_from_file, skipped))):
+        log.info("%s rows with predictions were in the project already. Their tasks stay as they are.", f"{count:,}")
+
+
+def _versions_from_file(task: Json) -> set[str]:
+    versions = (each["model_version"] for each in task.get("predictions", ()))
+    return {version for version in versions if not version.startswith(PRELABELS)}
 
 
 def _fault(prediction: Any, config: LabelConfig) -> str | None:

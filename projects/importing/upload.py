@@ -10,12 +10,12 @@ import socket
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from hashlib import blake2b
 from itertools import groupby
 
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import quoted
 from ato.runtime import progress, settings
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import TooLarge, UncertainWrite
@@ -42,7 +42,7 @@ class Uploader:
 
     def __init__(self, studio: Studio, project: Project) -> None:
         self._studio, self._project = studio, project
-        self._home = blake2b(ascii((socket.gethostname(), settings.home())).encode(), digest_size=4).hexdigest()
+        self._home = fingerprint((socket.gethostname(), settings.home()))
         self._most_bytes, self._patience = REQUEST_BYTES, PATIENCE_SECONDS
         self._ticket: Ticket
         self.is_whole = True
@@ -60,8 +60,8 @@ class Uploader:
             raise
         revoke_ticket(self._studio, self._project, self._ticket)
 
-    def send(self, tasks: Sequence[Json]) -> Iterator[int]:
-        """Gives the number of tasks in each request that is stored."""
+    def send(self, tasks: Sequence[Json]) -> Iterator[list[int]]:
+        """Gives the ids of the tasks in each request that is stored."""
         sent = renewed = 0
         while sent < len(tasks):
             if sent - renewed >= TICKET_TASKS:
@@ -69,7 +69,7 @@ class Uploader:
                 renewed = sent
             request, size = _first_request(tasks[sent : sent + REQUEST_TASKS + 1], self._most_bytes)
             try:
-                self.is_whole &= import_tasks(self._studio, self._project, request, self._ticket)
+                ids, is_whole = import_tasks(self._studio, self._project, request, self._ticket)
             except TooLarge as error:
                 if len(request) == 1:
                     start = quoted(task_text(self._project.config, request[0]))
@@ -82,7 +82,8 @@ class Uploader:
                 raise
             else:
                 sent += len(request)
-                yield len(request)
+                self.is_whole &= is_whole
+                yield ids
 
     def _take_turn(self) -> None:
         while True:

@@ -1,11 +1,11 @@
 """The queue of a live project: its topics, a new order or the one in force, and a chosen batch to lead it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ato.backend.store import Store
+from ato.backend.stored_topics import NamedTopics
 from ato.backend.training.label_cache import LabelCache
 from ato.corpus.errors import AtoError
 from ato.models.selection.names import check_strategy
@@ -15,45 +15,25 @@ from ato.ordering.placing import place
 from ato.projects.reorder.snapshot import Snapshot
 from ato.runtime import progress
 from ato.studio.controls.registry import TAG_NAMES
-from ato.studio.queue.ranks import Entry, Rank, fingerprint
+from ato.studio.queue.ranks import Entry, Rank
 from ato.studio.queue.state import OrderOptions
-
-
-@dataclass(frozen=True)
-class ProjectTopics:
-    """`name` is the order's word for them. It outlives a rebuilt `space`, which is only near the lost one."""
-
-    space: TopicSpace
-    name: str
-    is_stored: bool = False
-
-    def save(self, store: Store) -> None:
-        if not self.is_stored:
-            store.save("topics", self.space)
-            store.write("topic-names", {_name_of(self.space): self.name})
 
 
 def find_topics(
     snapshot: Snapshot, store: Store, ranks: dict[int, Rank], options: OrderOptions, renew: bool
-) -> ProjectTopics:
+) -> NamedTopics:
     """The stored topics if they are those of the queue; else those that its groups show; else new ones."""
     state = snapshot.state
     old = state.options if state else OrderOptions()
     if not renew and (options.method, options.topics) == (old.method, old.topics):
-        if (space := store.load("topics")) is not None:
-            name = store.read("topic-names").get(_name_of(space), _name_of(space))
-            if state is None or not ranks or name == state.topics:
-                return ProjectTopics(space, name, is_stored=True)
+        if (stored := NamedTopics.load(store)) and (state is None or not ranks or stored.name == state.topics):
+            return stored
         if state is not None and ranks:
             texts = [snapshot.tasks[task_id].text for task_id in ranks]
             numbers = np.array([rank.topic for rank in ranks.values()])
-            return ProjectTopics(TopicSpace.from_groups(texts, numbers, method=options.method), state.topics)
-    space = TopicSpace.fit(snapshot.all_texts(), method=options.method, n_topics=options.topics, seed=options.seed)
-    return ProjectTopics(space, _name_of(space))
-
-
-def _name_of(space: TopicSpace) -> str:
-    return fingerprint([space.words(topic) for topic in range(len(space))])
+            return NamedTopics(TopicSpace.from_groups(texts, numbers, method=options.method), state.topics)
+    texts = [text for _, text in sorted(snapshot.read_all_texts().items())]
+    return NamedTopics.of(TopicSpace.fit(texts, method=options.method, n_topics=options.topics, seed=options.seed))
 
 
 class Arranger:

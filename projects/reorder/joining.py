@@ -1,17 +1,21 @@
-"""Keeping an order whole: added tasks join it, and skipped ones go to another lane. The backend calls this."""
+"""Keeping an order whole: added tasks join it, skipped ones change lanes, and copies follow their pre-labels."""
 
 import logging
 from contextlib import suppress
 
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
+from ato.projects.reorder import run, settings
+from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.snapshot import Snapshot, taking_turns
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.runtime.locks import Busy
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import StudioError
 from ato.studio.api.members import last_task_id
-from ato.studio.queue.ranks import fingerprint
+from ato.studio.api.predictions import read_versions
+from ato.studio.queue.carriers import COPYING, source
 
 # A skipped task goes to the end of a lane, so it can wait until the end is near. Each upload slows a large project.
 NEAR_THE_END = 1000
@@ -39,20 +43,24 @@ def join_added(studio: Studio, project: Project) -> None:
 
 def _join(studio: Studio, store: Store, only_skips: bool) -> None:
     snapshot = Snapshot(studio, studio.project(store.project_id))
-    if snapshot.has_lanes or (snapshot.is_ordered and not only_skips):
-        from ato.projects.reorder.run import join_missing
-
-        if count := join_missing(studio, store):
-            log.info("Project %d: %d tasks joined the order.", store.project_id, count)
+    shown = snapshot.shown_version
+    if snapshot.follows_ranks and shown.startswith(COPYING) and settings.carrier_version(snapshot) != shown:
+        # The pre-labels that the carriers copy are all deleted, so the ranks move to a version without them.
+        run.reorder_in_turn(studio, store, ReorderOptions())
+    elif (snapshot.has_lanes or (snapshot.is_ordered and not only_skips)) and (
+        count := run.join_missing(studio, store)
+    ):
+        log.info("Project %d: %d tasks joined the order.", store.project_id, count)
 
 
 def _seen(studio: Studio, project: Project) -> Json:
     """The count alone would miss a task that replaced another, and the last id one that was committed late."""
-    fields = project.fields
+    fields, shown = project.fields, project.fields["model_version"] or ""
     is_ending = fields["task_number"] - fields["finished_task_number"] <= NEAR_THE_END
     return {
         "count": fields["task_number"],
         "last": last_task_id(studio, project),
         "defaults": fingerprint(project.config.default_result()),
+        "copied": read_versions(studio, project).get(source(shown)) if shown.startswith(COPYING) else None,
         "skips": fields["skipped_annotations_number"] if is_ending else 0,
     }

@@ -9,10 +9,11 @@ from ato.corpus.errors import AtoError
 from ato.ordering.lanes import Document, Lanes
 from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.snapshot import Snapshot
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.studio.api import members
 from ato.studio.queue.lanes import SKIPS_RETURN, Lane, lane_carrier, lanes_of
-from ato.studio.queue.ranks import Entry, fingerprint
+from ato.studio.queue.ranks import Entry
 
 MOST_GUESSED = 12
 NAME_THEM = "Name each annotator with --annotator EMAIL."
@@ -42,7 +43,7 @@ def why_lanes(snapshot: Snapshot) -> str | None:
     """Why Label All Tasks keeps only part of the order in this project."""
     if snapshot.project.fields["maximum_annotations"] > 1:
         return "With overlap above 1, Label All Tasks serves half-done tasks first, at random."
-    if members.shuffles_ranks(snapshot.studio):
+    if not members.is_community(snapshot.studio) and len(members.read_emails(snapshot.studio)) > 1:
         return "This edition of Label Studio serves ranked tasks at random once a project has two members."
     return None
 

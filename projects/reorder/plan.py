@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 from ato.backend.store import Store
+from ato.backend.stored_topics import NamedTopics
 from ato.corpus.errors import AtoError
 from ato.projects.finish.record import read_goal
 from ato.projects.reorder import settings
-from ato.projects.reorder.arranging import Arranger, ProjectTopics, choose_tasks, find_topics
+from ato.projects.reorder.arranging import Arranger, choose_tasks, find_topics
 from ato.projects.reorder.lanes import (
     LaneAssigner,
     LaneAssignment,
@@ -21,9 +22,12 @@ from ato.projects.reorder.snapshot import Snapshot
 from ato.projects.reorder.topic_lines import TopicLines
 from ato.runtime.json_types import Json
 from ato.studio.api.members import recent_annotators
-from ato.studio.queue.carriers import UNSHOWN, fills_in_rightly, rank_of, result_to_carry
+from ato.studio.queue.carriers import UNSHOWN, copies_of_deleted, fills_in_rightly, rank_of, result_to_carry
 from ato.studio.queue.ranks import Entry, Rank, backwards, queue_of, rank_anew, rank_between
 from ato.studio.queue.state import OrderOptions, OrderState
+
+# Each takes a request of its own. The rest are behind a new carrier until a later run.
+MOST_EMPTIED = 500
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class ReorderPlan:
 
     snapshot: Snapshot
     state: OrderState
-    topics: ProjectTopics
+    topics: NamedTopics
     queue: list[Entry]
     carriers: list[Json]
     team: Team
@@ -43,6 +47,12 @@ class ReorderPlan:
     @property
     def predictions(self) -> list[Json]:
         return [*self.carriers, *self.assignment.carriers]
+
+    @property
+    def emptied(self) -> list[int]:
+        """The ids of copies of deleted pre-labels. Behind a new carrier, each would still show as a tab."""
+        copies = (copies_of_deleted(task.predictions, self.state.version) for task in self.snapshot.tasks.values())
+        return [each for own in copies for each in own][:MOST_EMPTIED]
 
 
 def plan_reorder(snapshot: Snapshot, asked: ReorderOptions, store: Store) -> ReorderPlan:

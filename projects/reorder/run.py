@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from ato.backend.store import Store, forget_deleted_projects
+from ato.backend.forgetting import forget_deleted_projects, forget_deleted_texts
+from ato.backend.store import Store
 from ato.corpus.errors import AtoError
-from ato.projects.importing.coded import follow_overlap
+from ato.projects.importing.overlap import follow_overlap
 from ato.projects.reorder import settings
 from ato.projects.reorder.lanes import leaving, tasks_by_lane
 from ato.projects.reorder.options import ReorderOptions
@@ -16,9 +17,9 @@ from ato.projects.reorder.snapshot import Snapshot, remember, taking_turns
 from ato.projects.reorder.summary import summarise, summarise_settings
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.api.client import Project, Studio
+from ato.studio.api.client import UNFINISHED, Project, Studio
 from ato.studio.api.connection import StudioError
-from ato.studio.api.predictions import read_versions
+from ato.studio.api.predictions import read_versions, replace_result
 from ato.studio.api.views import delete_view
 from ato.studio.queue import carriers, lanes
 from ato.studio.queue.state import read_state, write_state
@@ -39,24 +40,26 @@ class Overtaken(AtoError):
 def reorder(studio: Studio, project: Project, options: ReorderOptions) -> Json:
     """Do as the options ask, and say what changed."""
     store = Store(studio.url, project.uid)
-
-    def make_plan(snapshot: Snapshot) -> ReorderPlan | None:
-        return plan_reorder(snapshot, options, store) if snapshot.tasks and not options.undo else None
-
     if options.dry_run:
-        plan = make_plan(snapshot := Snapshot(studio, project))
+        plan = _plan(snapshot := Snapshot(studio, project), options, store)
         return (summarise(plan, None) if plan else _without_a_queue(snapshot, options)) | {"dry_run": True}
     with taking_turns(store):
-        forget_deleted_projects(studio)
+        forget_deleted_projects(studio, project)
+        forget_deleted_texts(studio, project)
         follow_overlap(studio, project)
-        snapshot, plans = _store_order(studio, store, make_plan)
-        if not plans:
-            return _without_a_queue(snapshot, options) | {"dry_run": False}
-        tabs = _switch_over(plans[-1])
-        if studio.project(project.id).fields["task_number"] > snapshot.project.fields["task_number"]:
-            # The backend found the lock taken when it heard of these.
-            join_missing(studio, store)
-    return summarise(plans[0], tabs) | {"dry_run": False}
+        return reorder_in_turn(studio, store, options) | {"dry_run": False}
+
+
+def reorder_in_turn(studio: Studio, store: Store, options: ReorderOptions) -> Json:
+    """The caller holds the lock."""
+    snapshot, plans = _store_order(studio, store, lambda snapshot: _plan(snapshot, options, store))
+    if not plans:
+        return _without_a_queue(snapshot, options)
+    tabs = _switch_over(plans[-1])
+    if studio.project(store.project_id).fields["task_number"] > snapshot.project.fields["task_number"]:
+        # The backend found the lock taken when it heard of these.
+        join_missing(studio, store)
+    return summarise(plans[0], tabs)
 
 
 def serve_next(studio: Studio, project: Project, tasks: Iterable[int]) -> Json:
@@ -76,6 +79,10 @@ def join_missing(studio: Studio, store: Store) -> int:
     return len(plans[0].carriers) if plans else 0
 
 
+def _plan(snapshot: Snapshot, options: ReorderOptions, store: Store) -> ReorderPlan | None:
+    return plan_reorder(snapshot, options, store) if snapshot.tasks and not options.undo else None
+
+
 def _store_order(
     studio: Studio, store: Store, make_plan: Callable[[Snapshot], ReorderPlan | None]
 ) -> tuple[Snapshot, list[ReorderPlan]]:
@@ -88,17 +95,21 @@ def _store_order(
         if (plan := make_plan(snapshot := Snapshot(studio, project))) is None:
             return snapshot, plans
         plans.append(plan)
-        plan.topics.save(store)
+        if not plan.topics.is_stored:
+            plan.topics.save(store)
+            forget_deleted_texts(studio, project, learnt=snapshot.texts)
         try:
             if plan.predictions or plan.state != snapshot.recorded:
                 _check_not_overtaken(snapshot, plan.state.version)
             remember(snapshot, plan.state)
             _upload(snapshot, plan.predictions)
+            for prediction_id in plan.emptied:
+                replace_result(studio, prediction_id, snapshot.defaults)
             plan.lines.write(snapshot)
             return snapshot, plans
         except (Overtaken, StudioError) as error:
             # A request that names a task deleted meanwhile is refused whole.
-            if (isinstance(error, StudioError) and error.status != 400) or len(plans) == ATTEMPTS:
+            if (isinstance(error, StudioError) and error.status not in (400, 404)) or len(plans) == ATTEMPTS:
                 raise
             log.info("Project %d changed during the upload. Reading it again.", project.id)
             time.sleep(PAUSE_SECONDS * len(plans))
@@ -159,7 +170,7 @@ def _without_a_queue(snapshot: Snapshot, options: ReorderOptions) -> Json:
     remember(snapshot, state or snapshot.state)
     if state and ends_lanes:
         if state.team:
-            unfinished = (task["id"] for task in studio.tasks(project.id, [], [carriers.OPEN]))
+            unfinished = (task["id"] for task in studio.tasks(project.id, [], [UNFINISHED]))
             _upload(snapshot, leaving(snapshot, tasks_by_lane(snapshot, unfinished), {}))
         _delete_tabs(snapshot, kept={})
         studio.ensure_settings(project, **changes)

@@ -9,14 +9,14 @@ from operator import itemgetter
 
 from ato.backend.store import Store
 from ato.runtime import progress
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
-from ato.studio.api.client import ANNOTATED, SEQUENTIAL, Project, Studio, where
+from ato.studio.api.client import ANNOTATED, SEQUENTIAL, UNFINISHED, Project, Studio, where
 from ato.studio.api.predictions import list_predictions, read_versions
 from ato.studio.api.views import read_views
 from ato.studio.page import topic_line
 from ato.studio.queue import lanes, notes
-from ato.studio.queue.carriers import OPEN, UNCERTAINTY, VERSION
-from ato.studio.queue.ranks import fingerprint
+from ato.studio.queue.carriers import UNCERTAINTY, VERSION
 from ato.studio.queue.state import OrderState, read_state, write_state
 from ato.studio.texts import read_texts
 
@@ -123,7 +123,7 @@ class Snapshot:
         total = self.project.fields["task_number"] - self.project.fields["finished_task_number"]
         tasks = []
         with progress.step("Reading tasks", total) as advance:
-            for task in self.studio.tasks(self.project.id, ["data", "overlap"], [OPEN]):
+            for task in self.studio.tasks(self.project.id, ["data", "overlap"], [UNFINISHED]):
                 tasks.append(task)
                 advance(1)
         texts, predictions = read_texts(self.project.config, tasks), self.predictions
@@ -135,7 +135,7 @@ class Snapshot:
     @cached_property
     def started(self) -> list[Json]:
         """The unfinished tasks that have a label or a skip."""
-        return list(self.studio.tasks(self.project.id, ["overlap", "annotations"], [OPEN, ANNOTATED]))
+        return list(self.studio.tasks(self.project.id, ["overlap", "annotations"], [UNFINISHED, ANNOTATED]))
 
     @cached_property
     def visitors(self) -> defaultdict[int, Visitors]:
@@ -164,13 +164,17 @@ class Snapshot:
         }
         return sorted(filter(scores.get, scores), key=lambda task_id: min(scores[task_id]))
 
-    def all_texts(self) -> list[str]:
-        """Finished tasks' too, by rising id, so that labelling changes nothing in them."""
+    @cached_property
+    def texts(self) -> dict[int, str]:
+        """By task, all that have been read."""
+        return {task_id: task.text for task_id, task in self.tasks.items()}
+
+    def read_all_texts(self) -> dict[int, str]:
+        """Topics are found in finished tasks too, so that labelling changes nothing in them."""
         with progress.step("Reading finished tasks"):
             finished = self.studio.tasks(self.project.id, ["data"], [where("is_labeled", "equal", True, "Boolean")])
-            texts = read_texts(self.project.config, finished)
-        texts |= {task_id: task.text for task_id, task in self.tasks.items()}
-        return [texts[task_id] for task_id in sorted(texts)]
+            self.texts |= read_texts(self.project.config, finished)
+        return self.texts
 
     @cached_property
     def predictions(self) -> defaultdict[int, list[Json]]:
@@ -183,7 +187,7 @@ class Snapshot:
             if sum(self.versions.values()) <= MOST_AT_ONCE:
                 listed = iter(list_predictions(self.studio, self.project))
             else:
-                tasks = self.studio.tasks(self.project.id, ["predictions"], [OPEN])
+                tasks = self.studio.tasks(self.project.id, ["predictions"], [UNFINISHED])
                 listed = (prediction for task in tasks for prediction in task["predictions"])
             for prediction in listed:
                 by_task[prediction["task"]].append({key: prediction[key] for key in PREDICTION_FIELDS})

@@ -38,7 +38,7 @@ def summarise(plan: ReorderPlan, tabs: dict[int, Json] | None) -> Json:
     tabs_change = changed_tabs or standing.keys() != team.keys() or (team and not opens_on_no_tasks(snapshot.views))
     links = standing if tabs is None else tabs
     summary = summarise_settings(snapshot, plan.settings)
-    is_written = plan.predictions or plan.state != snapshot.recorded or tabs_change or links != standing
+    is_written = plan.predictions or plan.emptied or plan.state != snapshot.recorded or tabs_change or links != standing
     return summary | {
         "changed": bool(summary["changed"] or is_written or plan.lines.count or plan.lines.label_config),
         "topic_lines": plan.lines.count,

@@ -9,9 +9,9 @@ from ato.projects.reorder.snapshot import Snapshot
 from ato.projects.status.backend_checks import reconnecting
 from ato.projects.status.checks import Check, reordering
 from ato.runtime.json_types import Json
-from ato.studio.api.client import SEQUENTIAL, where
+from ato.studio.api.client import SEQUENTIAL, UNFINISHED, where
 from ato.studio.api.views import BUTTON
-from ato.studio.queue.carriers import COPYING, OPEN, UNCERTAINTY, UNSHOWN, VERSION, fills_in_rightly, rank_of
+from ato.studio.queue.carriers import COPYING, UNCERTAINTY, UNSHOWN, VERSION, fills_in_rightly, rank_of
 from ato.studio.queue.lanes import FIRST_TAB, Lane, opens_on_no_tasks
 from ato.studio.queue.ranks import CEILING
 from ato.studio.queue.state import OrderState
@@ -82,7 +82,7 @@ def _check_ranks(snapshot: Snapshot, order: OrderState, left: int, fix: str) -> 
     unranked = sum(
         rank_of(task["predictions"], order.version) is None
         for doubt in doubtful
-        for task in snapshot.studio.tasks(snapshot.project.id, ["predictions"], [OPEN, doubt])
+        for task in snapshot.studio.tasks(snapshot.project.id, ["predictions"], [UNFINISHED, doubt])
     )
     yield _coverage(left - unranked, left, "have a rank", fix)
     if order.version.startswith(COPYING) or order.defaults != snapshot.defaults_name:
@@ -120,4 +120,4 @@ def _coverage(covered: int, left: int, have: str, fix: str) -> Check:
 
 
 def _count(snapshot: Snapshot, *filters: Json) -> int:
-    return snapshot.studio.count_tasks(snapshot.project.id, [OPEN, *filters])
+    return snapshot.studio.count_tasks(snapshot.project.id, [UNFINISHED, *filters])

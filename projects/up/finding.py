@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from ato.corpus.tables.nested import dotted_keys, lookup
+from ato.projects.importing.filling import drawn_rows
 from ato.projects.up.sources import TEXT_DIGITS, Source, text_fingerprint, texts_of
 from ato.studio.api.client import Project, Studio
 from ato.studio.meta import TaskMeta
@@ -69,6 +68,6 @@ def _overlap(studio: Studio, project: Project, texts: set[str]) -> Overlap:
 
 def _once_imported(rows: list[str], overlap: Overlap, seed: int) -> list[int]:
     """A sample is the start of one seeded draw, so a missing row that was drawn before a present one was deleted."""
-    drawn = np.random.default_rng([seed, 1]).permutation(len(rows)).tolist()
+    drawn = drawn_rows(len(rows), seed)
     first_places = {rows[index][:TEXT_DIGITS]: place for place, index in reversed(list(enumerate(drawn, 1)))}
     return drawn[: max(overlap.ever, *(first_places[text] for text in overlap.shared))]

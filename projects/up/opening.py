@@ -11,13 +11,15 @@ from ato.corpus.tables.names import quoted
 from ato.corpus.tables.table import Table
 from ato.projects import connecting
 from ato.projects.importing.cells import Coded
+from ato.projects.importing.options import Imported, ImportOptions
 from ato.projects.importing.rows import read_rows
-from ato.projects.importing.run import Imported, ImportOptions, import_table, layout_for, new_config
+from ato.projects.importing.run import import_table, layout_for, new_config
 from ato.projects.page import config_of_existing
 from ato.projects.up import sample, sources
 from ato.projects.up.finding import find_source
 from ato.projects.up.sources import Source
 from ato.runtime import progress
+from ato.runtime.fingerprints import fingerprint
 from ato.studio.api.client import Project, Studio
 from ato.studio.exports.files import is_task
 
@@ -162,7 +164,7 @@ class Opening:
         """None if there is nothing new, or if a project that is there cannot take it."""
         request, coded = self._request, _coded(self._request, source)
         earlier, gone = source.match(rows)
-        digest = sources.text_fingerprint(ascii((rows, source.budget, vars(coded))))
+        digest = fingerprint((rows, source.budget, coded), 8)
         has_answers = coded.labels or coded.prelabels or any(map(is_task, table.rows))
         if len(earlier) >= min(source.budget or len(rows), len(rows)) and not (has_answers and digest != source.digest):
             return None

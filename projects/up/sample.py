@@ -12,7 +12,7 @@ from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.errors import import_extra
 from ato.corpus.tables.table import Table
 from ato.projects.importing.cells import Coded
-from ato.projects.importing.run import ImportOptions
+from ato.projects.importing.options import ImportOptions
 from ato.projects.page import PageOptions
 from ato.studio.page.question import Question
 

@@ -5,7 +5,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from pathlib import Path
 
 from ato.corpus.errors import AtoError
@@ -13,6 +12,7 @@ from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 from ato.runtime import settings
 from ato.runtime.atomic import replacing
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 
 log = logging.getLogger(__name__)
@@ -89,8 +89,7 @@ class Source:
 
 def text_fingerprint(value: object) -> str:
     """Saving a file again changes line ends and stray spaces, so those do not count."""
-    text = " ".join(as_text(value).split())
-    return blake2b(text.encode(errors="replace"), digest_size=TEXT_DIGITS // 2).hexdigest()
+    return fingerprint(" ".join(as_text(value).split()).encode(errors="replace"), TEXT_DIGITS // 2)
 
 
 def fullest_column(table: Table) -> str:
@@ -104,8 +103,7 @@ def fullest_column(table: Table) -> str:
 def fingerprints(table: Table, column: str) -> list[str]:
     """For each row, a hash of its text in `column` followed by one of the whole row."""
     return [
-        text_fingerprint(value) + blake2b(ascii(row).encode(), digest_size=4).hexdigest()
-        for value, row in zip(table.values(column), table.rows, strict=True)
+        text_fingerprint(text) + fingerprint(row) for text, row in zip(table.values(column), table.rows, strict=True)
     ]
 
 

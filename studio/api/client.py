@@ -81,7 +81,7 @@ def changed_since(moment: datetime) -> Json:
 
 # Skips count too. The server's own counter can miss an annotation that came during an import of predictions.
 ANNOTATED = where("annotators", "empty", False, "List")
-UNFINISHED = where("completed_at", "empty", True, "Datetime")
+UNFINISHED = where("is_labeled", "equal", False, "Boolean")
 
 
 class Studio(Connection):
@@ -170,6 +170,13 @@ class Studio(Connection):
     def count_tasks(self, project_id: int, filters: Sequence[Json] = ()) -> int:
         return self._page(project_id, ["id"], filters, 1)["total"]
 
+    def top_tasks(
+        self, project_id: int, column: str, fields: Sequence[str], filters: Sequence[Json] = (), size: int = 1
+    ) -> tuple[int, list[Json]]:
+        """How many tasks pass the filters, and those of them with the highest values in `column`."""
+        page = self.get("/api/tasks/", **_page_query(project_id, ["id", *fields], filters, size, f"-{column}"))
+        return page["total"], page["tasks"]
+
     def tasks(self, project_id: int, fields: Sequence[str], filters: Sequence[Json] = ()) -> Iterator[Json]:
         """The tasks that pass every filter, by rising id, with `id` and the named fields. Few fields read faster.
 
@@ -198,7 +205,7 @@ class Studio(Connection):
         """The server stores an answer that holds half an emoji, and then fails on every page with it. None says so."""
         if "result" not in fields:
             return self._page(project_id, fields, filters, size)
-        page = self._unless_failing("/api/tasks/", self._page_query(project_id, fields, filters, size))
+        page = self._unless_failing("/api/tasks/", _page_query(project_id, fields, filters, size))
         if page is not None or size > 1:
             return page
         page = self._page(project_id, [field for field in fields if field != "result"], filters, 1)
@@ -229,18 +236,18 @@ class Studio(Connection):
             return None if error.status == 500 else self.get(path, **params)
 
     def _page(self, project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int) -> Json:
-        return self.get("/api/tasks/", **self._page_query(project_id, fields, filters, size))
+        return self.get("/api/tasks/", **_page_query(project_id, fields, filters, size))
 
-    @staticmethod
-    def _page_query(project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int) -> Json:
-        query = {"filters": {"conjunction": "and", "items": list(filters)}, "ordering": ["tasks:id"]}
-        return {
-            "project": project_id,
-            "query": json.dumps(query),
-            "include": ",".join(fields),
-            "fields": "all" if NESTED_FIELDS.intersection(fields) else "task_only",
-            "page_size": size,
-            "resolve_uri": False,
-            # Leaves out the Data Manager's summary columns, and never makes the server ask a backend for predictions.
-            "review": True,
-        }
+
+def _page_query(project_id: int, fields: Sequence[str], filters: Sequence[Json], size: int, sort: str = "id") -> Json:
+    query = {"filters": {"conjunction": "and", "items": list(filters)}, "ordering": [f"tasks:{sort}"]}
+    return {
+        "project": project_id,
+        "query": json.dumps(query),
+        "include": ",".join(fields),
+        "fields": "all" if NESTED_FIELDS.intersection(fields) else "task_only",
+        "page_size": size,
+        "resolve_uri": False,
+        # Leaves out the Data Manager's summary columns, and never makes the server ask a backend for predictions.
+        "review": True,
+    }

@@ -48,13 +48,15 @@ def revoke_ticket(studio: Studio, project: Project, ticket: Ticket) -> None:
     delete_record(studio, project, str(ticket))
 
 
-def import_tasks(studio: Studio, project: Project, tasks: Sequence[Json], ticket: Ticket) -> bool:
+def import_tasks(studio: Studio, project: Project, tasks: Sequence[Json], ticket: Ticket) -> tuple[list[int], bool]:
     """All tasks or none. Under a revoked ticket the server answers 500, which is an `UncertainWrite`.
 
-    False if they were stored without their annotations and predictions.
+    Gives their ids, and False if they were stored without their annotations and predictions.
     """
-    answer = _import(studio, project, [task | {"file_upload_id": ticket.upload} for task in tasks])
-    return not _were_stripped(tasks, answer)
+    answer = _import(
+        studio, project, [task | {"file_upload_id": ticket.upload} for task in tasks], return_task_ids=True
+    )
+    return answer["task_ids"], not _were_stripped(tasks, answer)
 
 
 def import_for_ids(studio: Studio, project: Project, tasks: Sequence[Json]) -> list[int]:

@@ -1,9 +1,6 @@
 """Who can work on a project, and what has lately happened in it."""
 
-import json
-
-from ato.studio.api.client import ANNOTATED, Project, Studio, where
-from ato.studio.queue.carriers import OPEN
+from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
 
 RECENT_TASKS = 300
 IMPORTED = "imported@ato.invalid"
@@ -38,34 +35,24 @@ def last_activity(studio: Studio) -> dict[int, str]:
 
 
 def last_task_id(studio: Studio, project: Project) -> int | None:
-    query = json.dumps({"ordering": ["-tasks:id"]})
-    page = studio.get("/api/tasks/", project=project.id, query=query, include="id", page_size=1, review=True)
-    return page["tasks"][0]["id"] if page["tasks"] else None
+    return next((task["id"] for task in studio.top_tasks(project.id, "id", [])[1]), None)
 
 
 def recent_annotators(studio: Studio, project: Project) -> set[int]:
     """Those who labelled or skipped any of the last few hundred tasks to change."""
     if not (project.fields["total_annotations_number"] or project.fields["skipped_annotations_number"]):
         return set()
-    page = studio.get(
-        "/api/tasks/",
-        project=project.id,
-        query=json.dumps({"filters": {"conjunction": "and", "items": [ANNOTATED]}, "ordering": ["-tasks:updated_at"]}),
-        include="id,annotations,completed_by",
-        fields="all",
-        page_size=RECENT_TASKS,
-        review=True,
-    )
-    accounts = {annotation["completed_by"] for task in page["tasks"] for annotation in task["annotations"]}
+    _, tasks = studio.top_tasks(project.id, "updated_at", ["annotations", "completed_by"], [ANNOTATED], RECENT_TASKS)
+    accounts = {annotation["completed_by"] for task in tasks for annotation in task["annotations"]}
     return accounts - {None, imported_account(studio)}
 
 
 def draft_writers(studio: Studio, project: Project) -> dict[int, set[str]]:
     """The addresses of those who have a draft, by unfinished task. A list of tasks shows only the caller's drafts."""
-    drafted = studio.tasks(project.id, [], [OPEN, where("draft_exists", "equal", True, "Boolean")])
+    drafted = studio.tasks(project.id, [], [UNFINISHED, where("draft_exists", "equal", True, "Boolean")])
     return {task["id"]: {draft["user"] for draft in studio.get(f"/api/tasks/{task['id']}/drafts")} for task in drafted}
 
 
-def shuffles_ranks(studio: Studio) -> bool:
-    """Uncertainty sampling turns random once a project has two members. Only the Community edition never adds any."""
-    return studio.get("/api/version/").get("edition", "Community") != "Community" and len(read_emails(studio)) > 1
+def is_community(studio: Studio) -> bool:
+    """In the Community edition, everyone in the organisation sees every project, and no project has members."""
+    return studio.get("/api/version/").get("edition", "Community") == "Community"

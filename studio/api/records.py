@@ -4,15 +4,21 @@ Each is one of the organisation's custom labels (`/api/labels`), which no page o
 not linked to the project: the labelling page loads a project's links, and searches every annotation for each.
 """
 
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from ato.runtime.json_types import Json
-from ato.studio.api.client import Project, Studio
+from ato.studio.api.client import UID, Project, Studio
 from ato.studio.api.connection import UncertainWrite
 
 ATTEMPTS = 3
 NEW_LINK = "LABEL_LINK_CREATED"
+HELD_BACK = "X-Ato-Held-Back"
+"""Marks a webhook that is not hearing of `NEW_LINK` just now. Its value says how to restore it."""
+MOST_HEADERS = 10
+_TITLE = re.compile(rf"ato: (?P<name>.+) of project \d+ \((?P<uid>{UID.pattern})\)")
 
 
 def read_record(studio: Studio, project: Project, name: str) -> Json:
@@ -33,18 +39,36 @@ def write_record(studio: Studio, project: Project, name: str, value: Json) -> No
 
 def delete_record(studio: Studio, project: Project, name: str) -> None:
     if label := _find(studio, _title(project, name)):
-        studio.delete(f"/api/labels/{label['id']}/")
+        delete_by_id(studio, [label["id"]])
+
+
+def record_names(studio: Studio, project: Project) -> list[str]:
+    return [title["name"] for title in map(_TITLE.fullmatch, _labels(studio)) if title and title["uid"] == project.uid]
+
+
+def ids_by_project(studio: Studio) -> dict[str, list[int]]:
+    """All records on the server, by their project's uid. Deleting a project leaves them there."""
+    ids = defaultdict(list)
+    for title, label in _labels(studio).items():
+        if ours := _TITLE.fullmatch(title):
+            ids[ours["uid"]].append(label["id"])
+    return ids
+
+
+def delete_by_id(studio: Studio, ids: Iterable[int]) -> None:
+    for label_id in ids:
+        studio.delete(f"/api/labels/{label_id}/")
+
+
+def restore_webhooks(studio: Studio) -> None:
+    """Undo `_unannounced`, also where its process was killed."""
+    for webhook in studio.get("/api/webhooks/"):
+        if HELD_BACK in webhook["headers"]:
+            _restore(studio, webhook, webhook["headers"].pop(HELD_BACK))
 
 
 def _title(project: Project, name: str) -> str:
     return f"ato: {name} of project {project.id} ({project.uid})"
-
-
-def record_names(studio: Studio, project: Project) -> list[str]:
-    start, _, end = _title(project, "\n").partition("\n")
-    return [
-        title[len(start) : -len(end)] for title in _labels(studio) if title.startswith(start) and title.endswith(end)
-    ]
 
 
 def _find(studio: Studio, title: str) -> Json | None:
@@ -82,11 +106,24 @@ def _unannounced(studio: Studio, project: Project) -> Iterator[None]:
     """Label Studio 1.23 fails to make a label while a webhook is to hear of it. Every other event still goes out."""
     with ExitStack() as restoring:
         for webhook in studio.get("/api/webhooks/"):
-            was = {name: webhook[name] for name in ("send_for_all_actions", "actions")}
-            hears = was["send_for_all_actions"] or NEW_LINK in was["actions"]
-            if hears and webhook["is_active"] and webhook["project"] in (project.id, None):
-                actions = studio.get("/api/webhooks/info/") if was["send_for_all_actions"] else was["actions"]
-                path = f"/api/webhooks/{webhook['id']}/"
-                restoring.callback(studio.patch, path, was)
-                studio.patch(path, {"send_for_all_actions": False, "actions": sorted(set(actions) - {NEW_LINK})})
+            if HELD_BACK in webhook["headers"]:
+                restoring.callback(_restore, studio, webhook, webhook["headers"].pop(HELD_BACK))
+            elif _hears_of_links(webhook, project):
+                heard = "all" if webhook["send_for_all_actions"] else NEW_LINK
+                actions = studio.get("/api/webhooks/info/") if heard == "all" else webhook["actions"]
+                headers = webhook["headers"] | ({HELD_BACK: heard} if len(webhook["headers"]) < MOST_HEADERS else {})
+                narrowed = {"send_for_all_actions": False, "actions": sorted(set(actions) - {NEW_LINK})}
+                restoring.callback(_restore, studio, webhook, heard)
+                studio.patch(f"/api/webhooks/{webhook['id']}/", narrowed | {"headers": headers})
         yield
+
+
+def _hears_of_links(webhook: Json, project: Project) -> bool:
+    is_on = webhook["is_active"] and webhook["project"] in (project.id, None)
+    return is_on and (webhook["send_for_all_actions"] or NEW_LINK in webhook["actions"])
+
+
+def _restore(studio: Studio, webhook: Json, heard: str) -> None:
+    actions = [] if heard == "all" else sorted({*webhook["actions"], NEW_LINK})
+    fields = {"send_for_all_actions": heard == "all", "actions": actions, "headers": webhook["headers"]}
+    studio.patch(f"/api/webhooks/{webhook['id']}/", fields)

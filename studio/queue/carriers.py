@@ -12,6 +12,7 @@ from ato.runtime.json_types import Json
 from ato.studio.api.client import ANNOTATED, Project, Studio, changed_since, where
 from ato.studio.api.connection import TooLarge, UncertainWrite
 from ato.studio.api.predictions import add_predictions, read_versions
+from ato.studio.controls.control import DEFAULT_ID
 from ato.studio.queue.ranks import CEILING, Rank
 
 VERSION = "ato"
@@ -23,8 +24,6 @@ BLIND = "ato-blind"
 """The version of an empty prediction that marks a task of a random sample, which must show no suggestion."""
 UNIFORM = "Uniform sampling"
 UNCERTAINTY = "Uncertainty sampling"
-
-OPEN = where("is_labeled", "equal", False, "Boolean")
 
 # After each request the server recounts the whole project, so large requests are much the quickest. But SQLite is
 # locked while it stores one, and an annotator's answer that waits five seconds fails.
@@ -80,6 +79,14 @@ def fills_in_rightly(predictions: Sequence[Json], version: str, defaults: list[J
     """False where a pre-label was added, changed or deleted since the carrier was written, or a default answer was."""
     own = [each["result"] for each in predictions if each["model_version"] == version]
     return not own or own[-1] == result_to_carry(predictions, version, defaults)
+
+
+def copies_of_deleted(predictions: Sequence[Json], version: str) -> list[int]:
+    """The ids of one task's carriers that hold a pre-label, if it has none left."""
+    if not version.startswith(COPYING) or pre_labels_of(predictions, version):
+        return []
+    own = (each for each in predictions if each["model_version"] == version)
+    return [each["id"] for each in own if any(DEFAULT_ID not in str(item.get("id")) for item in each["result"])]
 
 
 def pre_label(task_id: int, result: list[Json], confidence: float, version: str) -> Json:

@@ -6,11 +6,11 @@ So a new order needs nothing deleted: it is written in a later band, whose score
 
 import math
 from collections.abc import Sequence
-from hashlib import blake2b
 from itertools import groupby
 from typing import NamedTuple, Self
 
 from ato.corpus.errors import AtoError
+from ato.runtime.fingerprints import fingerprint
 
 FIRST_EXPONENT = 64
 CEILING = 2.0**-FIRST_EXPONENT
@@ -62,10 +62,6 @@ class Entry(NamedTuple):
     task: int
     batch: int
     topic: int
-
-
-def fingerprint(value: object) -> str:
-    return blake2b(repr(value).encode(), digest_size=4).hexdigest()
 
 
 def backwards(queue: Sequence[Entry]) -> list[Entry]:

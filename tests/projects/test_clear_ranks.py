@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 from ato.projects.reorder.clearing import clear_ranks
 from ato.studio.api.client import Studio
-from tests.queues import contents, lanes, listed, queue, run, submit, versions, work, writes
+from tests.queues import command, contents, lanes, listed, queue, run, submit, versions, work, writes
 from tests.reviews import rating, reviews
 
 
@@ -25,7 +25,7 @@ def test_old_carriers_go_while_the_order_and_open_tasks_work_on(studio, new_proj
 
 
 def test_after_undo_all_go_but_other_models_predictions_and_those_that_annotations_name(
-    ato, studio, new_project, team, proxy
+    studio, new_project, team, proxy
 ):
     tasks = [{"data": row} for row in reviews(5)]
     for task in tasks[:3]:
@@ -39,8 +39,8 @@ def test_after_undo_all_go_but_other_models_predictions_and_those_that_annotatio
     writes(proxy)
     foretold = clear_ranks(Studio.from_environment(), project, nobody_working=True, dry_run=True)
     assert writes(proxy) == []
-    done = ato("clear-ranks", "--project", project.id, "--nobody-working", "--json")
-    assert json.loads(done.stdout) == asdict(foretold) | {"dry_run": False}
+    done = command("clear-ranks", project, "--nobody-working", "--json")
+    assert json.loads(done) == asdict(foretold) | {"dry_run": False}
     assert versions(studio, project) == {"theirs": 3, "ato+theirs": 1}
     assert studio.project(project.id).fields["model_version"] == "theirs"
     assert [task["annotations"] for task in contents(studio, project)[0]] == annotations

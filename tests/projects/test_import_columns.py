@@ -206,36 +206,40 @@ def test_predictions_come_along_but_not_those_that_no_page_could_show(studio, tm
     assert all(words in done["said"] for words in ("'tone'", "only their ids", "another project"))
 
 
-def test_an_annotator_sees_each_field_and_no_answer(studio, team, page, tmp_path):
+def test_an_annotator_sees_each_field_and_no_answer(studio, team, page, tmp_path, subtests):
     def first_task(done):
         page.goto(done["url"])
         return served_task(page, page.get_by_role("button", name="Label All Tasks").click)["data"]
 
     log_in(page, studio.url, team[0].email, team[0].password)
-    config = TWO_TEXTS.replace(STARS, MOOD)
-    rows = [row | {"verdict": "very cross", "Target": "taxes"} for row in SUMMARIES]
+    (config := tmp_path / "config.xml").write_text(TWO_TEXTS.replace(STARS, MOOD))
+    rows = [row | {"verdict": "very cross", "Target": "taxes", "by": "the desk"} for row in SUMMARIES]
     done = imported(write_csv(tmp_path / "a.csv", rows[:4]), "--label-config", config)
+    with subtests.test("gold labels"):
+        assert {task["meta"]["gold"] for task in tasks_of(studio, done)} == {"very cross"}
     own = save_view(studio, studio.project(done["project"]), "Mine", [where("id", "greater", 0)], "-id")
     later = [row | {"hint": "a giveaway"} for row in rows]
     imported(write_csv(tmp_path / "b.csv", later), "--project", done["project"])
     for view in read_views(studio, studio.project(done["project"])):
         page.goto(f"{done['url']}?tab={view['id']}")
         page.get_by_text(SUMMARIES[5]["document"][:40]).first.wait_for()
-        assert "giveaway" not in page.inner_text("body") and "taxes" not in page.inner_text("body")
+        with subtests.test("a later column", tab=view["data"]["title"]):
+            assert "giveaway" not in page.inner_text("body") and "taxes" not in page.inner_text("body")
     assert (view["data"]["filters"], view["data"]["ordering"]) == (own["data"]["filters"], ["tasks:-id"])
     page.get_by_text(SUMMARIES[5]["document"][:40]).first.click(button="right")
     page.get_by_text("View Task Source").click()
-    page.get_by_text("taxes").wait_for()
-    assert "very cross" not in page.inner_text("body")
-    shown = first_task(done)
-    page.locator(".lsf-htx-richtext", has_text=shown["document"]).wait_for()
-    page.locator(".lsf-htx-richtext", has_text=shown["summary"]).wait_for()
-    assert (shown["document"], shown["summary"]) in [(row["document"], row["summary"]) for row in rows]
+    page.get_by_text("the desk").wait_for()
+    with subtests.test("the task's source"):
+        assert "very cross" not in page.inner_text("body")
+    with subtests.test("two texts"):
+        page.locator(".lsf-htx-richtext", has_text=first_task(done)["summary"]).last.wait_for()
+        shown = page.locator(".lsf-htx-richtext").all_inner_texts()
+        assert shown in [[row["document"], row["summary"]] for row in rows]
 
     file = write_csv(tmp_path / "c.csv", [{"编号": 1, "客户留言": "我的快递还没有送到，请尽快处理。"}])
-    config = f'<View><Text name="text" value="$客户留言"/>{STARS}</View>'
+    config.write_text(f'<View><Text name="text" value="$客户留言"/>{STARS}</View>')
     assert "a key such as $text" in refused(file, "--label-config", config)
-    first_task(imported(file, "--label-config", config.replace("客户留言", "text")))
+    first_task(imported(file, "--label-config", config.read_text().replace("客户留言", "text")))
     page.locator(".lsf-htx-richtext", has_text="我的快递还没有送到").wait_for()
 
     turns = json.dumps([{"author": "Al", "text": "Where is my parcel?"}, {"author": "Bo", "text": "On the van."}])

@@ -284,15 +284,6 @@ def test_annotations_in_a_file_of_tasks_come_along(studio, tmp_path):
     assert [(row["origin"], row["lead_time"]) for row in exported] == [("imported", None)] * 2 + [("accepted", None)]
 
 
-def test_an_import_removes_what_is_kept_of_deleted_projects(studio, ato_home, tmp_path):
-    file = write_csv(tmp_path / "reviews.csv", reviews(4))
-    first = imported(file)["project"]
-    assert list(ato_home.glob(f"projects/*/{first}.*/*.npz"))
-    studio.delete_project(first)
-    imported(file)
-    assert not list(ato_home.glob(f"projects/*/{first}.*"))
-
-
 def test_the_users_table_can_be_put_together_again(studio, codebook, tmp_path):
     rows = [row | {"text": "short", "note": {"by": "A", "llm": "tax"}} for row in bills(30, 5)[0]]
     rows[7] = rows[6]

@@ -1,8 +1,8 @@
 """Each row becomes one task, whatever happens to a request and whoever else is importing."""
 
+import re
 import secrets
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 
 import pytest
@@ -56,19 +56,25 @@ def test_requests_that_arrive_after_the_import_has_ended_double_nothing(studio, 
     assert (again["project"], again["created"]) == (done["project"], 0)
 
 
-def test_two_machines_that_start_together_make_one_project_with_each_row_once(studio, proxy, team, import_from):
-    title, together = secrets.token_hex(6), threading.Barrier(2, timeout=60)
+def test_two_machines_that_start_together_make_one_project_with_each_row_once(
+    studio, proxy, team, file, background, tmp_path, monkeypatch
+):
+    title, together, both = secrets.token_hex(6), threading.Barrier(2, timeout=60), []
     proxy.faults += [
         Fault("POST", "/import", 429, times=2, before=together.wait),
         Fault("POST", "/api/projects/", 429, times=2, before=together.wait),
     ]
-    clients = [Studio.from_environment(), Studio(proxy.url, team[0].studio._key)]
-    with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(import_from, "ab", clients, [title, title])
-    assert first.project == second.project and list(studio.project_titles().values()).count(title) == 1
-    assert data_of(studio, {"project": first.project}) == ROWS
-    assert first.created + second.created == len(ROWS)
-    assert not read_tickets(studio, studio.project(first.project))
+    for number, person in enumerate(team[:2]):
+        monkeypatch.setenv("ATO_HOME", str(tmp_path / str(number)))
+        monkeypatch.setenv("LABEL_STUDIO_API_KEY", person.api_key)
+        both.append(background("import", file, "--title", title))
+    assert [each.process.wait() for each in both] == [0, 0]
+    projects = [project for project, other in studio.project_titles().items() if other == title]
+    assert [row for project in projects for row in data_of(studio, {"project": project})] == ROWS
+    (project,) = projects
+    added = (re.search(rf"Project {project}: added (\d+) tasks", each.output())[1] for each in both)
+    assert sum(map(int, added)) == len(ROWS)
+    assert not read_tickets(studio, studio.project(project))
 
 
 def test_a_stalled_importer_is_overtaken_and_then_adds_only_the_rest(

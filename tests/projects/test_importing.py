@@ -12,6 +12,7 @@ from ato.projects.importing.run import ImportOptions, import_table
 from ato.studio.api.client import Studio
 from ato.studio.local.server import free_port
 from tests.faults import Fault
+from tests.imports import imported, refused, run
 from tests.reviews import reviews, write_csv
 from tests.servers import until
 
@@ -23,11 +24,11 @@ def title():
 
 @pytest.fixture
 def load(studio, tmp_path, title):
-    def run(rows, config=None, text=None, target=title, **options):
+    def load(rows, config=None, text=None, target=title, **options):
         table = read_table(write_csv(tmp_path / "in.csv", rows))
         return import_table(Studio.from_environment(), table, target, config, ImportOptions(text=text, **options))
 
-    return run
+    return load
 
 
 def held(studio, project_id):
@@ -100,14 +101,13 @@ def test_the_text_goes_under_the_key_of_the_config(studio, load, key, data):
     assert [task["data"] for task in held(studio, done.project)] == [data]
 
 
-def test_odd_texts_are_all_placed_and_leave_the_export_working(ato, studio, tmp_path, title):
+def test_odd_texts_are_all_placed_and_leave_the_export_working(studio, tmp_path):
     texts = ["", "half \ud83d a pair", "nul \0 byte", "https://example.org/a", *(row["text"] for row in reviews(8))]
     file = tmp_path / "in.jsonl"
     file.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    done = ato("import", file, "--title", title, "--json")
-    assert "line 1" in done.stderr and "2, 3" in done.stderr
-    project_id = json.loads(done.stdout)["project"]
-    exported = studio.get(f"/api/projects/{project_id}/export", exportType="JSON", download_all_tasks=True)
+    done = imported(file)
+    assert "line 1" in done["said"] and "2, 3" in done["said"]
+    exported = studio.get(f"/api/projects/{done['project']}/export", exportType="JSON", download_all_tasks=True)
     assert {task["data"]["text"] for task in exported} == {"half \ufffd a pair", "nul \ufffd byte", "", *texts[3:]}
 
 
@@ -128,13 +128,11 @@ def test_odd_texts_are_all_placed_and_leave_the_export_working(ato, studio, tmp_
         ("text\nsome words\n", ["--method", "best"], {}, "--method"),
     ],
 )
-def test_bad_input_gets_one_line_and_makes_nothing(
-    ato, studio, tmp_path, title, monkeypatch, content, flags, settings, fix
-):
+def test_bad_input_gets_one_line_and_makes_nothing(studio, tmp_path, title, monkeypatch, content, flags, settings, fix):
     (tmp_path / "in.csv").write_text(content)
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    (line,) = ato("import", tmp_path / "in.csv", "--title", title, *flags, ok=False).stderr.splitlines()
+    (line,) = refused(tmp_path / "in.csv", "--title", title, *flags).splitlines()
     assert fix in line
     assert studio.project_titled(title) is None
 
@@ -151,9 +149,9 @@ def test_another_config_is_never_written_over(load):
         load(reviews(6), '<View><Text name="t" value="$text"/></View>')
 
 
-def test_tasks_imported_into_a_reordered_project_join_its_order(ato, studio, load):
+def test_tasks_imported_into_a_reordered_project_join_its_order(studio, load):
     project_id = load(reviews(60)).project
-    ato("reorder", "--project", project_id)
+    assert run("reorder", "--project", project_id)[0]
     assert load(reviews(80)).in_order
     assert all(task["predictions"] for task in studio.tasks(project_id, ["predictions"]))
 

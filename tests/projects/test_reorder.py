@@ -9,8 +9,9 @@ from ato.backend.store import Store
 from ato.corpus.errors import AtoError
 from ato.projects.reorder import snapshot
 from ato.projects.reorder.run import serve_next
+from tests import imports
 from tests.loop import labelled_tasks
-from tests.queues import lanes, listed, queue, run, settings_of, subjects, switches, versions, work, writes
+from tests.queues import command, lanes, listed, queue, run, settings_of, subjects, switches, versions, work, writes
 from tests.reviews import reviews
 
 SPANS = """<View><Labels name="parts" toName="body"><Label value="Thing"/></Labels>
@@ -91,7 +92,7 @@ def test_batches_grow_with_the_people_at_work(new_project, team):
     assert run(alone, dry_run=True, annotators=3)["batches"] == run(shared, dry_run=True)["batches"]
 
 
-def test_undo_restores_the_settings_from_any_machine(ato, studio, new_project, team, ato_home):
+def test_undo_restores_the_settings_from_any_machine(studio, new_project, team, ato_home):
     project = new_project(reviews(30), sampling="Uniform sampling")
     before = settings_of(studio, project)
     run(project)
@@ -99,7 +100,7 @@ def test_undo_restores_the_settings_from_any_machine(ato, studio, new_project, t
     shutil.rmtree(ato_home / "projects")
     assert run(project, undo=True, dry_run=True)["changed"]
     assert settings_of(studio, project) != before
-    undone = json.loads(ato("reorder", "--project", project.id, "--undo", "--json").stdout)
+    undone = json.loads(command("reorder", project, "--undo", "--json"))
     assert settings_of(studio, project) == before
     assert undone["lanes_removed"] == 2
     assert [view["data"]["title"] for view in studio.get("/api/dm/views/", project=project.id)] == ["Default"]
@@ -186,6 +187,7 @@ def test_what_cannot_be_done_is_refused_before_any_write(studio, new_project, co
 @pytest.mark.parametrize(
     "flags", [("--undo", "--lanes"), ("--select", "best"), ("--method", "best"), ("--annotator", "a@b.c", "--no-lanes")]
 )
-def test_flags_that_make_no_sense_get_one_line_without_a_server(ato, flags):
-    (line,) = ato("reorder", "--project", 1, *flags, ok=False).stderr.splitlines()
-    assert flags[0] in line
+def test_flags_that_make_no_sense_get_one_line_without_a_server(flags):
+    is_ok, _, said = imports.run("reorder", "--project", 1, *flags)
+    (line,) = said.splitlines()
+    assert not is_ok and flags[0] in line

@@ -34,12 +34,13 @@ def press(page, name, task):
     return browser.served_task(page, page.get_by_role("button", name=name).first.click)
 
 
-def test_a_lane_its_skips_and_the_tab_that_the_project_opens_on(studio, new_project, team, page):
+def test_a_lane_its_skips_and_the_tab_that_the_project_opens_on(studio, new_project, team, page, subtests):
     project, (person, other) = new_project(reviews(8), WITH_DEFAULT, maximum_annotations=2), team[:2]
     printed = command("reorder", project, *giving_lanes_to([person, other]))
     browser.log_in(page, studio.url, person.email, person.password)
     page.goto(studio.page_url(project.id))
-    assert as_displayed(page)["status_code"] == 404
+    with subtests.test("the first tab"):
+        assert as_displayed(page).get("status_code") == 404
 
     lane = listed(studio, lanes(studio, project)[person.email])
     page.goto(re.search(rf"{person.email}.* (http\S+)", printed)[1])
@@ -58,7 +59,9 @@ def test_a_lane_its_skips_and_the_tab_that_the_project_opens_on(studio, new_proj
     assert [(len(each), len(set(each))) for each in labellers(studio, project).values()] == [(2, 2)] * 8
 
 
-def test_the_order_and_the_pre_labels_outlive_the_settings_pages(studio, studio_server, new_project, team, page):
+def test_the_order_and_the_pre_labels_outlive_the_settings_pages(
+    studio, studio_server, new_project, team, page, subtests
+):
     tasks = [{"data": row, "predictions": [{"result": rating(4), "model_version": "theirs"}]} for row in reviews(5)]
     project = new_project(tasks)
     studio.update_project(project.id, model_version="theirs")
@@ -89,12 +92,13 @@ def test_the_order_and_the_pre_labels_outlive_the_settings_pages(studio, studio_
     follow_the_fixes(project)
     save("/annotation", "Use predictions to prelabel tasks", show_collab_predictions=True)
     task = team[0].next_task(project.id)
-    assert (task["id"], task["predictions"][-1]["result"]) == (queue(studio, project)[0], rating(4))
+    with subtests.test("the pre-labels"):
+        assert (task["id"], task["predictions"][-1]["result"]) == (queue(studio, project)[0], rating(4))
     command("reorder", project, "--undo")
     assert settings_of(studio, project) == first
 
 
-def test_annotations_made_from_carriers_are_found_and_deleted(studio, studio_server, new_project, team, page):
+def test_annotations_made_from_carriers_are_found_and_deleted(studio, studio_server, new_project, team, page, subtests):
     project = new_project(reviews(5), WITH_DEFAULT)
     command("reorder", project)
     command("reorder", project, "--seed", 1, "--batch-size", 2)
@@ -109,10 +113,12 @@ def test_annotations_made_from_carriers_are_found_and_deleted(studio, studio_ser
     with page.expect_response(lambda response: "id=predictions_to_annotations" in response.url):
         page.get_by_role("button", name="Confirm").click()
     assert studio.project(project.id).fields["finished_task_number"] == 5
-    assert "9 in all" in checks(project)["empty annotations"]["detail"]
-    follow_the_fixes(project)
-    assert [key for key, people in labellers(studio, project).items() if people] == [task["id"]]
-    assert len(work(team[1], project, 5)) == 4
+    with subtests.test("status and its fix"):
+        assert "empty annotations" in faults(project)
+        assert "9 in all" in checks(project)["empty annotations"]["detail"]
+        follow_the_fixes(project)
+        assert [key for key, people in labellers(studio, project).items() if people] == [task["id"]]
+        assert len(work(team[1], project, 5)) == 4
 
     page.goto(f"{studio.url}/projects/{project.id}/settings/predictions")
     page.get_by_text("Last prediction created").first.wait_for()

@@ -39,13 +39,13 @@ def contents(studio, project):
     return {email: listed(studio, view) for email, view in lanes(studio, project).items()}
 
 
-def test_those_at_work_get_lanes_that_share_out_whole_groups(ato, studio, new_project, team, proxy):
+def test_those_at_work_get_lanes_that_share_out_whole_groups(studio, new_project, team, proxy):
     project, people = new_project(reviews(150)), team[:3]
     for person in people:
         work(person, project, 1)
     drafted = people[2].next_task(project.id)["id"]
     people[2].studio.post(f"/api/tasks/{drafted}/drafts", {"result": rating(1)})
-    printed = ato("reorder", "--project", project.id, "--lanes", "--batch-size", 50).stdout
+    printed = command("reorder", project, "--lanes", "--batch-size", 50)
     views, tasks, order = lanes(studio, project), contents(studio, project), queue(studio, project)[::-1]
     assert set(views) == set(named(people))
     assert sorted(task for lane in tasks.values() for task in lane) == sorted(order)
@@ -99,10 +99,10 @@ def test_a_page_left_open_on_an_old_lane_serves_nobody_elses_tasks(studio, new_p
 def test_a_skipped_task_goes_to_someone_else(studio, new_project, team):
     project, people = new_project(reviews(4), maximum_annotations=2), team[:3]
     command("reorder", project, *giving_lanes_to(people))
-    assert settings_of(studio, project)["skip_queue"] == "REQUEUE_FOR_OTHERS"
     pages = lanes(studio, project)
     people[0].skip(skipped := people[0].next_task(project.id, pages[people[0].email]))
-    assert skipped["id"] not in work(people[0], project, 4, pages[people[0].email])
+    assert work(people[0], project, 8, pages[people[0].email]).count(skipped["id"]) == 0
+    assert settings_of(studio, project)["skip_queue"] == "REQUEUE_FOR_OTHERS"
     assert "skipped" in checks(project)["lanes"]["detail"]
     join_added(studio, studio.project(project.id))
     for person in people:
@@ -110,11 +110,21 @@ def test_a_skipped_task_goes_to_someone_else(studio, new_project, team):
     assert [(len(each), len(set(each))) for each in labellers(studio, project).values()] == [(2, 2)] * 4
 
 
+def test_a_task_that_everyone_with_a_lane_has_skipped_is_served_to_someone_else(studio, new_project, team):
+    project = new_project(reviews(1))
+    command("reorder", project, *giving_lanes_to(team[:2]))
+    (task,) = studio.tasks(project.id, [])
+    for person in team[:2]:
+        person.skip(task)
+    assert work(team[2], project, 1) == [task["id"]]
+
+
 def test_lanes_are_made_on_request_and_only_if_they_can_finish(studio, new_project, team):
     project = new_project(reviews(4), maximum_annotations=2)
     work(team[0], project, 1)
-    assert "--lanes" in command("reorder", project)
+    printed = command("reorder", project)
     assert not lanes(studio, project)
+    assert "--lanes" in printed
     assert not faults(project)
     with pytest.raises(AtoError, match="labels from 2 people, and lanes for 1 cannot finish"):
         command("reorder", project, *giving_lanes_to(team[:1]))
@@ -139,20 +149,29 @@ def test_the_plain_button_keeps_away_from_the_lanes(studio, new_project, team):
         assert {earlier, later}.isdisjoint(lane[:-3])
 
 
-def test_status_counts_what_each_person_has_left_and_sees_a_narrowed_lane_and_a_copy_stays(studio, new_project, team):
+def test_status_counts_what_each_person_has_left_and_sees_a_narrowed_lane_and_a_copy_stays(
+    studio, new_project, team, subtests
+):
     project, people = new_project(reviews(4), maximum_annotations=2), team[:2]
     command("reorder", project, *giving_lanes_to(people))
     view = lanes(studio, project)[people[0].email]
     work(people[0], project, 3, view)
-    assert f"{people[0].email} 1, {people[1].email} 4" in checks(project)["lanes"]["detail"]
+    with subtests.test("tasks left"):
+        assert f"{people[0].email} 1, {people[1].email} 4" in checks(project)["lanes"]["detail"]
     studio.post("/api/dm/views/", {"project": project.id, "data": view["data"] | {"title": "Mine"}})
     view["data"]["filters"]["items"].append(where("id", "less", 1))
     studio.patch(f"/api/dm/views/{view['id']}/", {"data": view["data"]})
-    follow_the_fixes(project)
+    with subtests.test("a narrowed lane"):
+        assert faults(project) == {"lanes": f"Run: ato reorder --project {project.id}"}
+    command("reorder", project)
+    with subtests.test("a copy"):
+        assert "Mine" in [view["data"]["title"] for view in read_views(studio, project)]
+    assert not faults(project)
     for person in people:
         work(person, project, 4, lanes(studio, project)[person.email])
-    assert "lanes removed: 2" in command("reorder", project, "--no-lanes")
+    printed = command("reorder", project, "--no-lanes")
     assert [view["data"]["title"] for view in read_views(studio, project)] == ["Default", "Mine"]
+    assert "lanes removed: 2" in printed
 
 
 def test_no_task_is_stranded_by_a_closed_tab_a_new_task_or_a_change_of_team(studio, new_project, team):

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from ato.corpus.errors import AtoError
+from ato.projects.reorder.joining import join_added
 from ato.projects.reorder.settings import version_for_pre_labels
 from ato.studio.api.client import where
 from ato.studio.api.views import delete_view, save_view
@@ -132,18 +133,30 @@ def test_the_first_settings_and_the_pre_labels_survive_every_repair(studio, new_
     assert not faults(project)
 
 
-def test_pre_labels_that_the_admin_deleted_stop_showing(studio, new_project, team):
+@pytest.mark.parametrize("by", ["command", "backend"])
+def test_pre_labels_that_the_admin_deleted_stop_showing(studio, new_project, team, by):
+    def shown_after_the_next_look(people):
+        fixes = faults(project)
+        if by == "backend":
+            join_added(studio, studio.project(project.id))
+        else:
+            command("reorder", project)
+        tasks = [person.next_task(project.id) for person in people]
+        return [[each["result"] for each in task["predictions"] if each["result"]] for task in tasks], fixes
+
     project = new_project(reviews(6))
     predict(studio, project, 2, "theirs")
     command("reorder", project)
-    first = queue(studio, project)[0]
-    (theirs,) = (each for each in studio.get("/api/predictions/", task=first) if each["model_version"] == "theirs")
+    if by == "backend":
+        join_added(studio, studio.project(project.id))
+    order = queue(studio, project)
+    (theirs,) = (each for each in studio.get("/api/predictions/", task=order[0]) if each["model_version"] == "theirs")
     studio.delete(f"/api/predictions/{theirs['id']}/")
-    follow_the_fixes(project)
-    assert [filled_in(person.next_task(project.id)) for person in team[:2]] == [[], rating(2)]
+    fix = {"pre-labels": f"Run: ato reorder --project {project.id}"}
+    assert shown_after_the_next_look(team[:2]) == ([[], [rating(2)]], fix)
     studio.request("DELETE", f"/api/projects/{project.id}/model-versions/", {"model_version": "theirs"})
-    follow_the_fixes(project)
-    assert not any(each["result"] for each in team[1].next_task(project.id)["predictions"])
+    assert shown_after_the_next_look(team[1:2]) == ([[]], fix)
+    assert not faults(project) and queue(studio, project) == order
     command("clear-ranks", project, "--nobody-working")
     assert versions(studio, project) == {"ato": 6}
 

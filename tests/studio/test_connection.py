@@ -10,6 +10,7 @@ from ato.projects.status.backend_checks import ask_backend
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import TooLarge
 from ato.studio.local.server import free_port
+from tests.imports import run
 from tests.listener import Listener, self_signed
 
 # Only the proxies below are ever asked for this name.
@@ -33,12 +34,13 @@ def listener(processes):
 
 
 @pytest.mark.parametrize("variable, scheme", [("HTTP_PROXY", "http"), ("ALL_PROXY", "socks5"), ("all_proxy", "socks4")])
-def test_loopback_goes_past_every_proxy(ato, listener, monkeypatch, variable, scheme):
+def test_loopback_goes_past_every_proxy(listener, monkeypatch, variable, scheme):
     proxy, server = listener(), listener(status=404)
     monkeypatch.setenv(variable, f"{scheme}://127.0.0.1:{proxy.port}")
     monkeypatch.setenv("LABEL_STUDIO_URL", f"http://localhost:{server.port}")
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", "a-key")
-    assert "no project 1" in ato("status", "--project", 1, ok=False).stderr
+    _, _, said = run("status", "--project", 1)
+    assert proxy.requests == [] and "no project 1" in said
     ask_backend(Project({"id": 1, "created_at": "2026-01-01T00:00:00Z"}), f"http://127.0.0.1:{server.port}")
     assert server.requests[-1].startswith("/status/1.")
     assert proxy.requests == []
@@ -83,7 +85,9 @@ def test_a_socks_proxy_carries_requests(monkeypatch):
 def test_a_private_authority_gets_advice_that_works(listener, monkeypatch, tmp_path):
     certificate = tmp_path / "authority.pem"
     url = f"https://127.0.0.1:{listener(tls=self_signed(certificate)).port}"
-    fault = Studio(url, "a-key").probe()
+    monkeypatch.setenv("LABEL_STUDIO_URL", url)
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", "a-key")
+    _, _, fault = run("status", "--project", 1)
     assert "set SSL_CERT_FILE" in fault and "Start it" not in fault
 
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))

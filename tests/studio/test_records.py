@@ -1,5 +1,8 @@
+import pytest
+
+from ato.corpus.errors import AtoError
 from ato.studio.api.client import Studio
-from ato.studio.api.records import delete_record, read_record, write_record
+from ato.studio.api.records import delete_record, read_record, restore_webhooks, write_record
 from tests.faults import Fault
 
 
@@ -29,7 +32,7 @@ def test_a_record_is_found_past_the_first_page_after_an_unclear_answer(studio, n
         studio.delete(f"/api/labels/{label['id']}/")
 
 
-def test_a_record_is_made_in_a_project_with_webhooks_which_stay_as_they_were(studio, new_project):
+def test_a_record_is_made_in_a_project_with_webhooks_which_stay_as_they_were(studio, new_project, proxy):
     project = new_project()
     for events in ({"send_for_all_actions": True}, {"send_for_all_actions": False, "actions": ["LABEL_LINK_CREATED"]}):
         studio.post("/api/webhooks/", {"project": project.id, "url": f"{studio.url}/health/", **events})
@@ -40,3 +43,12 @@ def test_a_record_is_made_in_a_project_with_webhooks_which_stay_as_they_were(stu
     before = webhooks()
     write_record(studio, project, "goal", {"accuracy": 0.9})
     assert (read_record(studio, project, "goal"), webhooks()) == ({"accuracy": 0.9}, before)
+
+    # Nothing more reaches the server from the moment that both are narrowed, as if the command were killed.
+    for heal in (restore_webhooks, lambda studio: write_record(studio, project, "audit", {})):
+        proxy.faults += [Fault("POST", "/api/labels/", 403), Fault("PATCH", "/api/webhooks/", 403, after=2, times=2)]
+        with pytest.raises(AtoError):
+            write_record(Studio.from_environment(), project, "audit", {})
+        assert proxy.all_happened() and webhooks() != before
+        heal(studio)
+        assert webhooks() == before
