@@ -5,15 +5,14 @@ from collections.abc import Collection, Iterator, Sequence
 from ato.corpus.errors import AtoError
 from ato.projects.reorder.snapshot import Snapshot
 from ato.projects.status.checks import Check, reordering
+from ato.projects.status.doubts import doubtful_tasks
 from ato.runtime.json_types import Json
 from ato.studio.answers import outdated, submissions
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Origin, Submission
-from ato.studio.api.client import ANNOTATED
-from ato.studio.api.members import read_emails
+from ato.studio.api.members import read_emails, recent_annotators
 from ato.studio.queue.lanes import SKIPS_COUNT, SKIPS_RETURN
 
-FIELDS = ("is_labeled", "overlap", *(field for field in submissions.FIELDS if field != "predictions"))
 MOST_NAMED = 5
 
 
@@ -24,21 +23,20 @@ def check_outcomes(snapshot: Snapshot) -> Iterator[Check]:
     except AtoError as error:
         fix = "Correct the config, then import the file with it: ato import FILE --title NEW --label-config XML"
         yield Check("text", "fault", str(error), fix)
-    questions = Questions(project.config, outdated.read_renames(studio, project))
+    renames = outdated.read_renames(studio, project)
+    questions = Questions(project.config, renames)
     overlabelled, unfinished, machine_made = [], [], []
-    at_work: set[int] = set()
-    for task in studio.tasks(project.id, FIELDS, [ANNOTATED]):
+    for task in doubtful_tasks(studio, project, renames):
         read = submissions.read_submissions(task)
         for submission in read:
             questions.note(submission)
         machine_made += [task["id"] for submission in read if submission.origin is Origin.FROM_CARRIER]
-        at_work |= {annotation["completed_by"] for annotation in task["annotations"] if annotation["lead_time"]}
         if _has_too_many(read, task["overlap"]):
             overlabelled.append(task["id"])
         if not task["is_labeled"]:
             unfinished.append(task)
     yield _check_extra_labels(snapshot, overlabelled)
-    yield _check_stranded(snapshot, unfinished, at_work)
+    yield _check_stranded(snapshot, unfinished)
     yield _check_machine_made(snapshot, machine_made)
     if found := questions.outdated:
         yield Check("outdated labels", "fault", " ".join(map(str, found)), outdated.advice(project.id))
@@ -60,7 +58,7 @@ def _check_extra_labels(snapshot: Snapshot, tasks: Sequence[int]) -> Check:
     return Check("extra labels", "fault", detail, fix)
 
 
-def _check_stranded(snapshot: Snapshot, unfinished: Sequence[Json], at_work: Collection[int]) -> Check:
+def _check_stranded(snapshot: Snapshot, unfinished: Sequence[Json]) -> Check:
     name, fields = "stranded tasks", snapshot.project.fields
     members = read_emails(snapshot.studio)
     needed = max([fields["maximum_annotations"], *(task["overlap"] for task in unfinished)])
@@ -77,6 +75,7 @@ def _check_stranded(snapshot: Snapshot, unfinished: Sequence[Json], at_work: Col
             fix = reordering(snapshot.project)
         return Check(name, "fault", f"{_named(tasks)} too few labels, and Label All Tasks serves them to nobody.", fix)
     skipped = {task["id"] for task in unfinished if any(each["was_cancelled"] for each in task["annotations"])}
+    at_work = recent_annotators(snapshot.studio, snapshot.project) if skipped else ()
     if tasks := [task for task in beyond(at_work, fields["skip_queue"]) if task in skipped]:
         detail = f"{_named(tasks)} too few labels, and everyone at work here has skipped or labelled them."
         return Check(name, "note", detail, "Ask another member to press Label All Tasks.")

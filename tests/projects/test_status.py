@@ -1,9 +1,14 @@
 import json
 
+import pytest
+
 from ato.backend.store import Store
 from ato.projects.connecting import connect
+from ato.projects.status import doubts
 from ato.projects.status.findings import project_status
+from ato.studio.api.client import Project
 from ato.studio.queue import carriers
+from tests.exports import item
 from tests.loop import Caller, labelled_tasks
 from tests.queues import checks, command, faults, lanes, queue, run, work
 from tests.reviews import rating, reviews
@@ -50,12 +55,20 @@ def test_an_imported_order_needs_sequential_sampling(studio, new_project):
     assert found(studio, project, "note")["lanes"].endswith("--lanes")
 
 
-def test_tasks_with_too_many_labels_or_nobody_to_label_them_are_named(studio, new_project, team):
+@pytest.fixture(params=["reading all", "by filters"])
+def either_way(request, monkeypatch):
+    """A large project is not read whole."""
+    if request.param == "by filters":
+        monkeypatch.setattr(doubts, "FEW_ANNOTATIONS", 0)
+
+
+def test_tasks_with_too_many_labels_or_nobody_to_label_them_are_named(studio, new_project, team, either_way):
     project = new_project(reviews(4), maximum_annotations=2)
     command("reorder", project)
     thrice, twice, skipped, _ = ({"id": task} for task in queue(studio, project))
     extra = [person.submit(thrice, rating(3)) for person in team[:3]][-1:]
     extra += [team[0].submit(twice, rating(3)) for _ in range(2)][-1:]
+    assert set(faults(project)) == {"extra labels", "stranded tasks"}
     status = checks(project)
     assert status["extra labels"]["detail"].startswith("2 tasks")
     assert status["stranded tasks"]["detail"].startswith(f"1 task ({twice['id']})")
@@ -68,12 +81,47 @@ def test_tasks_with_too_many_labels_or_nobody_to_label_them_are_named(studio, ne
     assert checks(project)["stranded tasks"]["detail"].startswith(f"1 task ({skipped['id']})")
 
 
-def test_labels_that_the_config_no_longer_allows_are_counted(studio, new_project, team):
+def test_labels_that_the_config_no_longer_allows_are_counted(studio, new_project, team, either_way):
     project = new_project(reviews(3))
     for task, stars in zip(studio.tasks(project.id, []), (2, 9, 9), strict=True):
         team[0].submit(task, rating(stars))
-    check = checks(project)["outdated labels"]
-    assert (check["state"], "2 of the 3" in check["detail"]) == ("fault", True)
+    assert "outdated labels" in faults(project)
+    assert "2 of the 3" in checks(project)["outdated labels"]["detail"]
+
+
+def test_a_large_project_is_read_only_where_something_is_wrong(studio, new_project, monkeypatch):
+    def config(kinds=("Café", "Tax (2)"), choice="multiple", stars=10, span="ORG"):
+        return f"""<View><Text name="text" value="$text"/><Rating name="stars" toName="text" maxRating="{stars}"/>
+        <Choices name="tags" toName="text" choice="{choice}">{"".join(f'<Choice value="{kind}"/>' for kind in kinds)}
+        </Choices><Labels name="names" toName="text"><Label value="{span}"/></Labels>
+        <Choices name="spam?" toName="text"><Choice value="Fine" selected="true"/><Choice value="Spam"/></Choices>
+        </View>"""
+
+    def read(renames=None, **changes):
+        changed = Project(studio.project(project.id).fields | {"label_config": config(**changes)})
+        return [task["id"] for task in doubts.doubtful_tasks(studio, changed, renames or {})]
+
+    span = item("names", "labels", ["ORG"])
+    result = [
+        item("tags", "choices", ["Café", "Tax (2)"]),
+        item("stars", "rating", 10),
+        item("spam?", "choices", ["Spam"]),
+    ]
+    result.append(span | {"value": {"start": 0, "end": 1, "text": "I", "labels": ["ORG"]}})
+    # Other programs write an item's keys in another order.
+    results = iter([result, [dict(reversed(each.items())) for each in result]])
+    project = new_project(labelled_tasks(4, 2, lambda _: next(results, [])), config())
+    ids = [task["id"] for task in studio.tasks(project.id, [])]
+    monkeypatch.setattr(doubts, "FEW_ANNOTATIONS", 0)
+    assert read() == read({"tags": {"Café": ["Tax (2)"]}}, kinds=["Tax (2)"]) == []
+    for change in ({"kinds": ["Tax (2)", "Spam"]}, {"choice": "single"}, {"stars": 5}, {"span": "Firm"}):
+        assert read(**change) == ids[:2]
+
+    command("reorder", project)
+    everything = {"selectedItems": {"all": True, "excluded": []}, "model_version": "ato"}
+    studio.post("/api/dm/actions", everything, id="predictions_to_annotations", project=project.id)
+    assert read() == ids[2:]
+    assert set(faults(project)) == {"empty annotations"}
 
 
 def test_the_backend_its_webhook_and_its_model(ato, studio, new_project, serve, monkeypatch, tmp_path):
@@ -85,7 +133,7 @@ def test_the_backend_its_webhook_and_its_model(ato, studio, new_project, serve, 
     with monkeypatch.context() as elsewhere:
         elsewhere.setenv("ATO_HOME", str(tmp_path))
         printed = ato("status", "--project", project.id).stdout
-        status = json.loads(ato("status", "--project", project.id, "--json").stdout)
+        status = json.loads(command("status", project, "--json"))
     assert (status["ok"], status["finished"], status["tasks"], status["last_fit"]) == (True, 80, 90, fit)
     assert {check["state"] for check in status["checks"]} == {"ok"}
     assert "80 of 90 tasks finished" in printed
