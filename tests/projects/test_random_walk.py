@@ -9,10 +9,13 @@ from collections import Counter
 
 import pytest
 
-from ato.studio.api.client import where
+from ato.studio.api.client import Studio, where
 from ato.studio.api.views import read_views
+from ato.studio.local.server import LocalStudio, free_port
+from tests.people import Annotator
 from tests.queues import faults, lanes, run, settings_of
 from tests.reviews import rating, reviews
+from tests.servers import migrated_studio
 
 SEEDS = int(os.environ.get("ATO_TEST_WALKS", 2))
 TASKS = 9
@@ -22,7 +25,8 @@ STEPS = 26
 class Walk:
     """`pages` has the tab that each person's page was opened on, as it was then; None stands for Label All Tasks."""
 
-    def __init__(self, studio, project, people, chance, with_lanes):
+    def __init__(self, studio, project, people, chance, with_lanes, tabs_keep_locks):
+        self.tabs_keep_locks = tabs_keep_locks
         self.studio, self.project, self.people, self.chance = studio, project, people, chance
         self.team = tuple(person.email for person in people) if with_lanes else ()
         self.pages, self.open = dict.fromkeys(people), dict.fromkeys(people)
@@ -46,11 +50,13 @@ class Walk:
         self.fetch(person)
 
     def reload(self, person):
-        """Most go to their lane. Some press the plain button, or the other one on the tab that the project opens on."""
+        """Most go to their lane. Some press the plain button, or the other one on a tab that is not theirs."""
         self.pages[person] = None
         if self.team and (lane := lanes(self.studio, self.project).get(person.email)):
-            first = read_views(self.studio, self.project)[0]
-            self.pages[person] = self.chance.choices([lane, None, first], [8, 1, 1])[0]
+            tabs = read_views(self.studio, self.project)
+            # The project opens on the first. Where tabs keep locks, any other is harmless too.
+            stray = self.chance.choice(tabs) if self.tabs_keep_locks else tabs[0]
+            self.pages[person] = self.chance.choices([lane, None, stray], [6, 3, 1])[0]
         self.fetch(person)
 
     def reorder(self):
@@ -101,20 +107,20 @@ class Walk:
                 run(self.project)
             tabs = lanes(self.studio, self.project) if in_lanes else {}
             self.pages = {person: tabs.get(person.email) for person in self.people}
-            for person in self.people:
+            # Twice, since a task that someone leaves is free only once they have gone to another page.
+            for person in self.people * (1 + self.tabs_keep_locks):
                 self.fetch(person)
             had_work = any(self.open.values())
             while at_work := [person for person in self.people if self.open[person]]:
                 self.label(self.chance.choice(at_work))
 
 
-@pytest.mark.parametrize("with_lanes", [False, True], ids=["button", "lanes"])
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_every_task_gets_its_labels_from_different_people(studio, new_project, team, seed, with_lanes, record_property):
+def walk_and_check(studio, new_project, team, seed, with_lanes, tabs_keep_locks=False):
+    """Gives the tasks that got more labels than they need, and those that both a tab and the plain button served."""
     chance, overlap = random.Random(seed), 1 + seed % 2
     sampling = chance.choice(["Sequential sampling", "Uniform sampling"])
     project = new_project(reviews(TASKS, seed), maximum_annotations=overlap, sampling=sampling)
-    walk = Walk(studio, project, team[:3], chance, with_lanes)
+    walk = Walk(studio, project, team[:3], chance, with_lanes, tabs_keep_locks)
     walk.reorder()
     for person in walk.people:
         walk.reload(person)
@@ -130,9 +136,47 @@ def test_every_task_gets_its_labels_from_different_people(studio, new_project, t
         assert task["is_labeled"] or len(walk.people) - skips < overlap
         if len(visits) - skips > overlap:
             extra.add(task["id"])
-    # A tab takes no notice of locks, so a lane can serve a task that someone has from the plain button.
-    assert extra <= walk.by_button & walk.by_lane
     assert ("extra labels" in faults(project)) == bool(extra)
-    record_property("extra", len(extra))
     walk.undo()
     assert settings_of(studio, project)["skip_queue"] == "REQUEUE_FOR_OTHERS"
+    return extra, walk.by_button & walk.by_lane
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_with_the_plain_button_every_task_gets_just_its_labels(studio, new_project, team, seed):
+    extra, _ = walk_and_check(studio, new_project, team, seed, with_lanes=False)
+    assert not extra
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_with_lanes_only_a_task_that_the_plain_button_served_too_can_get_more(
+    studio, new_project, team, seed, record_property
+):
+    extra, served_both_ways = walk_and_check(studio, new_project, team, seed, with_lanes=True)
+    assert extra <= served_both_ways
+    record_property("extra", len(extra))
+
+
+class TestOnTheServerOfAtoUp:
+    @pytest.fixture(scope="class")
+    def studio_server(self, tmp_path_factory):
+        folder = tmp_path_factory.mktemp("studio")
+        server = LocalStudio(folder, free_port(), migrated_studio(folder))
+        server.start(tabs_keep_locks=True)
+        server.wait()
+        yield server
+        server.stop()
+
+    @pytest.fixture(scope="class")
+    def team(self, studio_server):
+        return [Annotator.invite(Studio(studio_server.url, studio_server.login.api_key)) for _ in range(3)]
+
+    @pytest.mark.timeout(300 + 60 * SEEDS)
+    def test_with_lanes_and_every_button_every_task_gets_just_its_labels(self, studio, new_project, team, subtests):
+        meetings = 0
+        for seed in range(SEEDS):
+            with subtests.test(seed=seed):
+                extra, served_both_ways = walk_and_check(studio, new_project, team, seed, True, tabs_keep_locks=True)
+                assert not extra
+                meetings += len(served_both_ways)
+        assert meetings

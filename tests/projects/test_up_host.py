@@ -13,9 +13,10 @@ from tests.imports import run
 from tests.listener import Listener
 from tests.networks import two_computers
 from tests.people import Annotator
-from tests.projects.test_up import source, started
+from tests.projects.test_up import source
 from tests.reviews import reviews, write_csv
 from tests.servers import migrated_studio, until
+from tests.up import started
 
 PRIVATE = "the salaries of the department"
 PICTURES = """<View><Image name="image" value="$image"/>

@@ -11,10 +11,12 @@ from ato.projects.importing.run import ImportOptions, import_table
 from ato.projects.up import sample
 from ato.projects.up.opening import Opening, Request, prepare
 from ato.studio.api.client import Studio
-from ato.studio.local.server import free_port
+from ato.studio.local.server import Login, free_port
 from tests.browser import log_in, served_task
+from tests.imports import OTHER_PROGRAM
 from tests.loop import rating
 from tests.reviews import reviews, write_csv
+from tests.up import interrupt, prepare_home, started
 
 ROWS = [{"id": number, "text": f"{row['text']} Order {number}."} for number, row in enumerate(reviews(90))]
 CLASSES = """<View><Text name="text" value="$text"/>
@@ -31,18 +33,25 @@ class FreshServer(Studio):
 
 
 @pytest.fixture
-def server(studio, ato_home):
+def server(request, ato_home):
+    """Its `login` is the admin's. Another program under test starts a server of its own."""
+    if OTHER_PROGRAM:
+        kept, server = prepare_home(ato_home)
+        server.login = Login(**kept["login"])
+        yield server
+        return
+    request.getfixturevalue("studio")
     (ato_home / "up").mkdir()
     server = FreshServer.from_environment()
-    server.before = set(server.project_titles())
+    server.before, server.login = set(server.project_titles()), request.getfixturevalue("studio_server").login
     yield server
     for number in server.project_titles():
         server.delete(f"/api/projects/{number}/")
 
 
 @pytest.fixture
-def up(server):
-    """One start, with no backend. It gives the project's id; `up.said` is what it printed."""
+def up(server, background, processes, tmp_path):
+    """One start, which gives the project's id; `up.said` is what it printed. Ours starts no server and no backend."""
 
     def start(file=None, config=None, budget=None, labels=(), **options):
         request = prepare(Request(ImportOptions(budget, coded=Coded([*labels])), file, label_config=config, **options))
@@ -51,7 +60,14 @@ def up(server):
         start.said = " ".join(opening.said)
         return project
 
-    return start
+    def start_other(file=None, config=None, budget=None):
+        for earlier in processes[-1:]:
+            interrupt(earlier)
+        (xml := tmp_path / "config.xml").write_text(config or "")
+        flags = [file] * bool(file) + ["--label-config", xml] * bool(config) + ["--budget", budget] * bool(budget)
+        return int(started(background("up", *flags))["Open"].split("/")[-2])
+
+    return start_other if OTHER_PROGRAM else start
 
 
 @pytest.fixture
@@ -70,12 +86,37 @@ def delete_first(server, project):
     return int(task["data"]["id"])
 
 
+def test_a_start_changes_nothing_whatever_was_done_since_the_last(up, server, file, tmp_path, subtests):
+    project = up(file, CLASSES, budget=10)
+
+    def start_again(after, *arguments):
+        before = list(server.tasks(project, ["data"]))
+        with subtests.test(after):
+            assert up(*arguments) == project
+            assert list(server.tasks(project, ["data"])) == before
+
+    start_again("no --budget", file, CLASSES)
+    delete_first(server, project)
+    start_again("a deleted task", file, CLASSES)
+    task = next(server.tasks(project, ["data"]))
+    server.patch(f"/api/tasks/{task['id']}/", {"data": task["data"] | {"text": "[redacted]"}})
+    start_again("a redacted text", file, CLASSES)
+    start_again("no file")
+    with subtests.test("another file of the same name"):
+        assert up(write_csv(tmp_path / "reviews.csv", ROWS[40:45]), CLASSES) != project
+    server.update_project(project, title="Renamed")
+    start_again("a new title", file, CLASSES)
+    for other in server.project_titles().keys() - {project}:
+        server.delete_project(other)
+    more = CLASSES.replace("</Choices>", '<Choice value="?"/></Choices>')
+    server.update_project(project, title="reviews.csv", label_config=more)
+    start_again("a new class", file, CLASSES)
+
+
 def test_only_rows_that_the_project_never_held_are_added(up, server, file):
     project = up(file)
     assert "with 30 tasks" in up.said
     deleted = delete_first(server, project)
-    task = next(server.tasks(project, ["data"]))
-    server.patch(f"/api/tasks/{task['id']}/", {"data": task["data"] | {"text": "[redacted]"}})
     server.update_project(project, title="Renamed")
     assert up(file) == project
     assert "Renamed" in up.said and "29 tasks" in up.said and "Nothing was imported" in up.said
@@ -204,23 +245,20 @@ def test_projects_from_before_there_was_a_record_are_found(up, server, file, tmp
     assert up(write_csv(tmp_path / "more.csv", ROWS[40:70])) != whole
 
 
-def test_the_demo_stores_the_era_whose_key_is_pressed(up, server, studio_server, page):
+def test_the_demo_stores_the_era_whose_key_is_pressed(up, server, page):
     project = up(budget=12)
-    tasks = list(server.tasks(project, ["data", "meta"]))
-    assert {tuple(task["data"]) for task in tasks} == {("id", "text")}
-    assert server.project(project).fields["finished_task_number"] == len(tasks) - 12 == sample.LABELLED
-    assert len({task["meta"]["gold"] for task in tasks} & set(sample.ERAS)) > 3
-
-    # People type this name in place of the printed address.
-    url = server.url.replace("127.0.0.1", "localhost")
-    page.unroute_all()
-    log_in(page, url, studio_server.login.email, studio_server.login.password)
-    page.goto(f"{url}/projects/{project}/data")
+    log_in(page, server.url, server.login.email, server.login.password)
+    page.goto(server.page_url(project))
     task = served_task(page, page.get_by_role("button", name="Label All Tasks").click)
-    for key in "241":
+    for key in "142":
         page.locator(".lsf-htx-richtext").get_by_text(task["data"]["text"][:40]).wait_for()
-        page.get_by_text("Press the key beside your answer").wait_for()
         page.keyboard.press(key)
         done, task = task, served_task(page, lambda: page.keyboard.press("Control+Enter"))
         (annotation,) = server.get(f"/api/tasks/{done['id']}/annotations/")
-        assert annotation["result"][0]["value"]["choices"] == [sample.ERAS[int(key) - 1]]
+        assert annotation["result"][0]["value"] == {"choices": [sample.ERAS[int(key) - 1]]}
+    page.get_by_text("Press the key beside your answer").wait_for()
+
+    tasks = list(server.tasks(project, ["data", "meta"]))
+    assert {tuple(task["data"]) for task in tasks} == {("id", "text")}
+    assert server.project(project).fields["finished_task_number"] - 3 == len(tasks) - 12 == sample.LABELLED
+    assert len({task["meta"]["gold"] for task in tasks} & set(sample.ERAS)) > 3

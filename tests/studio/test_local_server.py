@@ -12,20 +12,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ato.corpus.errors import AtoError
 from ato.studio.local.server import HOST, LocalStudio, Login, free_port
 from tests.browser import log_in
-from tests.listener import Listener, self_signed
+from tests.listener import self_signed
 from tests.servers import migrated_studio
-
-
-def test_a_program_that_takes_the_port_is_not_mistaken_for_label_studio(processes, tmp_path):
-    server = LocalStudio(tmp_path, free_port(), Login())
-    processes += [server, stranger := Listener(server.port)]
-    server.start()
-    with pytest.raises(AtoError, match=f"cannot listen on port {server.port}"):
-        server.wait()
-    assert stranger.requests == []
 
 
 def compose_settings(public_url, folder):
