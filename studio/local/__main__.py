@@ -3,6 +3,7 @@
 It reads its orders from standard input, and reports on standard output once it holds the port and is ready.
 """
 
+import gc
 import hmac
 import json
 import os
@@ -32,6 +33,11 @@ TOKEN_LOGIN = "jwt_auth.middleware.JWTAuthenticationMiddleware"
 
 class Listener(ThreadedWSGIServer):
     request_queue_size = 128
+
+
+class Handler(WSGIRequestHandler):
+    # An answer goes out in several writes, and on a kept-alive connection the last would wait 40 ms for an ACK.
+    disable_nagle_algorithm = True
 
 
 def stay_local(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -101,7 +107,7 @@ if __name__ == "__main__":
     report = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     try:
-        listeners = [Listener((host, launch["port"]), WSGIRequestHandler) for host in launch["hosts"]]
+        listeners = [Listener((host, launch["port"]), Handler) for host in launch["hosts"]]
     except OSError as error:
         sys.exit(print(json.dumps({"port_fault": error.strerror}), file=report, flush=True))
 
@@ -124,6 +130,7 @@ if __name__ == "__main__":
     serve_each_task_once(launch["tabs_keep_locks"])
     if launch["is_shared"]:
         confining.confine(launch["backend"]["url"] if launch["backend"] else "")
+    gc.freeze()  # so that no request waits for a search through all that was loaded
     print(json.dumps(account), file=report, flush=True)
     for listener in listeners:
         listener.set_app(application)
