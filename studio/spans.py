@@ -4,12 +4,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import Any, cast
 
 from ato.corpus.scale import Label
 from ato.corpus.spans import Span, Spans, from_utf16, to_utf16, trimmed
 from ato.corpus.tables.links import is_url
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig, TextField
 from ato.studio.controls.control import Control
@@ -32,7 +32,7 @@ def result_for(config: LabelConfig, control: Control, label: Label, task: Json) 
     for span in cast(Spans, label):
         if value := layout.value(span.start, span.end):
             # The page joins items that have one id, or none, into one region.
-            name = blake2b(f"{control.name} {span.start} {span.end} {span.label}".encode(), digest_size=5).hexdigest()
+            name = fingerprint(f"{control.name} {span.start} {span.end} {span.label}", 5)
             fields = {"id": name, "from_name": control.name, "to_name": control.to_name, "type": control.result_type}
             items.append(fields | {"value": value | {control.result_type: [span.label]}})
     return items

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from defusedxml import ElementTree
 
-from ato.corpus.errors import AtoError
 from ato.runtime.json_types import Json
+from ato.studio.page.topic_line import first_target
 
 PREFIX = "ato_survey_"
 CHOICES_KEY = f"{PREFIX}choices"
@@ -24,10 +24,7 @@ STYLE = ".ato-survey:not(:has(input)), .ato-study:has(.ato-survey input) .ato-wo
 
 
 def with_survey(xml: str) -> str:
-    work = ElementTree.fromstring(xml)
-    targets = [value for tag in work.iter() for name, value in tag.attrib.items() if name.lower() == "toname"]
-    if not targets:
-        raise AtoError("The label config has no control to answer. Add one, or leave out --survey.")
+    work, target = ElementTree.fromstring(xml), first_target(xml, "--survey")
     # Label Studio asks for a required answer unless the view right around its control is hidden.
     for parent in list(work.iter()):
         for place, tag in enumerate(parent):
@@ -43,7 +40,7 @@ def with_survey(xml: str) -> str:
     SubElement(survey, "Header", value=INTRODUCTION)
     for name, question in QUESTIONS.items():
         SubElement(survey, "Header", value=question, size="5")
-        SubElement(survey, "Choices", name=name, toName=targets[0].split(",")[0], value=f"${CHOICES_KEY}")
+        SubElement(survey, "Choices", name=name, toName=target, value=f"${CHOICES_KEY}")
     return tostring(page, encoding="unicode")
 
 

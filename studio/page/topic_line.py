@@ -53,13 +53,18 @@ def switched(xml: str, wanted: bool | None) -> str:
     return xml if wanted is None else with_topic_line(xml) if wanted else without_topic_line(xml)
 
 
+def first_target(xml: str, flag: str) -> str:
+    """A `toName` for the control that `flag` adds to a page."""
+    targets = (to for tag in ElementTree.fromstring(xml).iter() for name, to in tag.items() if name.lower() == "toname")
+    if (target := next(targets, None)) is None:
+        raise AtoError(f"The label config has no control to answer. Add one, or leave out {flag}.")
+    return target.split(",")[0]
+
+
 def with_topic_line(xml: str) -> str:
     """The label config with the line on top. Nothing else in it changes."""
     if is_in(xml):
         return xml
-    targets = (to for tag in ElementTree.fromstring(xml).iter() for name, to in tag.items() if name.lower() == "toname")
-    if (target := next(targets, None)) is None:
-        raise AtoError("The label config has no control to answer. Add one, or leave out --topic-line.")
     line = f"""\
         {_START}
         <View className="ato-topic-line">
@@ -68,7 +73,7 @@ def with_topic_line(xml: str) -> str:
         </View>"""
     colour = f"""\
         <View className="ato-topic-colour">
-          <Choices name="{COLOUR}" toName={quoteattr(target.split(",")[0])}>
+          <Choices name="{COLOUR}" toName={quoteattr(first_target(xml, "--topic-line"))}>
             <Choice value="${KEY}" hotkey="{NO_KEY}"/>
           </Choices>
         </View>
