@@ -12,6 +12,7 @@ import typer
 PARTS = (
     ["commands"],
     ["commands", "--only", "order", "--words", "0", "--size", "100000", "--size", "1000000"],
+    ["growth"],
     ["topics"],
     ["refit"],
     ["refit", "--labels", "50000"],
@@ -20,6 +21,7 @@ PARTS = (
     ["simulation"],
     ["serving"],
     ["projects"],
+    ["growth", "--live"],
     ["export"],
     ["reorder"],
     ["finish"],
