@@ -136,17 +136,16 @@ def simulate(
     labels, rows = choose_reading(documents, replace(labels, as_codes=None) if is_quantity else labels, seed)
     texts, scale = [documents.texts[row] for row in rows], replace(labels.scale, open=False)
     known: list[Any] = [labels.values[row] for row in rows]
+    others = labels.prelabels_of(rows)
     comparison, cost = None if goal else plan_comparison(chosen, known, scale), _cost_model(cost_from)
     if len(texts) < len(documents.texts):
         printing.message(f"Only the {len(texts):,} labelled rows of {len(documents.texts):,} are used.")
     if goal:
         from ato.analysis.simulation.goals import simulate_goal
+        from ato.models.selection.corpora import TextCorpus
 
-        outlook = simulate_goal(
-            goal, texts, known, scale, cost, runs=runs or USUAL_GOAL_RUNS, seed=seed, model=chosen["model"],
-            encoder=encoder, n_topics=topics, codebook=labels.codebook, prelabels=labels.prelabels_of(rows),
-            output=output and output / GOAL_RUNS,
-        )  # fmt: skip
+        corpus = TextCorpus(texts, scale, chosen["model"], topics, encoder, seed, labels.codebook, others)
+        outlook = simulate_goal(goal, corpus, known, cost, runs or USUAL_GOAL_RUNS, output and output / GOAL_RUNS)
         printing.result(asdict(outlook), outlook.lines(), as_json)
         return
     assert output is not None and comparison is not None
@@ -155,14 +154,11 @@ def simulate(
     from ato.analysis.simulation import run
     from ato.analysis.simulation.experiment import Experiment
 
-    experiment = Experiment(texts, known, scale, comparison.protocol, labels.codebook, labels.prelabels_of(rows))
+    experiment = Experiment(texts, known, scale, comparison.protocol, labels.codebook, others)
     verdict = run.simulate(experiment, comparison, output, run_jobs, cost=cost, target=target, restart=restart)
-    facts = asdict(verdict) | {
-        "protocol": asdict(comparison.protocol),
-        "cost_model": asdict(cost),
-        "folder": str(output),
-    }
-    printing.result(facts, [*verdict.lines(), f"The results and the curves are in {output}."], as_json)
+    facts = {"protocol": asdict(comparison.protocol), "cost_model": asdict(cost), "folder": str(output)}
+    lines = [*verdict.lines(), f"The results and the curves are in {output}."]
+    printing.result(asdict(verdict) | facts, lines, as_json)
 
 
 def _cost_model(export: Path | None) -> "CostModel":

@@ -8,7 +8,7 @@ import numpy as np
 
 from ato.analysis.annotations import count_words
 from ato.analysis.cost_model import CostModel
-from ato.analysis.simulation.experiment import Experiment, Result
+from ato.analysis.simulation.experiment import Experiment
 from ato.analysis.simulation.plan import Comparison, Job
 from ato.runtime.json_types import Json
 
@@ -26,21 +26,15 @@ class Curves:
     scores: list[str]
 
     @classmethod
-    def gather(
-        cls, experiment: Experiment, comparison: Comparison, results: dict[Job, Result], cost: CostModel
-    ) -> Self:
+    def gather(cls, experiment: Experiment, comparison: Comparison, results: dict[Job, Json], cost: CostModel) -> Self:
         runs = [results[treatment, run] for treatment in comparison.treatments for run in range(comparison.runs)]
         sizes = np.array(comparison.protocol.sizes)
         names = [name for name in runs[0]["steps"][0] if name != "n_labels"]
         values = {name: np.array([[step[name] for step in run["steps"]] for run in runs]) for name in names}
         values[HOURS] = _hours(experiment, runs, cost)[:, sizes - 1].round(6)
         shape = len(comparison.treatments), comparison.runs, len(sizes)
-        return cls(
-            comparison.treatments,
-            sizes,
-            {name: table.reshape(shape) for name, table in values.items()},
-            comparison.scores,
-        )
+        shaped = {name: table.reshape(shape) for name, table in values.items()}
+        return cls(comparison.treatments, sizes, shaped, comparison.scores)
 
     @property
     def columns(self) -> list[str]:
@@ -59,7 +53,7 @@ def places_in_runs(topics: np.ndarray) -> np.ndarray:
     return steps + 1 - np.maximum.accumulate(steps * (topics != np.roll(topics, 1)))
 
 
-def _hours(experiment: Experiment, runs: list[Result], cost: CostModel) -> np.ndarray:
+def _hours(experiment: Experiment, runs: list[Json], cost: CostModel) -> np.ndarray:
     """Hours so far after each label. A queue's runs are its own groups; otherwise they go by top topic."""
     sequences = np.array([run["labelled"] for run in runs])
     rows, places = np.unique(sequences, return_inverse=True)

@@ -15,17 +15,14 @@ from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models import metrics
-from ato.models.selection.context import Context, Prediction
-from ato.models.selection.corpora import TextCorpus
+from ato.models.selection.context import Context
+from ato.models.selection.corpora import Prediction, TextCorpus
 from ato.models.selection.strategies import STRATEGIES
 from ato.ordering import TopicSpace, order
 from ato.ordering.batches import FULL_BATCH, batch_sizes
+from ato.runtime.json_types import Json
 
 METHODS = {treatment: method for method, treatment in ORDERS.items() if treatment not in STRATEGIES}
-
-Result = dict[str, Any]
-"""A run, as JSON: `steps` has the scores and CPU times at each size, `labelled` the rows in the order of labelling,
-and `groups`, for a queue order, the topic group of each row after the first labels."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +36,14 @@ class Experiment:
     codebook: Codebook | None = None
     prelabels: list[Label | None] | None = None
 
-    def to_json(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"texts": self.texts, "labels": self.labels, "scale": asdict(self.scale)}
+    def to_json(self) -> Json:
+        data: Json = {"texts": self.texts, "labels": self.labels, "scale": asdict(self.scale)}
         data |= {"codebook": asdict(self.codebook)} if self.codebook else {}
         data |= {"prelabels": self.prelabels} if self.prelabels else {}
         return {"version": version("ato"), "data": data, "protocol": asdict(self.protocol)}
 
     @classmethod
-    def from_json(cls, sent: dict[str, Any]) -> Self:
+    def from_json(cls, sent: Json) -> Self:
         if sent["version"] != version("ato"):
             raise AtoError(f"A worker runs ato {version('ato')}, not {sent['version']}. Install the same everywhere.")
         data, scale = sent["data"], sent["data"]["scale"]
@@ -61,12 +58,14 @@ class Experiment:
         test, first, pool = np.split(shuffled, np.cumsum([self.protocol.test_size, self.protocol.start]))
         return test, first, pool
 
-    def run(self, treatment: str, run: int) -> Result:
+    def run(self, treatment: str, run: int) -> Json:
+        """`steps` has the scores and CPU times at each size, `labelled` the rows in the order of labelling, and
+        `groups`, for a queue order, the topic group of each row after the first labels."""
         # Sums split over threads round differently, and one changed pick changes all that follows.
         with threadpool_limits(1):
             return self._run(treatment, run)
 
-    def _run(self, treatment: str, run: int) -> Result:
+    def _run(self, treatment: str, run: int) -> Json:
         protocol, corpus = self.protocol, self._corpus
         test, labelled, pool = self.split(run)
         truth = [self.labels[row] for row in test]
@@ -125,16 +124,8 @@ class Experiment:
     @cached_property
     def _corpus(self) -> TextCorpus:
         protocol = self.protocol
-        corpus = TextCorpus(
-            self.texts,
-            self.scale,
-            protocol.model,
-            protocol.n_topics,
-            protocol.encoder,
-            protocol.seed,
-            self.codebook,
-            self.prelabels,
-        )
+        options = protocol.model, protocol.n_topics, protocol.encoder, protocol.seed
+        corpus = TextCorpus(self.texts, self.scale, *options, self.codebook, self.prelabels)
         # A first fit prepares the texts and loads the compiled code, which no step's time should include.
         test, first, _ = self.split(0)
         corpus.fit(first, [self.labels[row] for row in first], 0).predict(test[:1])

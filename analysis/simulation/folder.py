@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from ato.analysis.simulation.experiment import Experiment, Result
+from ato.analysis.simulation.experiment import Experiment
 from ato.analysis.simulation.plan import Job
 from ato.corpus.errors import AtoError
 from ato.runtime.atomic import replacing
@@ -40,15 +40,14 @@ class Folder:
                 raise AtoError(f"{path} holds {conflict}. Give another -o, or --restart to replace it.")
             yield folder
 
-    def load(self, job: Job) -> Result | None:
-        return _read(self._file(job))
+    def load(self, job: Job) -> Json | None:
+        return _read(self.path / self._name(job))
 
-    def save(self, job: Job, result: Result) -> None:
+    def save(self, job: Job, result: Json) -> None:
         if not (self.path / MARK).exists():
             self.write(MARK, json.dumps(self._identity, indent=2).encode())
         self._runs.mkdir(exist_ok=True)
-        with replacing(self._file(job)) as file:
-            file.write(json.dumps(result).encode())
+        self.write(self._name(job), json.dumps(result).encode())
 
     def write(self, name: str, content: bytes) -> None:
         with replacing(self.path / name) as file:
@@ -68,8 +67,8 @@ class Folder:
         if self._runs.exists():
             self._runs.rmdir()
 
-    def _file(self, job: Job) -> Path:
-        return self._runs / f"{job[0]}-{job[1]}.json"
+    def _name(self, job: Job) -> str:
+        return f"{self._runs.name}/{job[0]}-{job[1]}.json"
 
 
 @contextmanager

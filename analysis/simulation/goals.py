@@ -20,8 +20,9 @@ from ato.corpus.errors import AtoError
 from ato.corpus.scale import Label, Scale
 from ato.corpus.tables.names import quoted
 from ato.corpus.writing import write_table
-from ato.models.features import CorpusFeatures
 from ato.models.registry import check_model
+from ato.models.selection.corpora import TextCorpus
+from ato.models.selection.featured import Featured
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 
@@ -66,15 +67,13 @@ def replay(
             forecast = now.labelled + now.labels_left
     if goal.find is not None:
         members = np.array([goal.is_found(label) for label in labels])
-        return Replay(
-            order, now.low, float(members[order].sum() / members.sum()), forecast, summarise(goal, state, project)
-        )
+        recall = float(members[order].sum() / members.sum())
+        return Replay(order, now.low, recall, forecast, summarise(goal, state, project))
     forecasts = model.forecasts(project, state)
     machine = machine_labels(goal, state, project, forecasts)[QUESTION]
     wrong = sum(not agree(labels[row], machine.labels[row], machine.delta) for row in np.flatnonzero(~project.labelled))
-    return Replay(
-        order, now.low, 1 - wrong / len(labels), forecast, summarise(goal, state, project, forecasts), machine.delta
-    )
+    summary = summarise(goal, state, project, forecasts)
+    return Replay(order, now.low, 1 - wrong / len(labels), forecast, summary, machine.delta)
 
 
 @dataclass(frozen=True)
@@ -110,37 +109,22 @@ class Outlook:
             f"That is about {self.modelled_hours:,.1f} hours of labelling, by the time-cost model.",
             f"The true {measure} was {self.true:.1%} on average, and met the goal in {self.met} of {len(counts)} runs.",
         ]
-        if goal.find is not None:
-            reached = [run["enough_after"] for run in self.runs if run["enough_after"]]
-            lines += [f"That much had been found after {fmean(reached):,.0f} labels. The rest proved it."] * bool(
-                reached
-            )
+        if reached := [run["enough_after"] for run in self.runs if run.get("enough_after")]:
+            lines.append(f"That much had been found after {fmean(reached):,.0f} labels. The rest proved it.")
         if self.share >= NEARLY_ALL:
             lines.append("This goal takes nearly every label of a file like this one. A lower goal would take fewer.")
         return lines
 
 
 def simulate_goal(
-    goal: Goal,
-    texts: Sequence[str],
-    labels: Sequence[Label],
-    scale: Scale,
-    cost: CostModel,
-    *,
-    runs: int,
-    seed: int,
-    model: str,
-    encoder: str | None,
-    n_topics: int | None,
-    codebook: Codebook | None,
-    prelabels: Sequence[Label | None] | None,
-    output: Path | None,
+    goal: Goal, corpus: TextCorpus, labels: Sequence[Label], cost: CostModel, runs: int, output: Path | None
 ) -> Outlook:
     """Replay a goal several times with the model of a live project. `output` gets a row for each run."""
+    scale, codebook, seed = corpus.scale, corpus.codebook, corpus.seed
     if goal.find is not None and (entry := (codebook or Codebook.from_names(map(str, scale.choices))).find(goal.find)):
         goal = replace(goal, find=entry.label)
     goal.check([Question(QUESTION, scale, labels)])
-    check_model(model, scale.kind)
+    check_model(corpus.model, scale.kind)
     if not labels:
         raise AtoError("No row has a label, so there is nothing to replay. Give another --label.")
     members = np.array([goal.is_found(label) for label in labels])
@@ -150,10 +134,9 @@ def simulate_goal(
         if output.parent.is_file():
             raise AtoError(f"{output.parent} is a file. Give -o a folder.")
         output.parent.mkdir(parents=True, exist_ok=True)
-    corpus = CorpusFeatures.fit(texts, encoder, n_topics, seed)
-    features = corpus.transform(texts).with_prelabels(prelabels)
-    fitter = Fitter(corpus, features, {QUESTION: codebook} if codebook else {}, model)
-    seconds = cost.seconds(1, [len(text.split()) for text in texts])
+    featured = Featured(corpus)
+    fitter = Fitter(featured.corpus, featured.features, {QUESTION: codebook} if codebook else {}, corpus.model)
+    seconds = cost.seconds(1, [len(text.split()) for text in corpus.texts])
     rows: list[Json] = []
     with progress.step("Runs", runs) as advance:
         for number in range(runs):

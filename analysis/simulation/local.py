@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 from joblib import cpu_count
 
-from ato.analysis.simulation.experiment import Experiment, Result
+from ato.analysis.simulation.experiment import Experiment
 from ato.analysis.simulation.plan import Job
 from ato.corpus.errors import AtoError
 from ato.runtime.json_types import Json
@@ -18,7 +18,7 @@ from ato.runtime.json_types import Json
 _experiment: Experiment
 
 
-def run_locally(experiment: Experiment, jobs: Sequence[Job], n_processes: int | None) -> Iterator[tuple[Job, Result]]:
+def run_locally(experiment: Experiment, jobs: Sequence[Job], n_processes: int | None) -> Iterator[tuple[Job, Json]]:
     """Give each run's result as it ends."""
     n_processes = min(n_processes or cpu_count(), len(jobs))
     if n_processes < 2:
@@ -49,5 +49,5 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _run(treatment: str, run: int) -> Result:
+def _run(treatment: str, run: int) -> Json:
     return _experiment.run(treatment, run)

@@ -9,6 +9,7 @@ from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.registry import MODELS, check_model
 from ato.models.selection.names import check_strategy, misfit
+from ato.runtime.json_types import Json
 
 BASELINE = "random"
 ORDERS = {"random": BASELINE, "thesis": "order-thesis", "default": "order-default"}
@@ -16,12 +17,11 @@ FEWEST_FIRST = 2
 FEWEST_TESTED = 10
 NUMBER_SCORES, CLASS_SCORES = ("pr2", "zero_one"), ("accuracy", "macro_f1")
 
-Flags = dict[str, Any]
 Job = tuple[str, int]
 """A treatment and the number of a run."""
 
 # A preset's None stands for all that the corpus allows.
-PRESETS: dict[str, Flags] = {
+PRESETS: dict[str, Json] = {
     "thesis": {
         "model": "anchor", "n_topics": 20, "start": 20, "end": 300, "step": 1, "candidates": 500, "test_size": 1000,
         "runs": 100, "strategies": ["top-topic", "topic-composition"],
@@ -68,7 +68,7 @@ class Comparison:
         return [(treatment, run) for run in range(self.runs) for treatment in self.treatments]
 
 
-def combine(preset: str | None, given: Flags) -> Flags:
+def combine(preset: str | None, given: Json) -> Json:
     """The preset under the options that were given. Unknown names are refused here, before a file is read."""
     if preset is not None and preset not in PRESETS:
         raise AtoError(f"There is no preset {preset!r}. Give --preset one of: {', '.join(PRESETS)}.")
@@ -86,16 +86,16 @@ def combine(preset: str | None, given: Flags) -> Flags:
         raise AtoError("--delta is a distance between labels. Give a number above 0.")
     if not math.isfinite(options.get("target", 0)):
         raise AtoError("--target is a score. Give a number such as 0.5.")
-    if options.get("encoder") and MODELS[options["model"]].family != "stack":
-        raise AtoError(f"The model {options['model']} takes no encoder. Drop --encoder, or give --model auto.")
-    if options.get("codebook") and MODELS[options["model"]].family != "stack":
-        raise AtoError(f"The model {options['model']} takes no codebook. Drop --codebook, or give --model auto.")
-    if options.get("prelabels") and MODELS[options["model"]].is_from_papers:
-        raise AtoError(f"Here {options['model']} runs as in its paper. Drop --prelabels, or give --model auto.")
+    model = options["model"]
+    for flag in ("encoder", "codebook"):
+        if options.get(flag) and MODELS[model].family != "stack":
+            raise AtoError(f"The model {model} takes no {flag}. Drop --{flag}, or give --model auto.")
+    if options.get("prelabels") and MODELS[model].is_from_papers:
+        raise AtoError(f"Here {model} runs as in its paper. Drop --prelabels, or give --model auto.")
     return options | {"preset": preset}
 
 
-def plan_comparison(options: Flags, labels: Sequence[Label], scale: Scale) -> Comparison:
+def plan_comparison(options: Json, labels: Sequence[Label], scale: Scale) -> Comparison:
     """Fit the options to a corpus with these labels, or refuse."""
     model, kind = options["model"], scale.kind
     check_model(model, kind)
@@ -126,7 +126,7 @@ def _delta(preset: str | None, labels: Sequence[Any], scale: Scale) -> float:
     return usual_delta(labels, scale)
 
 
-def _protocol(options: Flags, n_documents: int) -> Protocol:
+def _protocol(options: Json, n_documents: int) -> Protocol:
     usual_test = n_documents // 10 if options["preset"] == "slda" else min(1000, n_documents // 4)
     test_size = options.get("test_size", max(usual_test, FEWEST_TESTED))
     pool = n_documents - test_size

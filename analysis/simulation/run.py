@@ -7,16 +7,17 @@ from pathlib import Path
 from ato.analysis.cost_model import CostModel
 from ato.analysis.simulation import plots
 from ato.analysis.simulation.curves import Curves
-from ato.analysis.simulation.experiment import Experiment, Result
+from ato.analysis.simulation.experiment import Experiment
 from ato.analysis.simulation.folder import CURVES, RESULTS, VERDICT, Folder
 from ato.analysis.simulation.plan import Comparison, Job
 from ato.analysis.simulation.verdict import Verdict
 from ato.corpus.writing import write_table
 from ato.runtime import progress
+from ato.runtime.json_types import Json
 
 log = logging.getLogger(__name__)
 
-RunJobs = Callable[[Experiment, Sequence[Job]], Iterator[tuple[Job, Result]]]
+RunJobs = Callable[[Experiment, Sequence[Job]], Iterator[tuple[Job, Json]]]
 
 
 def simulate(

@@ -1,21 +1,53 @@
 """Texts to which any `--model` can be fitted again and again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
 from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Label, Scale
 from ato.models.registry import MODELS
-from ato.models.selection.context import Fitted
+
+N_DRAWS = 30
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's view of some documents.
+
+    Attributes:
+        guesses: The likeliest label of each, for classes and multi-label answers.
+        estimates: The expected label of each, for ratings, numbers and dates.
+        probabilities: Shape (n, the scale's choices), or (n, choices, 2) for multi-label answers, if there are any.
+    """
+
+    guesses: Sequence[Label] | None = None
+    estimates: np.ndarray | None = None
+    probabilities: np.ndarray | None = None
+
+
+class Fitted(Protocol):
+    """A model that has learnt from some labels. `rows` are documents' places in the corpus."""
+
+    @property
+    def topics(self) -> np.ndarray:
+        """Shape (K, V)."""
+
+    def mixtures(self, rows: np.ndarray) -> np.ndarray:
+        """Shape (n, K)."""
+
+    def predict(self, rows: np.ndarray) -> Prediction: ...
+
+    def draws(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Shape (n, N_DRAWS): numbers that the model finds plausible for each document."""
 
 
 @dataclass(frozen=True)
 class TextCorpus:
-    """A `Corpus` whose counts or features are made once, at the first fit."""
+    """It holds no label. Its counts or features are made once, at the first fit."""
 
     texts: Sequence[str]
     scale: Scale
@@ -32,14 +64,14 @@ class TextCorpus:
         return np.array(list(map(len, self.texts)))
 
     def fit(self, rows: np.ndarray, labels: Sequence[Label], seed: int) -> Fitted:
-        return self._prepared.fit(rows, labels, seed)
+        return self._fitting(rows, labels, seed)
 
     @cached_property
-    def _prepared(self) -> Any:
+    def _fitting(self) -> Callable[[np.ndarray, Sequence[Label], int], Fitted]:
         if not MODELS[self.model].is_from_papers:
             from ato.models.selection.featured import Featured
 
-            return Featured(self)
+            return Featured(self).fit
         from ato.models.selection.counted import Counted
 
-        return Counted(self.texts, self.scale, self.model, self.n_topics, self.seed)
+        return Counted(self).fit

@@ -10,22 +10,21 @@ from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.numbers import COVERAGE
 from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
-from ato.models.selection.context import N_DRAWS, Prediction
-from ato.models.selection.corpora import TextCorpus
+from ato.models.selection.corpora import N_DRAWS, Prediction, TextCorpus
 from ato.models.topics.mixtures import mixtures
 
 
 class Featured:
     def __init__(self, given: TextCorpus) -> None:
-        self._given, self._corpus = given, CorpusFeatures.fit(given.texts, given.encoder, given.n_topics, given.seed)
-        self._features = self._corpus.transform(given.texts).with_prelabels(given.prelabels)
+        self._given, self.corpus = given, CorpusFeatures.fit(given.texts, given.encoder, given.n_topics, given.seed)
+        self.features = self.corpus.transform(given.texts).with_prelabels(given.prelabels)
 
     def fit(self, rows: np.ndarray, labels: Sequence[Label], seed: int) -> "FittedLearner":
-        given, features = self._given, self._features[rows]
+        given, features = self._given, self.features[rows]
         learner = learn(
-            self._corpus, features, labels, given.scale, model=given.model, codebook=given.codebook, seed=seed
+            self.corpus, features, labels, given.scale, model=given.model, codebook=given.codebook, seed=seed
         )
-        return FittedLearner(learner, self._features, self._corpus.topics, given.scale)
+        return FittedLearner(learner, self.features, self.corpus.topics, given.scale)
 
 
 @dataclass(frozen=True)

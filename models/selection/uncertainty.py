@@ -10,7 +10,7 @@ BINS = 5
 
 
 def entropy(context: Context) -> np.ndarray:
-    return _by_document(entr(_probabilities(context)))
+    return _by_document(entr(np.asarray(context.model.predict(context.candidates).probabilities)))
 
 
 def variance(context: Context) -> np.ndarray:
@@ -54,10 +54,6 @@ def within_bins(sign: int) -> Strategy:
         return ranked[np.lexsort((turns, ranks))[:count]]
 
     return choose
-
-
-def _probabilities(context: Context) -> np.ndarray:
-    return np.asarray(context.model.predict(context.candidates).probabilities)
 
 
 def _draws(context: Context) -> np.ndarray:

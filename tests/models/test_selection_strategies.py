@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 from ato.models.selection import names
-from ato.models.selection.context import Context, Prediction
+from ato.models.selection.context import Context
+from ato.models.selection.corpora import Prediction
 from ato.models.selection.strategies import STRATEGIES
 
 
