@@ -1,16 +1,17 @@
 """What a fitted sLDA does, however it was trained: counts to topic mixtures, and mixtures to a number or a class."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from ato.models.slda import inference
+from ato.models.topics.tags import TakesCounts
 
 DEFAULT_TOPICS = 20
 
@@ -27,6 +28,10 @@ class SupervisedTopics(TransformerMixin, BaseEstimator):
     topics_: np.ndarray
     alpha_: float
     coef_: np.ndarray
+    # `PredictsNumbers` and `PredictsClasses` supply these.
+    _learn_scale: Callable[..., None]
+    _targets: Callable[..., np.ndarray]
+    _default_topics: Callable[..., int]
 
     def transform(self, X: Any) -> np.ndarray:
         """Topic mixtures, (documents, topics)."""
@@ -51,13 +56,8 @@ class SupervisedTopics(TransformerMixin, BaseEstimator):
             check_classification_targets(y)
         return sparse.csr_array(checked), y
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
-        return tags
 
-
-class PredictsNumbers(RegressorMixin, SupervisedTopics):
+class PredictsNumbers(TakesCounts, RegressorMixin, SupervisedTopics):
     def predict(self, X: Any) -> np.ndarray:
         return self.predict_mixtures(self.transform(X))
 
@@ -73,22 +73,14 @@ class PredictsNumbers(RegressorMixin, SupervisedTopics):
     def _default_topics(self) -> int:
         return DEFAULT_TOPICS
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.regressor_tags.poor_score = True  # on the checks' tables, which are not word counts
-        return tags
 
-
-class PredictsClasses(ClassifierMixin, SupervisedTopics):
+class PredictsClasses(TakesCounts, ClassifierMixin, SupervisedTopics):
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self.predict_proba_mixtures(self.transform(X))
-
-    def predict_proba_mixtures(self, mixtures: np.ndarray) -> np.ndarray:
-        return softmax(mixtures @ self.coef_.T, axis=1)
+        return softmax(self.transform(X) @ self.coef_.T, axis=1)
 
     def _learn_scale(self, y: np.ndarray) -> None:
         self.classes_ = np.unique(y)
@@ -100,8 +92,3 @@ class PredictsClasses(ClassifierMixin, SupervisedTopics):
 
     def _default_topics(self) -> int:
         return max(DEFAULT_TOPICS, 2 * len(self.classes_))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # on the checks' tables, which are not word counts
-        return tags

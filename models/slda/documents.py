@@ -96,21 +96,16 @@ def pull_to_numbers(
             continue
         length, fitted = lengths[d], 0.0
         for n in range(starts[d], starts[d + 1]):
-            for k in range(n_topics):
-                fitted += counts[n] * phi[n, k] * weights[k] / length
+            fitted += counts[n] * _dot(phi[n], weights) / length
         for _ in range(passes):
             _recount(phi, counts, starts[d], starts[d + 1], alpha, theta)
             for n in range(starts[d], starts[d + 1]):
-                own = 0.0
-                for k in range(n_topics):
-                    own += phi[n, k] * weights[k] / length
+                own = _dot(phi[n], weights) / length
                 for k in range(n_topics):
                     part = weights[k] / length
                     pull[k] = part * (targets[d] - fitted + own - part / 2) / variance
                 _move_word(phi[n], beta[words[n]], theta, pull)
-                fitted -= counts[n] * own
-                for k in range(n_topics):
-                    fitted += counts[n] * phi[n, k] * weights[k] / length
+                fitted += counts[n] * (_dot(phi[n], weights) / length - own)
 
 
 @kernel

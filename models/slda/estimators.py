@@ -27,9 +27,6 @@ class _Stochastic(SupervisedTopics):
     """
 
     _ALPHA: float
-    _targets: Callable[..., np.ndarray]
-    _learn_scale: Callable[..., None]
-    _default_topics: Callable[..., int]
     _seed: Callable[..., tuple[np.ndarray, np.ndarray, Any]]
 
     def __init__(

@@ -35,8 +35,6 @@ class _Sampled(SupervisedTopics):
 
     _RESPONSE: str
     _responses: Callable[..., np.ndarray]
-    _learn_scale: Callable[..., None]
-    _default_topics: Callable[..., int]
 
     def __init__(
         self,
@@ -100,8 +98,8 @@ class GibbsSLDAClassifier(PredictsClasses, _Sampled):
 
     _RESPONSE = "b"
 
-    def predict_proba_mixtures(self, mixtures: np.ndarray) -> np.ndarray:
-        return softmax(log_expit(mixtures @ self.coef_.T), axis=1)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return softmax(log_expit(self.transform(X) @ self.coef_.T), axis=1)
 
     def _responses(self, y: np.ndarray) -> np.ndarray:
         return (self._targets(y)[:, None] == np.arange(len(self.classes_))).astype(float)

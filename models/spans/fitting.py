@@ -47,9 +47,9 @@ def fit_tagger(
     found = [lessons.tagger(~fold).candidates(lessons.reading, lessons.places(fold)) for fold in folds]
     trials = [lessons.trial(candidates, fold) for candidates, fold in zip(found, folds, strict=True)]
     # People keep some wrong suggestions, so labels made beside one would flatter the chances.
-    fair = [trial.only(unassisted) for trial in trials] if unassisted.sum() >= LEAST_UNASSISTED else trials
-    blind = [SpanChances.fit(choices, fair[:place] + fair[place + 1 :]) for place in range(len(folds))]
-    chances = SpanChances.fit(choices, fair).settled(blind, fair)
+    judged = [trial.only(unassisted) for trial in trials] if unassisted.sum() >= LEAST_UNASSISTED else trials
+    blind = [SpanChances.fit(choices, judged[:place] + judged[place + 1 :]) for place in range(len(folds))]
+    chances = SpanChances.fit(choices, judged).settled(blind, judged)
     parts = [
         replace(model, cut=chances.cut, of_whole=chances.of_whole).forecast(trial.candidates, trial.rows)
         for model, trial in zip(blind, trials, strict=True)

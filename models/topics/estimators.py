@@ -16,6 +16,7 @@ from ato.models.topics.cooccurrence import Cooccurrence, WordSpace
 from ato.models.topics.heads import BayesianRidge, gaussian_process_features
 from ato.models.topics.mixtures import mixtures
 from ato.models.topics.refined import refined_topics
+from ato.models.topics.tags import TakesCounts
 
 CORPUS_SMOOTHING = 5.0
 COUNTS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float32}
@@ -43,12 +44,11 @@ class _TopicModel(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 
-class AnchorTopics(_TopicModel):
+class AnchorTopics(TakesCounts, _TopicModel):
     """Unsupervised topics from anchor words.
 
     Args:
@@ -106,7 +106,7 @@ class _SupervisedAnchors(_TopicModel):
         return shares if self.kernel_ is None else self.kernel_.transform(shares)
 
 
-class SupervisedAnchorRegressor(RegressorMixin, _SupervisedAnchors):
+class SupervisedAnchorRegressor(TakesCounts, RegressorMixin, _SupervisedAnchors):
     """Supervised anchor words for regression (the thesis's section 2.6).
 
     Args:
@@ -144,13 +144,8 @@ class SupervisedAnchorRegressor(RegressorMixin, _SupervisedAnchors):
             variance += self.ridge_.prior_variance * np.maximum(1 - (features**2).sum(axis=1), 0)
         return labels, self.span_ * np.sqrt(variance)
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.regressor_tags.poor_score = True  # scikit-learn's sample data are not word counts
-        return tags
 
-
-class SupervisedAnchorClassifier(ClassifierMixin, _SupervisedAnchors):
+class SupervisedAnchorClassifier(TakesCounts, ClassifierMixin, _SupervisedAnchors):
     """Supervised anchor words for classes (the thesis's section 2.5), under a logistic link.
 
     It has the arguments and attributes of `SupervisedAnchorRegressor`, and `classes_`.
@@ -170,20 +165,8 @@ class SupervisedAnchorClassifier(ClassifierMixin, _SupervisedAnchors):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.predict_mixtures(self.transform(X))
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self.predict_proba_mixtures(self.transform(X))
-
-    def predict_proba_mixtures(self, shares: np.ndarray) -> np.ndarray:
-        """`predict_proba`, for documents that have been through `transform`."""
-        return special.softmax(self._features(shares) @ self.coef_.T + self.intercept_, axis=1)
-
-    def predict_mixtures(self, shares: np.ndarray) -> np.ndarray:
-        """`predict`, for documents that have been through `transform`."""
-        return self.classes_[self.predict_proba_mixtures(shares).argmax(axis=1)]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.poor_score = True  # scikit-learn's sample data are not word counts
-        return tags
+        return special.softmax(self._features(self.transform(X)) @ self.coef_.T + self.intercept_, axis=1)

@@ -12,15 +12,16 @@ from ato.runtime.cores import by_rows
 PRIOR = 0.1
 """Imagined tokens of every topic in every document."""
 
+STEPS, LEARNING_STEPS = 8, 3
 LANES = 8
 
 
-def mixtures(counts: sparse.csr_array, topics: np.ndarray, *, steps: int = 8) -> np.ndarray:
+def mixtures(counts: sparse.csr_array, topics: np.ndarray) -> np.ndarray:
     """Each document's share of each topic, of shape (n, K), for `topics` of shape (K, V).
 
     A document with no word that the topics know gets equal shares.
     """
-    weights, _ = _expect(counts, _padded(topics.T), steps, learning=False)
+    weights, _ = _expect(counts, _padded(topics.T), STEPS, learning=False)
     return distributions(weights[:, : len(topics)])
 
 
@@ -32,7 +33,7 @@ def reestimate(counts: sparse.csr_array, topics: np.ndarray, passes: int) -> np.
     size = len(topics)
     by_word = _padded(topics.T)
     for _ in range(passes):
-        by_word *= _expect(counts, by_word, 3, learning=True)[1]
+        by_word *= _expect(counts, by_word, LEARNING_STEPS, learning=True)[1]
         by_word[:, :size] += np.float32(1e-4)
         by_word /= np.maximum(by_word.sum(axis=0), 1e-12)
     return np.ascontiguousarray(by_word[:, :size].T)

@@ -9,10 +9,10 @@ from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import WordSpace
 from ato.models.topics.mixtures import reestimate
 
+PASSES = 10
 
-def refined_topics(
-    counts: sparse.csr_array, n_topics: int, *, passes: int = 10, seed: int | None = 0
-) -> tuple[np.ndarray, np.ndarray]:
+
+def refined_topics(counts: sparse.csr_array, n_topics: int, *, seed: int | None = 0) -> tuple[np.ndarray, np.ndarray]:
     """Topics of shape (K, V) and their anchor words, as from `anchor_topics`.
 
     EM weighs each use of a word by its inverse document frequency, so a topic ranks telling words above merely
@@ -22,4 +22,4 @@ def refined_topics(
     weights = column_idf(counts)[counts.indices]
     weighted = with_values(counts, counts.data * weights * np.float32(len(weights) / (weights.sum() or 1)))
     # EM cannot raise a zero, so every topic starts with a little of every word.
-    return reestimate(weighted, 0.9 * topics + 0.1 * topics.mean(axis=0), passes), anchors
+    return reestimate(weighted, 0.9 * topics + 0.1 * topics.mean(axis=0), PASSES), anchors
