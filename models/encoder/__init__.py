@@ -4,33 +4,28 @@ import hashlib
 import json
 import logging
 import re
-import sqlite3
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from os import cpu_count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ato.corpus.errors import AtoError, import_extra
+from ato.models.encoder.cache import vectors_of
+from ato.models.encoder.gist import gist
 from ato.models.encoder.settings import POOLING, SETTINGS_FILES, EncoderSettings, source_of
 from ato.models.topics.algebra import unit_rows
-from ato.runtime import progress
 from ato.runtime.atomic import replacing
 from ato.runtime.json_types import Json
-from ato.runtime.settings import home
 
 MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER_FILES = ("tokenizer.json",)
 RECOMMENDED = "minilm"
 SHORT_NAMES = {RECOMMENDED: "Xenova/all-MiniLM-L6-v2"}
 MOST_TOKENS = 256
-MOST_CHARACTERS = 16 * MOST_TOKENS
-SAVED_TOGETHER = 64
 POOLED_OUTPUT = "sentence_embedding"
 
 log = logging.getLogger(__name__)
@@ -53,45 +48,19 @@ class Encoder:
             object.__setattr__(self, "name", SHORT_NAMES.get(self.name.lower(), self.name))
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """Shape (n, dimensions), float32: the pooled vectors of each text's first tokens, at length one."""
-        openings = [text[:MOST_CHARACTERS].encode(errors="replace") for text in texts]
-        path = home() / f"vectors-{self.fingerprint}.sqlite"
-        try:
-            with closing(sqlite3.connect(path, timeout=60)) as cache:
-                vectors = self._through(cache, list(dict.fromkeys(openings or [b""])))
-        except sqlite3.DatabaseError as error:
-            raise AtoError(f"Cannot use the encoder's cache ({error}). Delete {path} and try again.") from error
-        rows = [np.frombuffer(vectors[opening], np.float32) for opening in openings or [b""]]
-        return unit_rows(np.array(rows))[: len(texts)]
+        """Shape (n, dimensions), float32: the pooled vectors of each text's `gist`, at length one."""
+        vectors = vectors_of(texts if len(texts) else [""], self.fingerprint, self._vector)
+        return unit_rows(np.array([np.frombuffer(vector, np.float32) for vector in vectors]))[: len(texts)]
 
     def check(self) -> None:
         """Refuse a model that cannot be had or run, before the work that would need it."""
-        self._vector(b"")
+        self._vector("")
 
-    def _through(self, cache: sqlite3.Connection, texts: list[bytes]) -> dict[bytes, bytes]:
-        cache.execute("PRAGMA synchronous = OFF")
-        cache.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
-        digests = {text: hashlib.blake2b(text, digest_size=16).digest() for text in texts}
-        query = "SELECT vector FROM vectors WHERE digest = ?"
-        vectors = {text: row[0] for text in texts for row in cache.execute(query, [digests[text]])}
-        missing = [text for text in texts if text not in vectors]
-        if not missing:
-            return vectors
-        self.check()  # loads the model once, before the threads want it
-        with progress.step("Encoding", len(missing)) as advance, ThreadPoolExecutor(cpu_count()) as threads:
-            for start in range(0, len(missing), SAVED_TOGETHER):
-                block = missing[start : start + SAVED_TOGETHER]
-                vectors.update(zip(block, threads.map(self._vector, block), strict=True))
-                with cache:
-                    rows = [(digests[text], vectors[text]) for text in block]
-                    cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-                advance(len(block))
-        return vectors
-
-    def _vector(self, text: bytes) -> bytes:
+    def _vector(self, text: str) -> bytes:
         """One text at a time: in a batch, a quantised model lets each text change the others' vectors."""
         (tokenizer, session), settings = self._loaded, self._settings
-        ids = np.array([list(tokenizer.encode(settings.prefix + text.decode()).ids) or [0]], dtype=np.int64)
+        read = settings.prefix + gist(text).encode(errors="replace").decode()
+        ids = np.array([list(tokenizer.encode(read).ids) or [0]], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         known["position_ids"] = np.arange(ids.size, dtype=np.int64)[None]
         # An export that pools by itself also has any layers that follow the pooling.
@@ -120,13 +89,12 @@ class Encoder:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Stands for the model's contents and settings, which a folder or a hub name can change."""
-        digest = hashlib.sha256()
+        """Stands for the way texts are read, and for the model's contents and settings, which its name does not fix."""
+        digest = hashlib.sha256(b"gist")
         for path in self._files:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-        if self._settings != EncoderSettings():
-            digest.update(repr(astuple(self._settings)).encode())
+        digest.update(repr(astuple(self._settings)).encode())
         return digest.hexdigest()[:16]
 
     @cached_property

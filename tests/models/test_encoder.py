@@ -44,7 +44,7 @@ def test_a_vector_depends_on_its_own_text_alone(encoder, tmp_path, monkeypatch):
 def test_a_stored_encoder_reads_known_texts_from_the_cache(encoder, tmp_path, monkeypatch):
     expected = encoder.encode(TEXTS)
     storage.save(tmp_path / "encoder.npz", encoder)
-    monkeypatch.delattr(Encoder, "_vector")
+    monkeypatch.setattr(Encoder, "_vector", None)
     assert np.array_equal(storage.load(tmp_path / "encoder.npz").encode(TEXTS[::-1]), expected[::-1])
 
 
