@@ -8,7 +8,6 @@ from itertools import compress
 import numpy as np
 
 from ato.analysis.examples import Examples
-from ato.analysis.unlabelled import sample_features
 from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import Labels
@@ -20,7 +19,8 @@ from ato.models.learning import learn
 from ato.models.prelabels import PrelabelQuality
 from ato.models.quality import LEAST_TEXTS, judge
 from ato.models.registry import MODELS, check_model
-from ato.models.resemblance import MOST_UNLABELLED, Comparison
+from ato.models.resemblance.adjusting import sample_features
+from ato.models.resemblance.comparison import Comparison, Forecasts
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -93,6 +93,7 @@ def evaluate(
     delta = (delta or usual_delta(truth, scale)) if scale.is_numeric else None
 
     results: list[Json] = []
+    fitted = []
     prelabels, answers = None, examples.features.views.get("prelabels")
     with progress.step("Cross-validating", len(models) * len(folds)) as advance:
         for model in models:
@@ -109,15 +110,19 @@ def evaluate(
             if answers is not None and not results:
                 ours = Forecast.gather(alone, folds)
                 prelabels = PrelabelQuality.of(answers, ours, whole, examples.values, scale, scored, copies)
+            fitted.append((whole[scored], forecast))
             quality = judge(whole[scored], truth, scale, copies[scored], units[scored], delta)
             verdict = {"beats_constant": quality.earned, "seconds": np.median(seconds).item()}
             results.append({"model": model, **quality.figures, **verdict, "intervals": quality.intervals})
             if quality.by_label is not None:
                 results[-1]["by_label"] = quality.by_label
     unlabelled = None
-    if texts := [text for text, label in zip(documents.texts, labels.values, strict=True) if label is None]:
-        others = sample_features(examples.corpus, texts, MOST_UNLABELLED, seed)
-        unlabelled = {"n": len(texts), "alike": Comparison(examples.features[scored], others, seed).alike}
+    if rows := labels.unlabelled_rows:
+        texts = [documents.texts[row] for row in rows]
+        others = sample_features(examples.corpus, texts, seed, examples.labels.prelabels_of(rows))
+        held_out, forecast = fitted[0]
+        forecasts = Forecasts(scale, np.array(truth) if scale.is_numeric else None, held_out, forecast(others))
+        unlabelled = {"n": len(rows), "alike": Comparison(examples.features[scored], others, seed, forecasts).alike}
     return Evaluation(scale.kind, len(truth), len(folds), delta, results, unlabelled, prelabels)
 
 
@@ -127,9 +132,8 @@ def _fit(
     """A model of the other folds, which knows no class that only this one has."""
     known, whole = list(compress(examples.values, ~fold)), examples.labels.scale
     lone = set(compress(examples.values, fold)).difference(known, examples.labels.prelabels or ())
-    scale = (
-        replace(whole, choices=tuple(str(name) for name in whole.choices if name not in lone)) if whole.open else whole
-    )
+    is_open = whole.open and whole.kind is Kind.CLASS
+    scale = replace(whole, choices=tuple(str(name) for name in whole.choices if name not in lone)) if is_open else whole
     learner = learn(
         examples.corpus,
         examples.features[~fold],
@@ -141,4 +145,4 @@ def _fit(
         unassisted=examples.unassisted[~fold],
         seed=seed,
     )
-    return (lambda features: learner.forecast(features).over(whole.choices)) if whole.open else learner.forecast
+    return (lambda features: learner.forecast(features).over(whole.choices)) if is_open else learner.forecast

@@ -1,4 +1,4 @@
-"""What a model's held-out scores say about the documents that have no label."""
+"""Learning for a file's unlabelled rows. Its order shows whether it is sorted, and which labels may be a sample."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -10,64 +10,30 @@ from scipy.ndimage import uniform_filter1d
 from ato.analysis.examples import Examples
 from ato.corpus.documents import Documents
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Label, Scale
-from ato.models.calibration.choices import Classes
-from ato.models.features import CorpusFeatures, Features
+from ato.corpus.scale import Label
 from ato.models.learning import LEAST_CALIBRATION_LABELS, Learner
 from ato.models.quality import LEAST_TEXTS
-from ato.models.resemblance import HARDLY_COVERED, MOST_UNLABELLED, Comparison
-from ato.runtime import progress
+from ato.models.resemblance.adjusting import adjusted, compare, sample_features
+from ato.models.resemblance.comparison import HARDLY_COVERED, Comparison
 
 SAMPLE = LEAST_CALIBRATION_LABELS
 NEIGHBOURS = 21
 FEWEST_TO_REFUSE = 30
-CARRIED_OVER = 0.9
-"""The share of its confidence that a document unlike the labelled ones keeps."""
-CARRIED_OVER_AMONG_NEW_CLASSES, LONE_CLASSES = 0.65, 3
-"""The same while so many classes have only one label that more are sure to come."""
 
 log = logging.getLogger(__name__)
-
-
-def sample_features(
-    corpus: CorpusFeatures, texts: Sequence[str], most: int, seed: int, prelabels: Sequence[Label | None] | None = None
-) -> Features:
-    rows = np.random.default_rng(seed).permutation(len(texts))[:most]
-    features = corpus.transform([texts[row] for row in rows])
-    return features.with_prelabels(None if prelabels is None else [prelabels[row] for row in rows])
-
-
-def for_unlabelled(
-    learner: Learner,
-    corpus: CorpusFeatures,
-    scale: Scale,
-    labelled: Sequence[str],
-    others: Sequence[str],
-    seed: int,
-    prelabels: Sequence[Label | None] | None = None,
-) -> Learner:
-    """The learner with the quality and the confidence that hold for `others`, which may have `prelabels`.
-
-    It has learnt from `labelled`.
-    """
-    if not others or len(labelled) < LEAST_TEXTS:
-        return learner
-    own = sample_features(corpus, labelled, MOST_UNLABELLED, seed)
-    comparison = compare(learner, own, sample_features(corpus, others, MOST_UNLABELLED, seed, prelabels), seed)
-    return adjusted(learner, comparison, scale, len(others))
 
 
 def learn_for_unlabelled(
     documents: Documents, examples: Examples, model: str, seed: int, *, allow_sorted: bool = False
 ) -> Learner:
-    """The same for a file, whose order shows which labels may be a random sample, and whether it is sorted."""
+    """A learner with the quality and the confidence that hold for those rows."""
     learner, scale = examples.learn(model, seed), examples.labels.scale
     rows = examples.labels.unlabelled_rows
     texts = [documents.texts[row] for row in rows]
     if not texts or len(examples.rows) < LEAST_TEXTS:
         return learner
-    others = sample_features(examples.corpus, texts, MOST_UNLABELLED, seed, examples.labels.prelabels_of(rows))
-    comparison = compare(learner, examples.features, others, seed)
+    others = sample_features(examples.corpus, texts, seed, examples.labels.prelabels_of(rows))
+    comparison = compare(learner, scale, examples.features, others, seed)
     if comparison.alike or comparison.covered >= 2 * HARDLY_COVERED:
         return adjusted(learner, comparison, scale, len(texts))
 
@@ -87,30 +53,9 @@ def learn_for_unlabelled(
             f"{documents.table.path} seems to be sorted by its labels: the {len(block):,} labelled rows come in runs "
             f"of one answer, and the {len(texts):,} other rows are unlike them. Most predictions would be wrong. "
             f"Label at least {SAMPLE} of the other rows, picked at random, and run the command again. "
-            "To predict all the same, give --allow-sorted."
+            "To go on all the same, give --allow-sorted."
         )
     return adjusted(learner, comparison, scale, len(texts), is_sorted)
-
-
-def compare(learner: Learner, labelled: Features, others: Features, seed: int) -> Comparison:
-    with progress.step("Comparing the labelled documents with the others"):
-        return Comparison(labelled, others, seed, (learner.held_out.confidence, learner.forecast(others).confidence))
-
-
-def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int, is_sorted: bool = False) -> Learner:
-    quality = learner.quality.on_unlabelled(count, comparison.alike, comparison.copies)
-    if comparison.alike:
-        return replace(learner, quality=quality)
-    lacks_labels = is_sorted or comparison.lacks_labels(scale, learner.forecast(comparison.labelled).estimates)
-    effect = "Many of the others seem to need labels that the model has not seen. " if lacks_labels else ""
-    log.warning(
-        "The labelled documents are not a random sample of all. %sConfidence is lowered for documents unlike them. "
-        "Labelling more documents, picked at random, will raise it.",
-        effect,
-    )
-    is_growing = isinstance(learner.response, Classes) and len(learner.response.lone) >= LONE_CLASSES
-    carried_over = 0.0 if lacks_labels else CARRIED_OVER_AMONG_NEW_CLASSES if is_growing else CARRIED_OVER
-    return replace(learner, quality=quality, discount=comparison.discount(scale, carried_over))
 
 
 def _possible_samples(in_block: np.ndarray) -> Iterator[np.ndarray]:

@@ -13,11 +13,11 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from ato.analysis.unlabelled import adjusted, compare
 from ato.models.features import CorpusFeatures
 from ato.models.learning import learn
 from ato.models.quality import HEADLINES, figures
-from ato.models.resemblance import MOST_UNLABELLED
+from ato.models.resemblance.adjusting import adjusted, compare
+from ato.models.resemblance.comparison import MOST_UNLABELLED
 from benchmarks.corpora import labelled
 from benchmarks.prediction_quality import POOL
 from benchmarks.timing import show
@@ -36,9 +36,9 @@ def main(
         for seed in range(runs):
             train, test = np.split(np.random.default_rng(seed).permutation(len(features)), [count])
             given, others = answers[train].tolist(), features[test]
-            scale = replace(whole, choices=tuple(sorted(set(given)))) if whole.open else whole
+            scale = whole if whole.is_numeric else replace(whole, choices=tuple(sorted(set(given))))
             learner = learn(known, features[train], given, scale)
-            comparison = compare(learner, features[train], others[:MOST_UNLABELLED], 0)
+            comparison = compare(learner, scale, features[train], others[:MOST_UNLABELLED], 0)
             withheld += not comparison.alike
             if comparison.alike:
                 stated = adjusted(learner, comparison, scale, len(test)).quality.unlabelled

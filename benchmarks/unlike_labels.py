@@ -2,8 +2,9 @@
 
 python -m benchmarks.unlike_labels CORPUS [--labels N]
 
-The first 5,000 documents are put in several orders, and the first rows are labelled. The calibration error is that on
-the other rows; for a file that is refused, it is the one with `--allow-sorted`.
+The first 5,000 documents are put in several orders, and the first rows are labelled, or the first whose ratings or
+numbers are not at one end of the scale. The calibration error is that on the other rows. For a file that is refused,
+it is the one with `--allow-sorted`.
 """
 
 from collections.abc import Iterator
@@ -35,6 +36,10 @@ def files(texts: np.ndarray, answers: np.ndarray, count: int) -> Iterator[tuple[
     yield f"by label, and {SAMPLE} at random", by_label, np.append(first, added)
     shuffled = rng.permutation(len(texts))
     yield "by label, then shuffled", by_label[shuffled], np.flatnonzero(shuffled < count)
+    if answers.dtype.kind == "f":
+        low, high = np.quantile(answers, [0.05, 0.8], method="nearest")
+        yield "shuffled, no label from the top", shuffled, np.flatnonzero(answers[shuffled] < high)[:count]
+        yield "shuffled, no label from the bottom", shuffled, np.flatnonzero(answers[shuffled] > low)[:count]
     yield "alphabetical", np.argsort(texts, kind="stable"), first
     yield "shortest first", np.argsort(lengths, kind="stable"), first
     yield "longest first", np.argsort(-lengths, kind="stable"), first

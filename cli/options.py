@@ -130,6 +130,9 @@ LabelKind = Annotated[
         "--kind", metavar="KIND", help="rating, number, date, class, multi or spans; by default the labels decide."
     ),
 ]
+AllowSorted = Annotated[
+    bool, typer.Option("--allow-sorted", help="Go on even if only one end of a file sorted by label has labels.")
+]
 Group = Annotated[
     str | None,
     typer.Option("--group", metavar="COL", help="Rows with the same value here are held out together."),

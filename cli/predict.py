@@ -66,9 +66,7 @@ def predict(
         bool, typer.Option("--probabilities", help="Add a column with the probability of each rating or class.")
     ] = False,
     group: options.Group = None,
-    allow_sorted: Annotated[
-        bool, typer.Option("--allow-sorted", help="Predict even if only one end of a file sorted by label has labels.")
-    ] = False,
+    allow_sorted: options.AllowSorted = False,
     encoder: options.Encoder = None,
     topics: options.Topics = None,
     seed: options.Seed = 0,
@@ -154,7 +152,7 @@ def _from_project(
     studio = Studio.from_environment()
     project = studio.project(project_id)
     version = version_to_push(studio, project, replace) if push else None
-    predictions = ProjectPredictions(studio, project, control, chosen, push)
+    predictions = ProjectPredictions(studio, project, control, chosen, to_suggest=push)
     learners = predictions.learners
     facts: dict[str, object] = {
         "project": project_id,

@@ -30,6 +30,7 @@ def train(
     prelabels: options.Prelabels = None,
     model: options.Model = "auto",
     group: options.Group = None,
+    allow_sorted: options.AllowSorted = False,
     encoder: options.Encoder = None,
     topics: options.Topics = None,
     seed: options.Seed = 0,
@@ -50,6 +51,7 @@ def train(
         trained = model_to_keep(studio, studio.project(project), label[0] if label else None, chosen)
     else:
         from ato.analysis.examples import Examples
+        from ato.analysis.unlabelled import learn_for_unlabelled
         from ato.corpus.documents import read_documents
         from ato.models.registry import check_model
         from ato.models.saved.model_file import ModelFile, Question
@@ -63,7 +65,8 @@ def train(
         check_model(model, labels.scale.kind)
         examples = Examples.of(documents, labels, group, encoder, topics, seed, lone_terms=False)
         labels = examples.labels
-        question = Question.of(labels.column, labels.scale, labels.spelling, examples.learn(model, seed))
+        learner = learn_for_unlabelled(documents, examples, model, seed, allow_sorted=allow_sorted)
+        question = Question.of(labels.column, labels.scale, labels.spelling, learner)
         question = replace(question, prelabels=labels.prelabels_column, codebook=labels.codebook)
         trained = ModelFile(examples.corpus, [question], [] if no_header else [documents.text_column])
     trained.save(output)

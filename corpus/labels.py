@@ -132,10 +132,10 @@ def _read_rated(
         raise AtoError(f"A rating's points are numbers, and the codebook has {quoted(words[0])}. Give each a code.")
     declared = quantities.read_numbers(Column.of(column.table, column.name, points), Kind.RATING)
     if is_empty:
-        return _labels(column, replace(declared, labels={}))
+        return _labels(column, replace(declared, scale=replace(declared.scale, open=False), labels={}))
     labels = _read_column(column, Kind.RATING, unlabelled, keep)
     choices: Any = tuple(sorted({*labels.scale.choices, *declared.scale.choices}))
-    return replace(labels, scale=replace(labels.scale, choices=choices))
+    return replace(labels, scale=replace(labels.scale, choices=choices, open=False))
 
 
 def _read_column(cells: Column, kind: Kind | None, unlabelled: Collection[str], keep: Collection[str]) -> Labels:

@@ -32,7 +32,7 @@ class Scale:
         choices: Every valid rating, rising, or every name of a class or span, whether or not a label has used it yet.
         low, high: The bounds of a number or date, where there are any.
         step: The spacing of valid numbers or dates, counted from `low` or else from zero.
-        open: Nothing declared the classes: they are those that labels have used, and there may be more.
+        open: Nothing declared the choices: they follow from the labels, and there may be more.
     """
 
     kind: Kind

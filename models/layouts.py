@@ -40,7 +40,8 @@ def read_classes(known: list[Any], y: Any, codebook: Codebook | None) -> ClassLa
         return _several("lists", _distinct([name for answer in answers for name in answer]), answers)
     classes = _distinct(known)
     if classes.dtype.kind in "iuf":
-        labels, scale = list[Label](map(float, known)), Scale(Kind.RATING, tuple(map(float, classes.tolist())))
+        labels = list[Label](map(float, known))
+        scale = Scale(Kind.RATING, tuple(map(float, classes.tolist())), open=True)
     else:
         labels, scale = list[Label](map(str, known)), Scale(Kind.CLASS, tuple(map(str, classes.tolist())), open=True)
     return ClassLabels("single", classes, labels, scale)

@@ -18,7 +18,7 @@ from ato.models.prelabels import PrelabelQuality
 from ato.models.prelabels.advice import Advice, advised, fit_advice, is_answered
 from ato.models.quality import Quality, judge
 from ato.models.registry import check_model
-from ato.models.resemblance import Discount
+from ato.models.resemblance.discount import Discount
 from ato.models.spans.words import Lexicon
 from ato.models.stack.blend import Blend, CrossFit
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
@@ -40,16 +40,18 @@ class Forecaster:
 
     Attributes:
         advice: How another model's answers revise a forecast, for features that have them.
+        discount: Only for predicting a set of documents that was found to be unlike the labelled ones.
     """
 
     blend: Blend
     response: Response
     advice: Advice | None = field(default=None, kw_only=True)
+    discount: Discount | None = field(default=None, kw_only=True)
 
     def forecast(self, features: Features) -> Forecast:
-        return advised(
-            self.response.forecast(self.blend.scores(features)), self.advice, features.views.get("prelabels")
-        )
+        forecast = self.response.forecast(self.blend.scores(features))
+        forecast = advised(forecast, self.advice, features.views.get("prelabels"))
+        return self.discount.apply(forecast, features) if self.discount else forecast
 
     def suggest(self, features: Features) -> list[Suggestion]:
         return self.forecast(features).suggestions()
@@ -62,19 +64,15 @@ class Learner(Forecaster):
     Attributes:
         held_out: For each training label, the forecast of a model that had not seen it.
         weights: Each member's weight in the blend.
-        discount: Only for predicting a set of documents that was found to be unlike the labelled ones.
+        numbers: On a numeric scale, the labels that it has learnt from.
         prelabels: If the features had another model's answers: how good those are, and how good the blend is.
     """
 
     quality: Quality
     held_out: Forecast
     weights: dict[str, float]
-    discount: Discount | None = None
+    numbers: np.ndarray | None = None
     prelabels: PrelabelQuality | None = None
-
-    def forecast(self, features: Features) -> Forecast:
-        forecast = super().forecast(features)
-        return self.discount.apply(forecast, features) if self.discount else forecast
 
     def figures(self) -> Json:
         """`quality` as JSON values, with any figures of another model under "prelabels"."""
@@ -148,8 +146,8 @@ def learn(
         advice, held_out = _follow(response, alone, answers, sample, folds, seed)
         prelabels = PrelabelQuality.of(answers, alone, held_out, labels, scale, sample.unassisted, sample.copies)
     weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
-    blended = cross_fit.blend(response.weights)
-    return Learner(blended, response, sample.quality(held_out), held_out, weights, prelabels=prelabels, advice=advice)
+    blended, numbers = cross_fit.blend(response.weights), np.array(labels, dtype=float) if scale.is_numeric else None
+    return Learner(blended, response, sample.quality(held_out), held_out, weights, numbers, prelabels, advice=advice)
 
 
 @dataclass(frozen=True)

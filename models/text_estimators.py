@@ -19,6 +19,7 @@ from ato.models.features import CorpusFeatures
 from ato.models.inputs import as_column, as_numbers, as_texts, is_missing, labelled_rows, one_each
 from ato.models.layouts import as_codebook, classes_of, read_classes
 from ato.models.learning import Forecast, learn
+from ato.models.resemblance.adjusting import for_unlabelled
 from ato.models.stack.members import Member
 
 
@@ -52,22 +53,27 @@ class _TextModel(BaseEstimator):
     def fit(
         self, X: Iterable[str], y: Any = None, unlabelled: Iterable[str] = (), groups: Any = None, prelabels: Any = None
     ) -> Self:
-        """`unlabelled` texts improve the corpus features. Texts of one group are held out together in calibration."""
-        texts, seed = as_texts(X), self.random_state
+        """Texts of one group are held out together in calibration.
+
+        `unlabelled` texts, like those with no label, improve the corpus features. They also stand for the texts to be
+        predicted: if the labelled ones are unlike them, there is no score for them and the confidence is lowered.
+        """
+        texts, more, seed = as_texts(X), as_texts(unlabelled), self.random_state
         self.codebook_ = as_codebook(getattr(self, "codebook", None))
         rows, known = labelled_rows([None] * len(texts) if y is None else y, len(texts), bool(self.codebook_))
         if groups is not None:
             names = one_each(groups, "groups", len(texts))
             groups = [("row", row) if is_missing(names[row]) else names[row] for row in rows]
-        self.corpus_ = CorpusFeatures.fit(texts + as_texts(unlabelled), self.encoder, self.n_topics, seed)
-        features = self.corpus_.transform([texts[row] for row in rows])
+        self.corpus_ = CorpusFeatures.fit(texts + more, self.encoder, self.n_topics, seed)
+        labelled = [texts[row] for row in rows]
+        features = self.corpus_.transform(labelled)
         labels, scale = self._encode(known, y)
         if scale.kind is Kind.RATING and are_codes(self.corpus_, features, known, scale, seed):
             labels, scale = list(map(str, labels)), Scale(Kind.CLASS, tuple(map(str, scale.choices)), open=True)
         self.scale_ = scale
         if (answers := self._answers(prelabels, len(texts))) is not None:
             features = features.with_prelabels([answers[row] for row in rows])
-        self.learner_ = learn(
+        learner = learn(
             self.corpus_,
             features,
             labels,
@@ -78,6 +84,10 @@ class _TextModel(BaseEstimator):
             groups=groups,
             seed=seed,
         )
+        rest, seen = sorted(set(range(len(texts))).difference(rows)), set(texts)
+        others = [texts[row] for row in rest] + [text for text in more if text not in seen]
+        theirs = [answers[row] for row in rest] if answers and len(rest) == len(others) else None
+        self.learner_ = for_unlabelled(learner, self.corpus_, scale, labelled, others, seed, theirs)
         return self
 
     def forecast(self, X: Iterable[str], prelabels: Any = None) -> Forecast:

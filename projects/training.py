@@ -1,68 +1,109 @@
 """A model of a project, fitted here and now: to predict with, or to keep."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.corpus import FIELDS, ProjectCorpus
-from ato.backend.training.trainer import Fit, Trainer
+from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Kind
+from ato.corpus.scale import Kind, Label
 from ato.corpus.spellings.column import Spelling
 from ato.corpus.spellings.control_cells import ControlSpelling
 from ato.corpus.spellings.span_cells import PLAIN
 from ato.models.learning import Learner
+from ato.models.resemblance.adjusting import for_unlabelled
 from ato.models.saved.model_file import ModelFile, Question
 from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.importing.predictions import PRELABELS
+from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import advice
 from ato.studio.api.client import Project, Studio
-from ato.studio.controls.control import Control
+from ato.studio.api.predictions import of_versions
+from ato.studio.controls.control import NONE, Control
+from ato.studio.spans import text_for
 
 log = logging.getLogger(__name__)
 
 
-def fit_project(
-    studio: Studio,
-    project: Project,
-    control: str | None,
-    options: Options,
-    read_tasks: Callable[[], list[Json]] | None,
-    to_suggest: bool = False,
-) -> Fit:
-    """Fit one control, or all. With no `read_tasks`, the corpus is a new one that a saved model may hold.
+class ProjectFit:
+    """One control or all, each with the quality and the confidence that hold for the tasks that have no label.
 
-    Only a model `to_suggest` with is asked whether it has earned that.
+    Args:
+        to_suggest: Only such a model is asked whether it has earned that.
+        to_keep: The corpus is a new one that a saved model may hold.
     """
-    wanted, corpus = chosen_controls(project, control), None
-    if read_tasks is None:
-        corpus = ProjectCorpus.fit(project.config, studio.tasks(project.id, FIELDS), options, lone_terms=False)
-    trainer = Trainer(studio, Store(studio.url, project.uid), read_tasks)
-    fit = trainer.fit(project, options, trainer.stored_trials() if to_suggest else None, corpus=corpus)
-    learners = {key: learner for key, learner in (fit.model.learners if fit else {}).items() if key in wanted}
-    names = [each.name for each in wanted]
-    stopped = [f"{each} {advice(project.id)}" for each in (fit.outdated if fit else ()) if each.control in names]
-    if fit is None or not learners:
-        raise AtoError(
-            next(iter(stopped), f"Project {project.id} has no labels to learn from. Label some tasks first.")
-        )
-    for message in stopped:
-        log.warning("One control is not predicted. %s", message)
-    for key, learner in learners.items():
-        for task, example in fit.examples.items():
-            if example.labels.get(key.name) in learner.quality.wild:
-                log.warning(
-                    "Task %d: its %s is far from every other, so it is not learnt from or scored.", task, key.name
-                )
-    return replace(fit, model=replace(fit.model, learners=learners))
+
+    def __init__(
+        self,
+        studio: Studio,
+        project: Project,
+        control: str | None,
+        options: Options,
+        *,
+        to_suggest: bool = False,
+        to_keep: bool = False,
+    ) -> None:
+        self._studio, self._project = studio, project
+        wanted = chosen_controls(project, control)
+        with progress.step("Reading tasks"):
+            self.tasks = list(studio.tasks(project.id, FIELDS))
+        corpus = ProjectCorpus.fit(project.config, self.tasks, options, lone_terms=False) if to_keep else None
+        trainer = Trainer(studio, Store(studio.url, project.uid), lambda: self.tasks)
+        fit = trainer.fit(project, options, trainer.stored_trials() if to_suggest else None, corpus=corpus)
+        learners = {key: learner for key, learner in (fit.model.learners if fit else {}).items() if key in wanted}
+        names = [each.name for each in wanted]
+        stopped = [f"{each} {advice(project.id)}" for each in (fit.outdated if fit else ()) if each.control in names]
+        if fit is None or not learners:
+            raise AtoError(
+                next(iter(stopped), f"Project {project.id} has no labels to learn from. Label some tasks first.")
+            )
+        for message in stopped:
+            log.warning("One control is not predicted. %s", message)
+        self.corpus, self.model, self.encoder_hint = fit.corpus, fit.model, fit.encoder_hint
+        self._examples = fit.examples
+        learners = {key: self._for_unlabelled(key, learner, options.seed) for key, learner in learners.items()}
+        self.model = replace(fit.model, learners=learners)
+
+    def known(self, control: Control) -> dict[int, Label]:
+        """By task id."""
+        return {
+            key: example.labels.get(control.name, NONE)
+            for key, example in self._examples.items()
+            if control.name in example.labels or control.name in example.left_empty
+        }
+
+    def unlabelled(self, control: Control) -> tuple[list[str], list[Label | None] | None]:
+        """The texts of the other tasks, and any other model's answers for them."""
+        known = self.known(control)
+        tasks = [task for task in self.tasks if task["id"] not in known]
+        theirs = self.model.prelabels(control, [self._predicted.get(task["id"], {}) for task in tasks])
+        return [text_for(self._project.config, control, task) for task in tasks], theirs
+
+    @cached_property
+    def _predicted(self) -> dict[int, Json]:
+        """The tasks with another model's answers, if a learner has a use for those."""
+        if not (versions := list(self.model.sources.values())):
+            return {}
+        with progress.step("Reading the other model's answers"):
+            tasks = self._studio.tasks(self._project.id, ["predictions"], [of_versions(versions)])
+            return {task["id"]: task for task in tasks}
+
+    def _for_unlabelled(self, control: Control, learner: Learner, seed: int) -> Learner:
+        known, name = self.known(control), control.name
+        for task in (task for task, label in known.items() if label in learner.quality.wild):
+            log.warning("Task %d: its %s is far from every other, so it is not learnt from or scored.", task, name)
+        labelled = [text_for(self._project.config, control, task) for task in self.tasks if task["id"] in known]
+        others, theirs = self.unlabelled(control)
+        return for_unlabelled(learner, self.corpus.features, control.scale, labelled, others, seed, theirs)
 
 
 def model_to_keep(studio: Studio, project: Project, control: str | None, options: Options) -> ModelFile:
-    fit = fit_project(studio, project, control, options, None)
+    fit = ProjectFit(studio, project, control, options, to_keep=True)
     questions = []
     for key, learner in fit.model.learners.items():
         question = Question.of(key.name, key.scale, spelling_of(key, learner), learner, fit.model.whether.get(key))

@@ -13,7 +13,7 @@ import numpy as np
 from ato.backend.options import Options
 from ato.backend.training.label_cache import read_stamps
 from ato.corpus.scale import Kind
-from ato.models.features import CorpusFeatures
+from ato.models.features import CorpusFeatures, Features
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.api.client import LATE_COMMIT, Project, Studio, changed_since, where
@@ -23,6 +23,7 @@ from ato.studio.texts import read_texts, task_text
 FIELDS = ("data", "created_at", "updated_at")
 MOST_TASKS = 100_000
 GROWTH = 0.25
+SAMPLE = 1_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class ProjectCorpus:
         recipe: The settings that it was fitted with.
         tasks, checksums, stamps: The ids that it was fitted on, rising; and each one's text and `updated_at`.
         created: When the newest of them was. Any later change to a text has a later time stamp.
+        sample, sampled: The features of some random tasks, to compare the labelled ones with, and their ids.
     """
 
     name: str
@@ -43,6 +45,8 @@ class ProjectCorpus:
     stamps: np.ndarray
     created: str
     features: CorpusFeatures
+    sample: Features
+    sampled: np.ndarray
 
     @classmethod
     def fit(
@@ -71,7 +75,11 @@ class ProjectCorpus:
         )
         ids, checksums = np.array(list(texts)), np.array([_checksum(text) for text in texts.values()])
         name, recipe = secrets.token_hex(8), _recipe(config, options)
-        return cls(name, recipe, ids, checksums, np.array(stamps), max(created).isoformat(), features)
+        # The features were fitted on the same draw, so an encoder has these texts in its cache.
+        sampled = ids[np.random.default_rng(options.seed).permutation(len(ids))[:SAMPLE]]
+        views = features.transform([texts[key] for key in sampled]).views
+        sample = Features({view: values for view, values in views.items() if view != "texts"})
+        return cls(name, recipe, ids, checksums, np.array(stamps), max(created).isoformat(), features, sample, sampled)
 
 
 class CorpusWatch:
@@ -104,7 +112,7 @@ class CorpusWatch:
 
 
 def _recipe(config: LabelConfig, options: Options) -> str:
-    return repr((config.texts, options.encoder, options.topics, options.seed, _has_spans(config)))
+    return repr((config.texts, options.encoder, options.topics, options.seed, _has_spans(config), SAMPLE))
 
 
 def _has_spans(config: LabelConfig) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ato.backend.options import Options
 from ato.backend.training.corpus import ProjectCorpus
 from ato.backend.training.gate import Gate, Trial
@@ -11,6 +13,10 @@ from ato.backend.training.lessons import Lessons
 from ato.backend.training.suggestions import ANSWERED, ProjectModel
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.features import Features
+from ato.models.learning import Learner
+from ato.models.quality import LEAST_TEXTS, Quality
+from ato.models.resemblance.adjusting import compare
+from ato.models.resemblance.comparison import Comparison
 from ato.studio.answers.outdated import Outdated
 from ato.studio.answers.prelabels import best_version, prelabel
 from ato.studio.config import LabelConfig
@@ -20,6 +26,8 @@ from ato.studio.queue.ranks import fingerprint
 WHETHER = Scale(Kind.CLASS, (ANSWERED, NONE))
 LEAST_SHARE_EMPTY = 0.02
 """Fewer empty answers than this would change no suggestion, and are not worth a learner."""
+COMPARED_AGAIN_AFTER = 0.05
+"""The labelled tasks are compared with the others whenever their number has changed by this share."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,7 @@ class Teacher:
         self._features = corpus.features.transform([])
         self._rows: dict[str, int] = {}
         self._gates: dict[str, Gate] = {}
+        self._compared: dict[Control, tuple[int, bool, float]] = {}
 
     def teach(
         self, syllabus: Syllabus, version: str, trials: Mapping[str, Trial] | None
@@ -105,6 +114,23 @@ class Teacher:
                 trial = self.gate(syllabus, control).judge(lessons, learner, before, options.min_confidence)
                 model.verdicts[control], judged[control.name] = trial.verdict, trial
         return model, judged
+
+    def quality(self, syllabus: Syllabus, control: Control, learner: Learner, n_tasks: int) -> Quality:
+        """The learner's, with what holds for the tasks that have no label."""
+        known = {each.task for each in (*syllabus.answered(control), *syllabus.asked(control))}
+        is_other = ~np.isin(self.corpus.sampled, list(known))
+        if min(len(learner.held_out), is_other.sum()) < LEAST_TEXTS:
+            return learner.quality
+        if abs(len(known) - self._compared.get(control, (0,))[0]) > COMPARED_AGAIN_AFTER * len(known):
+            lessons, others, seed = self.lessons(syllabus, control), self.corpus.sample[is_other], syllabus.options.seed
+            # The sample has no texts for a tagger to read.
+            found = (
+                Comparison(lessons.features, others, seed)
+                if control.scale.kind is Kind.SPANS
+                else compare(learner, control.scale, lessons.features, others, seed)
+            )
+            self._compared[control] = len(known), found.alike, found.copies
+        return learner.quality.on_unlabelled(max(n_tasks - len(known), 1), *self._compared[control][1:])
 
     def lessons(self, syllabus: Syllabus, control: Control) -> Lessons:
         examples = syllabus.answered(control)

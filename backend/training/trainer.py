@@ -14,10 +14,12 @@ from ato.backend.training.label_cache import Example, LabelCache
 from ato.backend.training.suggestions import ProjectModel
 from ato.backend.training.teacher import Syllabus, Teacher
 from ato.models.encoder.hint import encoder_hint
+from ato.models.quality import Quality
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import Outdated, advice
 from ato.studio.api.client import SEQUENTIAL, Project, Studio
+from ato.studio.controls.control import Control
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,8 @@ class Fit:
     outdated: list[Outdated]
     seconds: float
     encoder_hint: str | None
+    quality_of: Callable[[Control], Quality]
+    """This compares the labelled tasks with the others, so it is left until the model is stored."""
 
     def summary(self) -> Json:
         model = self.model
@@ -43,7 +47,7 @@ class Fit:
             "encoder_hint": self.encoder_hint,
             "min_confidence": model.min_confidence,
             "suggestions": {control.name: asdict(verdict) for control, verdict in model.verdicts.items()},
-            "quality": {control.name: asdict(learner.quality) for control, learner in model.learners.items()},
+            "quality": {control.name: asdict(self.quality_of(control)) for control in model.learners},
             "whether": {control.name: asdict(learner.quality) for control, learner in model.whether.items()},
             "prelabels": {
                 control.name: {"model_version": model.sources[control], "quality": asdict(learner.prelabels)}
@@ -124,7 +128,12 @@ class Trainer:
         count = syllabus.labelled
         hints = (encoder_hint(corpus.features, control.scale, count, options.model) for control in model.learners)
         hint = next(filter(None, hints), None)
-        return Fit(corpus, model, judged, labels.examples, count, labels.outdated, seconds, hint)
+        teacher, n_tasks = self._teacher, project.fields["task_number"]
+
+        def quality_of(control: Control) -> Quality:
+            return teacher.quality(syllabus, control, model.learners[control], n_tasks)
+
+        return Fit(corpus, model, judged, labels.examples, count, labels.outdated, seconds, hint, quality_of)
 
     @property
     def last_read(self) -> tuple[ProjectCorpus, LabelCache] | None:

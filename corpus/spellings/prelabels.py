@@ -29,7 +29,8 @@ def with_prelabels(labels: Labels, table: Table, name: str, unlabelled: Collecti
 
     def add(labels: Labels) -> Labels:
         answers = read_prelabels(table, column, labels.scale, labels.codebook, unlabelled)
-        scale = _widened(labels.scale, answers) if labels.scale.open else labels.scale
+        is_open = labels.scale.open and labels.scale.kind is Kind.CLASS
+        scale = _widened(labels.scale, answers) if is_open else labels.scale
         return replace(labels, scale=scale, prelabels=answers, prelabels_column=column)
 
     # Numbers that the other model answers with names are codes.

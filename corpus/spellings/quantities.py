@@ -129,7 +129,7 @@ def _scale(distinct: Sequence[Decimal], places: int, kind: Kind | None) -> Scale
     is_small = max(abs(low), abs(high)) <= _HIGHEST_RATING and places <= 2
     if kind is Kind.RATING or (kind is None and points <= MOST_RATINGS and is_small):
         grid = [low + step * index for index in range(points)] if points <= _MOST_NAMED_RATINGS else distinct
-        return Scale(Kind.RATING, tuple(map(float, grid)))
+        return Scale(Kind.RATING, tuple(map(float, grid)), open=True)
     if len(distinct) < _VALUES_TO_SHOW_A_STEP:
         step = unit
     return Scale(Kind.NUMBER, low=float(low), high=float(high), step=float(step) if places <= _FINEST_PLACES else None)

@@ -14,8 +14,9 @@ from ato.models.calibration.numbers import Numbers
 from ato.models.calibration.responses import MOST_CHOICES, Response
 from ato.models.formulas import Formula
 from ato.models.prelabels.advice import Advice, ChoiceAdvice, NumberAdvice, TagAdvice
+from ato.models.resemblance.discount import Discount
 from ato.models.saved.archive import field, require
-from ato.models.saved.coding import Packer, Unpacker
+from ato.models.saved.coding import Packer, Shape, Unpacker
 from ato.runtime.json_types import Json
 
 # The keys of the format, with their types and sizes: `c` is the number of choices and `m` that of scores.
@@ -28,6 +29,7 @@ BOUNDS = dict.fromkeys(("low", "high"), "number")
 CHOICE_ADVICE = {"evidence": "floats a c", "power": "number", "tilt": "floats c"} | BOUNDS
 TAG_ADVICE = {"evidence": "floats 2 c", "power": "number"}
 NUMBER_ADVICE = {"weights": "floats 2", "centre": "number", "spread": "number"} | BOUNDS
+DISCOUNT = {"knots": "floats k", "factors": "floats k", "exclusive": "flag", "low": "bound", "high": "bound"}
 MOST_ERRORS = 1_000
 
 
@@ -104,3 +106,15 @@ def unpack_advice(data: Any, scale: Scale, unpacker: Unpacker) -> Advice:
     if scale.kind is Kind.MULTI:
         return TagAdvice(response, **unpacker.constants(data, TAG_ADVICE, {"c": width}))
     return NumberAdvice(response, **unpacker.constants(data, NUMBER_ADVICE, {}))
+
+
+def pack_discount(discount: Discount, packer: Packer) -> Json:
+    familiarity = discount.familiarity and packer.formula(discount.familiarity)
+    return {"familiarity": familiarity} | packer.attributes(discount, DISCOUNT)
+
+
+def unpack_discount(data: Any, scale: Scale, shapes: dict[str, Shape], unpacker: Unpacker) -> Discount:
+    given = field(data, "familiarity", dict | None)
+    familiarity, shape = unpacker.formula(given, shapes) if given else (None, None)
+    require(shape == ("dense", 1) if given else scale.is_numeric, "'familiarity'")
+    return Discount(familiarity, **unpacker.constants(data, DISCOUNT, {}))

@@ -1,6 +1,6 @@
 """What a saved model holds, and the way to its file and back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +18,14 @@ from ato.models.encoder import Encoder
 from ato.models.features import Reader
 from ato.models.formulas import Formula, formula, linear, scaled, total
 from ato.models.learning import Forecaster, Learner
-from ato.models.saved.answers import pack_advice, pack_answer, unpack_advice, unpack_answer
+from ato.models.saved.answers import (
+    pack_advice,
+    pack_answer,
+    pack_discount,
+    unpack_advice,
+    unpack_answer,
+    unpack_discount,
+)
 from ato.models.saved.archive import field, read_archive, require, write_archive
 from ato.models.saved.coding import MOST_DENSE_COLUMNS, Packer, Shape, Unpacker
 from ato.models.saved.spans import pack_tagger, unpack_tagger
@@ -70,6 +77,8 @@ class ModelFile:
         blended = [question for question in self.questions if question.scale.kind is not Kind.SPANS]
         forecasters = [each for question in blended for each in (question.forecaster, question.whether) if each]
         used = {"words"}.union(*(_scores(each.blend).views() for each in forecasters))
+        for discount in filter(None, (question.forecaster.discount for question in self.questions)):
+            used.update(discount.familiarity.views() if discount.familiarity else ())
         for name, view in reversed(reader.formulas.items()):
             used.update(view.views() if name in used else ())
         description = {
@@ -135,6 +144,7 @@ def _pack_question(question: Question, packer: Packer) -> Json:
         "prelabels": question.prelabels,
         "codebook": [[entry.label, entry.code, *entry.path] for entry in entries],
         "answer": pack(question.forecaster),
+        "discount": question.forecaster.discount and pack_discount(question.forecaster.discount, packer),
         "whether": question.whether and pack(question.whether),
     }
 
@@ -150,6 +160,8 @@ def _unpack_question(data: Any, shapes: dict[str, Shape], unpacker: Unpacker) ->
         return Forecaster(Blend([(np.ones(1), scores)], width), response, advice=advice), scale
 
     forecaster, scale = unpack(field(data, "answer", dict))
+    if discount := data.get("discount"):
+        forecaster = replace(forecaster, discount=unpack_discount(discount, scale, shapes, unpacker))
     whether = field(data, "whether", dict | None)
     name, summary, quality = field(data, "name", str), field(data, "summary", str), field(data, "quality", dict)
     spelling = stored.from_json(field(data, "spelling", dict))

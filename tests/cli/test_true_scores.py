@@ -8,9 +8,10 @@ import re
 import numpy as np
 import pytest
 
+from ato import load
 from ato.models import metrics
 from ato.models.text_estimators import TextClassifier
-from tests.reviews import SUBJECTS, reviews, write_csv
+from tests.reviews import OPINIONS, SUBJECTS, reviews, write_csv
 
 ROWS = reviews(400)
 CODES = dict(zip(SUBJECTS, (41, 3, 76, 12), strict=True))
@@ -110,6 +111,53 @@ def test_labels_for_only_some_subjects_give_no_score_and_a_true_confidence(run):
     assert np.mean(right) < 0.5 and metrics.calibration_error(column(predicted, "confidence"), right) < 0.08
     assert not facts["quality"]["unlabelled"]["alike"] and "not a random sample" in said
     assert not run(rows, labels, "--model", "ridge", name="evaluate")[0]["unlabelled"]["alike"]
+
+
+def blurred(count):
+    """Reviews whose words fit the neighbouring ratings too, so no text gives its own away. Many have five stars."""
+    rng, rows = random.Random(0), []
+    for stars in rng.choices(range(1, 6), [1, 1, 1, 2, 4], k=count):
+        moods = [min(max(round(rng.gauss(stars, 2)), 1), 5) for _ in range(4)]
+        words = [*(rng.choice(OPINIONS[mood].split()) for mood in moods), *(f"any{rng.randrange(60)}" for _ in "abc")]
+        rows.append({"text": " ".join(words), "stars": stars})
+    return rows
+
+
+@pytest.mark.parametrize("flip", [lambda stars: stars, lambda stars: 6 - stars], ids=["top", "bottom"])
+def test_ratings_that_lack_one_end_get_no_score_and_a_true_confidence(run, flip):
+    rows = [row | {"stars": flip(row["stars"])} for row in blurred(1200)]
+    labels = [row["stars"] if flip(row["stars"]) < 5 and n < 500 else None for n, row in enumerate(rows)]
+    facts, predicted, said = run(rows, labels, "--kind", "rating")
+    stars = column(predicted, "stars")
+    assert column(predicted, "confidence").mean() == pytest.approx(
+        np.mean(column(predicted, "prediction") == stars), abs=0.08
+    )
+    assert np.mean((column(predicted, "interval_low") <= stars) & (stars <= column(predicted, "interval_high"))) > 0.85
+    assert not facts["quality"]["unlabelled"]["alike"] and "rating than any label has" in said
+
+
+def test_a_scale_that_really_ends_at_four_keeps_its_score(run):
+    rows = [row for row in blurred(900) if row["stars"] < 5]
+    assert run(rows, [row["stars"] for row in rows[:200]])[0]["quality"]["unlabelled"]["alike"]
+
+
+@pytest.mark.parametrize(("rows", "name", "kept"), [(blurred(900), "stars", 4), (planted(12, 900), "code", 6)])
+def test_a_saved_model_and_an_estimator_test_their_labels_as_predict_does(command, tmp_path, rows, name, kept):
+    spell = int if name == "stars" else "class {}".format
+    labels = [spell(row[name]) if row[name] <= kept and n < 450 else None for n, row in enumerate(rows)]
+    source = write_csv(
+        tmp_path / "in.csv", [{"text": row["text"], "y": y} for row, y in zip(rows, labels, strict=True)]
+    )
+    assert "no score for those" in command("train", source, "--label", "y", "-o", tmp_path / "model.ato").out
+    texts, truth = zip(
+        *((row["text"], spell(row[name])) for row, y in zip(rows, labels, strict=True) if y is None), strict=True
+    )
+    saved = load(tmp_path / "model.ato").predict_rows(texts)
+    right = [row["prediction"] == str(label) for row, label in zip(saved, truth, strict=True)]
+    assert column(saved, "confidence").mean() == pytest.approx(np.mean(right), abs=0.1)
+    model = TextClassifier().fit(column(rows, "text"), labels)
+    assert model.forecast(texts).confidence.mean() == pytest.approx(model.score(texts, truth), abs=0.1)
+    assert "no score for those" in model.learner_.quality.summary()
 
 
 def test_labels_for_the_hardest_documents_give_no_score_for_the_others(command, tmp_path):

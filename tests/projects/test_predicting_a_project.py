@@ -3,9 +3,13 @@ import json
 import pytest
 
 from ato.backend.options import Options
+from ato.backend.store import Store
+from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
 from ato.corpus.holdout import held_out
 from ato.projects.predicting import ProjectPredictions, version_to_push
+from ato.projects.status.model_lines import model_lines
+from ato.projects.training import model_to_keep
 from ato.studio.api.client import Studio
 from tests.browser import log_in, served_task
 from tests.exports import item
@@ -47,10 +51,14 @@ def test_labels_from_one_end_of_the_scale_give_no_score_for_the_other_tasks(stud
     tasks = [
         task if stars_of(task["data"]["text"]) < 3 else {"data": task["data"]} for task in labelled_tasks(200, 200)
     ]
-    (learner,) = ProjectPredictions(studio, new_project(tasks), None, Options()).learners.values()
-    quality = learner.quality
-    assert quality.figures["accuracy"] > 0.9
-    assert "no score for those" in quality.summary() and "accuracy" not in quality.summary()
+    project = new_project(tasks)
+    (learner,) = ProjectPredictions(studio, project, None, Options()).learners.values()
+    assert learner.quality.figures["accuracy"] > 0.9
+    (kept,) = model_to_keep(studio, project, None, Options()).questions
+    status = model_lines(Trainer(studio, Store(studio.url, project.uid)).fit(project, Options(), {}).summary())
+    for said in (learner.quality.summary(), kept.summary, " ".join(status)):
+        assert "no score for those" in said and "accuracy" not in said
+    assert kept.forecaster.discount
 
 
 def test_pushed_pre_labels_show_and_leave_the_order_alone(ato, studio, new_project, team, page):
@@ -85,8 +93,8 @@ def test_an_interrupted_push_is_resumed(studio, proxy, new_project, monkeypatch)
     project, client = new_project(labelled_tasks(140, 80)), Studio.from_environment()
     proxy.faults.append(Fault("POST", "/import/predictions", 403, after=2))
     with pytest.raises(AtoError):
-        ProjectPredictions(client, project, None, Options()).push("ato")
-    assert ProjectPredictions(client, project, None, Options()).push("ato")["unchanged"] == 40
+        ProjectPredictions(client, project, None, Options(), to_suggest=True).push("ato")
+    assert ProjectPredictions(client, project, None, Options(), to_suggest=True).push("ato")["unchanged"] == 40
     assert {len(found) for found in pre_labels(studio, project).values()} == {0, 1}
     assert studio.project(project.id).fields["model_version"] == "ato"
 
@@ -98,6 +106,6 @@ def test_nothing_is_pushed_unearned_or_over_another_models_work(studio, new_proj
     with pytest.raises(AtoError, match="--replace"):
         version_to_push(studio, project, replace_others=False)
     with pytest.raises(AtoError, match="constant guess"):
-        ProjectPredictions(studio, project, None, Options()).push("ato")
+        ProjectPredictions(studio, project, None, Options(), to_suggest=True).push("ato")
     with pytest.raises(AtoError, match="--label"):
         ProjectPredictions(studio, project, "stars", Options())

@@ -3,7 +3,7 @@
 A ridge learns to tell the two sets apart. Its score for a text is the text's *familiarity*.
 """
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,8 +11,9 @@ from scipy import sparse
 from ato.corpus.scale import Kind, Scale
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import Features
+from ato.models.resemblance.discount import Discount
+from ato.models.resemblance.ends import MissingEnds
 from ato.models.stack.folds import duplicate_groups
-from ato.models.stack.members import Scorer
 from ato.models.stack.ridge import Ridge, RidgeSolver
 
 MOST_LABELLED, MOST_UNLABELLED = 1_000, 2_000
@@ -31,45 +32,30 @@ LEAST_SHARE_AS_SURE = 0.38
 LEAST_CORRELATION = 0.25
 
 
-@dataclass(frozen=True)
-class Discount:
-    """Lowers the confidence in texts that are unlike the labelled ones.
+class Forecasts(NamedTuple):
+    """A model's: for the labelled documents, held out, and for the others. `numbers` are labels on a numeric scale."""
 
-    Attributes:
-        knots, factors: What the confidence is multiplied by, at some familiarities.
-        exclusive: Whether a label is one choice. Then the probabilities fall too, leaving room for other labels.
-    """
-
-    familiarity: Scorer
-    knots: np.ndarray
-    factors: np.ndarray
-    exclusive: bool
-
-    def apply(self, forecast: Forecast, features: Features) -> Forecast:
-        factors = np.interp(self.familiarity.scores(features)[:, 0], self.knots, self.factors)
-        if self.exclusive and forecast.probabilities is not None:
-            forecast = replace(forecast, probabilities=forecast.probabilities * factors[:, None])
-        return replace(forecast, confidence=forecast.confidence * factors)
+    scale: Scale
+    numbers: np.ndarray | None
+    own: Forecast
+    others: Forecast
 
 
 class Comparison:
     """The labelled documents beside a sample of the others.
-
-    Args:
-        confidences: A model's for the labelled documents, held out, and for the others.
 
     Attributes:
         labelled: A sample of them.
         alike: False only if the two sets differ by far more than two random samples would.
         covered: The share of the others that a sample like the labelled one could account for.
         copies: The share of them that are copies or near-copies of labelled documents.
+        missing_ends: What they seem to hold beyond the range of the labels, if anything.
     """
 
-    def __init__(
-        self, labelled: Features, others: Features, seed: int, confidences: tuple[np.ndarray, np.ndarray] | None = None
-    ) -> None:
+    def __init__(self, labelled: Features, others: Features, seed: int, forecasts: Forecasts | None = None) -> None:
         rng = np.random.default_rng(seed)
-        self.labelled, self._confidences = labelled[rng.permutation(len(labelled))[:MOST_LABELLED]], confidences
+        self.labelled = labelled[rng.permutation(len(labelled))[:MOST_LABELLED]]
+        self._confidences = (forecasts.own.confidence, forecasts.others.confidence) if forecasts else None
         self._features = Features(
             {name: np.concatenate([self.labelled.views[name], others.views[name]]) for name in FAMILIARITY.weights}
         )
@@ -81,7 +67,12 @@ class Comparison:
         self._own, self._others = scores[is_labelled, 0], scores[~is_labelled, 0]
         told, *by_chance = (scores * divisions).sum(axis=0)
         bar = max(*by_chance, np.mean(by_chance) + LEAST_DEVIATIONS * np.std(by_chance)) + 1e-4
-        self.alike = bool(told <= bar) and not (confidences and _differ(*confidences))
+        alike = bool(told <= bar) and not (self._confidences and _differ(*self._confidences))
+        self.missing_ends = None
+        if forecasts and forecasts.numbers is not None:
+            estimates = np.asarray(forecasts.own.estimates), np.asarray(forecasts.others.estimates)
+            self.missing_ends = MissingEnds.find(forecasts.scale, forecasts.numbers, *estimates, alike)
+        self.alike = alike and not self.missing_ends
         self.covered = _covered(self._own, self._others)
         terms = {
             name: sparse.vstack([labelled.views[name], others.views[name]], "csr") for name in ("words", "phrases")
@@ -97,8 +88,9 @@ class Comparison:
         """
         if self.covered >= HARDLY_COVERED:
             # Whole subjects are missing if some of the others are strangers and the rest are just like the labelled.
-            familiar = _ratios(self._own, self._others)[2]
-            return scale.open and len(scale.choices) >= MANY_CLASSES and 0.8 * familiar <= self.covered < 0.9
+            fairly, very = _ratios(self._own, self._others)[[2, 4]]
+            has_subjects = scale.kind is Kind.CLASS and scale.open and len(scale.choices) >= MANY_CLASSES
+            return has_subjects and 0.8 * fairly <= very and self.covered < 0.9
         # A few labels from a random sample reach even the strangest of the others.
         reach = np.mean(self._own < np.quantile(self._others, 0.3)) / 0.3
         if reach >= (LEAST_REACH if scale.choices else LEAST_REACH / 2):
@@ -123,7 +115,7 @@ class Comparison:
         knots = np.quantile(self._own, (np.append(0, STEPS) + np.append(STEPS, 1)) / 2)
         solver = self._solver(self._targets[:, None])
         familiarity = solver.combine([(FAMILIARITY, solver.fit(FAMILIARITY)[0])])
-        return Discount(familiarity, knots, np.minimum(1, factors), scale.kind is not Kind.MULTI)
+        return Discount(familiarity, knots, factors, scale.kind is not Kind.MULTI)
 
     def _solver(self, targets: np.ndarray) -> RidgeSolver:
         return RidgeSolver(self._features, targets, np.arange(len(targets)), 0)

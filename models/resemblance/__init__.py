@@ -1,0 +1,1 @@
+"""Whether the labelled documents resemble the others, and what score and confidence hold for those."""

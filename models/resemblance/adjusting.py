@@ -1,0 +1,83 @@
+"""A learner with the quality and the confidence that hold for the documents that have no label."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ato.corpus.scale import Kind, Label, Scale
+from ato.models.calibration.choices import Classes
+from ato.models.features import Features, Reader
+from ato.models.learning import Learner
+from ato.models.quality import LEAST_TEXTS
+from ato.models.resemblance.comparison import HARDLY_COVERED, MOST_UNLABELLED, Comparison, Forecasts
+from ato.models.resemblance.discount import Discount
+from ato.runtime import progress
+
+CARRIED_OVER = 0.9
+"""The share of its confidence that a document unlike the labelled ones keeps."""
+CARRIED_OVER_AMONG_NEW_CLASSES, LONE_CLASSES = 0.65, 3
+"""The same while so many classes have only one label that more are sure to come."""
+
+log = logging.getLogger(__name__)
+
+
+def sample_features(
+    reader: Reader, texts: Sequence[str], seed: int, prelabels: Sequence[Label | None] | None = None
+) -> Features:
+    """Enough of the texts for a comparison."""
+    rows = np.random.default_rng(seed).permutation(len(texts))[:MOST_UNLABELLED]
+    features = reader.transform([texts[row] for row in rows])
+    return features.with_prelabels(None if prelabels is None else [prelabels[row] for row in rows])
+
+
+def for_unlabelled(
+    learner: Learner,
+    reader: Reader,
+    scale: Scale,
+    labelled: Sequence[str],
+    others: Sequence[str],
+    seed: int,
+    prelabels: Sequence[Label | None] | None = None,
+) -> Learner:
+    """The learner has learnt from `labelled`. `prelabels` are another model's answers for `others`."""
+    if not others or len(labelled) < LEAST_TEXTS:
+        return learner
+    own, sample = sample_features(reader, labelled, seed), sample_features(reader, others, seed, prelabels)
+    return adjusted(learner, compare(learner, scale, own, sample, seed), scale, len(others))
+
+
+def compare(learner: Learner, scale: Scale, labelled: Features, others: Features, seed: int) -> Comparison:
+    with progress.step("Comparing the labelled documents with the others"):
+        # Held-out forecasts that followed another model cannot be compared with those that do not.
+        if learner.advice and "prelabels" not in others.views:
+            return Comparison(labelled, others, seed)
+        forecasts = Forecasts(scale, learner.numbers, learner.held_out, learner.forecast(others))
+        return Comparison(labelled, others, seed, forecasts)
+
+
+def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int, is_sorted: bool = False) -> Learner:
+    """For `count` other documents. `is_sorted` says that their file is, by its labels."""
+    learner = replace(learner, quality=learner.quality.on_unlabelled(count, comparison.alike, comparison.copies))
+    if comparison.alike:
+        return learner
+    ends, effect = comparison.missing_ends, ""
+    if is_sorted or comparison.lacks_labels(scale, learner.forecast(comparison.labelled).estimates):
+        discount = comparison.discount(scale, 0.0)
+        effect = "Many of the others seem to need labels that the model has not seen. "
+    elif ends and comparison.covered >= HARDLY_COVERED:
+        discount = Discount(None, ends.knots, ends.factors, exclusive=True)
+        side = " or ".join(name for name, bound in [("lower", ends.low), ("higher", ends.high)] if bound is not None)
+        effect = f"Some of the others seem to need a {side} {scale.kind} than any label has. "
+        if scale.kind is Kind.RATING and scale.open:
+            effect += "If the scale has no such point, declare its points in a codebook. "
+    else:
+        is_growing = isinstance(learner.response, Classes) and len(learner.response.lone) >= LONE_CLASSES
+        discount = comparison.discount(scale, CARRIED_OVER_AMONG_NEW_CLASSES if is_growing else CARRIED_OVER)
+    log.warning(
+        "The labelled documents are not a random sample of all. %sConfidence is lowered for documents unlike them. "
+        "Labelling more documents, picked at random, will raise it.",
+        effect,
+    )
+    return replace(learner, discount=replace(discount, low=ends.low, high=ends.high) if ends and effect else discount)
