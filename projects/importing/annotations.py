@@ -84,12 +84,15 @@ class _Reader:
                 self.unasked[name][row] = None
         items = [item for item in annotation.get("result") or () if isinstance(item, dict) and not is_marker(item)]
         # A relation has no control of its own.
-        as_they_are |= {None: {}} if as_they_are else {}
+        if as_they_are:
+            as_they_are[None] = {}
         return result + [each | as_they_are[key] for each in items if (key := each.get("from_name")) in as_they_are]
 
     def _control(self, name: str, answer: Answer, answered: Sequence[str]) -> Control | None:
-        if answer.kind not in BY_TAG or name in self._controls or len(self._controls) != 1:
-            return self._controls.get(name) if answer.kind in BY_TAG else None
+        if answer.kind not in BY_TAG:
+            return None
+        if name in self._controls or len(self._controls) != 1:
+            return self._controls.get(name)
         (only,) = self._controls.values()
         if folded(name) in self._named:
             return only

@@ -55,14 +55,9 @@ def prelabel_held(studio: Studio, project: Project, predictions: Mapping[int, Js
     for task in studio.tasks(project.id, ["predictions", "model_version", "result"], [of_versions([version])]):
         own = [each for each in task["predictions"] if each["model_version"] == version]
         newest = max(own, key=lambda each: each["id"], default=None)
-        if (
-            newest
-            and task["id"] in wanted
-            and read_answers(newest["result"]) == read_answers(wanted[task["id"]]["result"])
-        ):
+        if newest and (new := wanted.get(task["id"])) and read_answers(newest["result"]) == read_answers(new["result"]):
             del wanted[task["id"]]
-    with progress.step("Adding the model's answers", len(wanted)) as advance:
-        carriers.upload(studio, project, [each | {"task": task} for task, each in wanted.items()], advance)
+    _upload(studio, project, [each | {"task": task} for task, each in wanted.items()])
     return len(wanted)
 
 
@@ -74,9 +69,12 @@ def restore_predictions(studio: Studio, project: Project, tasks: Sequence[Json],
     for task in studio.tasks(project.id, ["predictions", "model_version"], [of_versions(versions)]):
         if any(each["model_version"] in versions for each in task["predictions"]):
             wanted.pop(task["id"], None)
-    lost = [each | {"task": task} for task, its in wanted.items() for each in its]
-    with progress.step("Adding the model's answers", len(lost)) as advance:
-        carriers.upload(studio, project, lost, advance)
+    _upload(studio, project, [each | {"task": task} for task, its in wanted.items() for each in its])
+
+
+def _upload(studio: Studio, project: Project, predictions: list[Json]) -> None:
+    with progress.step("Adding the model's answers", len(predictions)) as advance:
+        carriers.upload(studio, project, predictions, advance)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from ato.studio.queue.carriers import VERSION
 from ato.studio.queue.lanes import Lane
 from ato.studio.queue.ranks import Rank
 
+FIELDS = ("is_labeled", *submissions.FIELDS)
 PREDICTIONS_AT_ONCE = 25
 QUIET = timedelta(hours=1)
 
@@ -48,14 +49,14 @@ def clear_ranks(
     with taking_turns(Store(studio.url, project.uid)):
         snapshot = Snapshot(studio, studio.project(project.id))
         with progress.step("Reading predictions"):
-            tasks = list(studio.tasks(project.id, ["is_labeled", *submissions.FIELDS]))
-        made = [each for task in tasks for each in made_from_carriers(task)] if annotations else []
+            tasks = list(studio.tasks(project.id, FIELDS))
+        made = [each for task in tasks for each in _made_from_carriers(task)] if annotations else []
         if made and not dry_run:
             with progress.step("Deleting annotations made from carriers", len(made)) as advance:
                 for annotation_id in made:
                     delete_annotation(studio, annotation_id)
                     advance(1)
-            tasks = list(studio.tasks(project.id, ["is_labeled", *submissions.FIELDS]))
+            tasks = list(studio.tasks(project.id, FIELDS))
         open_tasks = set() if nobody_working else _maybe_open(snapshot, tasks)
         doomed: list[tuple[Json, list[Json]]] = []
         referenced = in_use = 0
@@ -76,7 +77,7 @@ def clear_ranks(
     return Cleared(project.id, total, referenced, in_use, len(made), dry_run)
 
 
-def made_from_carriers(task: Json) -> list[int]:
+def _made_from_carriers(task: Json) -> list[int]:
     """The ids of the annotations that Create Annotations From Predictions made of the task's carriers."""
     return [each.id for each in submissions.read_submissions(task) if each.origin is submissions.Origin.FROM_CARRIER]
 

@@ -97,10 +97,8 @@ def plan_reorder(snapshot: Snapshot, asked: ReorderOptions, store: Store) -> Reo
         lanes=assignment.name,
         tabs=snapshot.tab_ids,
     )
-    carriers, lines = (
-        _carriers(snapshot, ranks, version),
-        TopicLines.plan(snapshot, queue, topics.space, asked.topic_line),
-    )
+    carriers = _carriers(snapshot, ranks, version)
+    lines = TopicLines.plan(snapshot, queue, topics.space, asked.topic_line)
     return ReorderPlan(snapshot, state, topics, queue, carriers, team, assignment, changes, lines)
 
 

@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 from ato.backend.jobs.queue import PROJECTS, open_queue
 from ato.backend.jobs.remote import run_on_workers
-from ato.backend.store import Store
 from ato.corpus.errors import AtoError
 from ato.projects.reorder.options import ReorderOptions
 from ato.runtime import progress
@@ -27,7 +26,7 @@ def _reordering(options: Json) -> Callable[[str], Json]:
 
     def run(uid: str) -> Json:
         studio = Studio.from_environment()
-        project = studio.project(Store(studio.url, uid).project_id)
+        project = studio.project(int(uid.partition(".")[0]))
         if project.uid != uid:
             raise AtoError(f"ato worker has another Label Studio, {studio.url}. Correct its LABEL_STUDIO_URL.")
         return reorder(studio, project, ReorderOptions(**options))

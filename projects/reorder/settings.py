@@ -65,7 +65,7 @@ def obstacle(snapshot: Snapshot, version: str) -> tuple[str, str] | None:
             f"The backend {version!r} gives its title as its model version, so ranks would silence it.",
             "Rename it under Settings > Model",
         )
-    if (titles := tabs_by_score(snapshot)) and has_scored_pre_labels(snapshot, version):
+    if (titles := _tabs_by_score(snapshot)) and has_scored_pre_labels(snapshot, version):
         return (
             f"The tab {titles[0]!r} filters or sorts by Prediction score, and ranks take the place of that score.",
             "Take the score out of that tab",
@@ -74,6 +74,7 @@ def obstacle(snapshot: Snapshot, version: str) -> tuple[str, str] | None:
 
 
 def rival_predictions(snapshot: Snapshot, version: str) -> tuple[str, str] | None:
+    """An obstacle too, but one that takes reading every prediction."""
     own = (each for task in snapshot.tasks.values() for each in task.predictions if each["model_version"] == version)
     if rivals := sum(each["score"] is None or each["score"] <= 0 for each in own):
         return (
@@ -83,7 +84,7 @@ def rival_predictions(snapshot: Snapshot, version: str) -> tuple[str, str] | Non
     return None
 
 
-def tabs_by_score(snapshot: Snapshot) -> list[str]:
+def _tabs_by_score(snapshot: Snapshot) -> list[str]:
     tabs = (view["data"] or {} for view in snapshot.views)
     return [tab.get("title", "") for tab in tabs if "predictions_score" in f"{tab.get('filters')}{tab.get('ordering')}"]
 

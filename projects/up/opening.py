@@ -234,19 +234,11 @@ class Opening:
         return project
 
     def _resume(self, project: Project, done: Imported | None = None, connect: bool = False) -> Project:
-        fields = project.fields
-        added = (
-            {
-                "Rows added, which it had never held": done.created,
-                "Labels imported": done.labelled,
-                "Predictions imported": done.predictions,
-            }
-            if done
-            else {}
-        )
-        news = " ".join(f"{what}: {count:,}." for what, count in added.items() if count) or "Nothing was imported."
+        fields, added = project.fields, (done.created, done.labelled, done.predictions) if done else (0, 0, 0)
+        names = "Rows added, which it had never held", "Labels imported", "Predictions imported"
+        news = " ".join(f"{name}: {count:,}." for name, count in zip(names, added, strict=True) if count)
         counts = f"{fields['task_number']:,} tasks, {fields['finished_task_number']:,} of them finished"
-        self.said.append(f"Resumed {_named(project)}: {counts}. {news}")
+        self.said.append(f"Resumed {_named(project)}: {counts}. {news or 'Nothing was imported.'}")
         if connect:
             self._connect(project)
         elif not self._studio.backends(project.id):

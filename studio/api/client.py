@@ -5,7 +5,6 @@ import logging
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -13,13 +12,12 @@ from typing import Any, Self
 
 from ato.corpus.errors import AtoError
 from ato.runtime.json_types import Json
-from ato.studio.api.connection import Connection, StudioError, UncertainWrite
+from ato.studio.api.connection import Connection, StudioError
 from ato.studio.config import LabelConfig
 from ato.studio.page import topic_line
 
 UID = re.compile(r"[0-9]{1,12}\.[0-9]{1,12}")
 SEQUENTIAL = "Sequential sampling"
-ATTEMPTS = 3
 TWINS_WITHIN = timedelta(minutes=10)
 # A change can reach the database this long after its time stamp, and so after a later one.
 LATE_COMMIT = timedelta(seconds=10)
@@ -133,17 +131,13 @@ class Studio(Connection):
 
     def ensure_project(self, title: str, **settings: Any) -> tuple[Project, bool]:
         """Make a project whose title was free a moment ago. False if another request got there first."""
-        for attempts_left in reversed(range(ATTEMPTS)):
-            made = None
-            with suppress(*[UncertainWrite] if attempts_left else []):
-                made = Project(self.post("/api/projects/", {"title": title, **settings}))
-            found = self._ids_titled(title)
-            if made and made.id == min(found, default=made.id):
-                return made, True
-            if made:
-                self.delete_project(made.id)
-            if found:
-                break
+        body = {"title": title, **settings}
+        made = self.post_until_answered("/api/projects/", body, lambda: self._ids_titled(title))
+        found = self._ids_titled(title)
+        if isinstance(made, dict):
+            if made["id"] == min(found, default=made["id"]):
+                return Project(made), True
+            self.delete_project(made["id"])
         return self.project(found[0]), False
 
     def _ids_titled(self, title: str) -> list[int]:

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import httpx
@@ -16,6 +18,7 @@ from ato.runtime.json_types import Json
 PATIENCE_SECONDS = 90
 TIMEOUT_SECONDS = 300
 CONNECT_SECONDS = 5
+POST_ATTEMPTS = 3
 
 
 class StudioError(AtoError):
@@ -76,6 +79,15 @@ class Connection:
 
     def post(self, path: str, body: Any, **params: Any) -> Any:
         return self.request("POST", path, body, params)
+
+    def post_until_answered(self, path: str, body: Any, is_stored: Callable[[], Any] = bool, **params: Any) -> Any:
+        """Send it again after an unclear answer, unless `is_stored` finds what it was to make, and gives that."""
+        for _ in range(POST_ATTEMPTS - 1):
+            with suppress(UncertainWrite):
+                return self.post(path, body, **params)
+            if found := is_stored():
+                return found
+        return self.post(path, body, **params)
 
     def patch(self, path: str, body: Any) -> Any:
         return self.request("PATCH", path, body)

@@ -1,12 +1,9 @@
 """Writing to the data of tasks that exist."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from ato.studio.api.client import Project, Studio
-from ato.studio.api.connection import UncertainWrite
 
-ATTEMPTS = 3
 AT_ONCE = 900
 """SQLite is locked while it stores a request, and some of its builds take at most 999 ids."""
 
@@ -20,8 +17,5 @@ def set_data(
         ids = list(tasks[start : start + AT_ONCE])
         field = {"value_name": key, "value_type": "String", "value": text}
         body = field | {"selectedItems": {"all": False, "included": ids}}
-        for attempts_left in reversed(range(ATTEMPTS)):
-            with suppress(*[UncertainWrite] if attempts_left else []):
-                studio.post("/api/dm/actions", body, id="add_data_field", project=project.id)
-                break
+        studio.post_until_answered("/api/dm/actions", body, id="add_data_field", project=project.id)
         advance(len(ids))

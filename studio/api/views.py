@@ -1,14 +1,11 @@
 """Views, the tabs of a project's Data Manager. Label Tasks As Displayed serves a view's tasks in its sort order."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
-from ato.studio.api.connection import UncertainWrite
 
 BUTTON = "Label Tasks As Displayed"
-ATTEMPTS = 3
 
 
 def read_views(studio: Studio, project: Project) -> list[Json]:
@@ -90,12 +87,7 @@ def _titled(studio: Studio, project: Project, title: str) -> Json | None:
 
 
 def _create(studio: Studio, project: Project, body: Json) -> Json:
-    for _ in range(ATTEMPTS - 1):
-        with suppress(UncertainWrite):
-            return studio.post("/api/dm/views/", body)
-        if view := _titled(studio, project, body["data"]["title"]):
-            return view
-    return studio.post("/api/dm/views/", body)
+    return studio.post_until_answered("/api/dm/views/", body, lambda: _titled(studio, project, body["data"]["title"]))
 
 
 def _hidden_columns(studio: Studio, project: Project, hidden: Json | None, more: Collection[str] = ()) -> Json:

@@ -159,7 +159,8 @@ def test_with_lanes_only_a_task_that_the_plain_button_served_too_can_get_more(
 
 class TestOnTheServerOfAtoUp:
     @pytest.fixture(scope="class")
-    def studio_server(self, tmp_path_factory):
+    @classmethod
+    def studio_server(cls, tmp_path_factory):
         folder = tmp_path_factory.mktemp("studio")
         server = LocalStudio(folder, free_port(), migrated_studio(folder))
         server.start(tabs_keep_locks=True)
@@ -168,7 +169,8 @@ class TestOnTheServerOfAtoUp:
         server.stop()
 
     @pytest.fixture(scope="class")
-    def team(self, studio_server):
+    @classmethod
+    def team(cls, studio_server):
         return [Annotator.invite(Studio(studio_server.url, studio_server.login.api_key)) for _ in range(3)]
 
     @pytest.mark.timeout(300 + 60 * SEEDS)
