@@ -44,8 +44,13 @@ class TaskMeta:
         """Anyone can write to `meta`, so a value of the wrong type counts as not set."""
         meta = _object(task.get("meta"))
         ours = _object(meta.get(KEY))
-        known = {name: ours[name] for name, kind in _OURS.items() if name in ours and isinstance(ours[name], kind)}
+        known = {name: value for name, value in ours.items() if isinstance(value, _OURS.get(name, ()))}
         return cls(meta.get("gold"), _object(meta.get("hidden")), **known)
+
+    @staticmethod
+    def update(task: Json, **values: Any) -> None:
+        """Set fields of a task whose `meta` came from `over`, far more quickly than by reading it again."""
+        task["meta"][KEY].update(values)
 
     def over(self, meta: Any) -> Json:
         """A task's `meta` with these values in it. The keys of others stay."""

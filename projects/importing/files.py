@@ -91,7 +91,7 @@ def note_file(
     if before != asdict(file):
         write_record(studio, project, RECORD + key, {"format": FORMAT, "file": asdict(file)})
     for task in new:
-        task["meta"] = replace(TaskMeta.of(task), file=key).over(task["meta"])
+        TaskMeta.update(task, file=key)
 
 
 def _as_it_is(task: Json) -> Json:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -159,7 +159,7 @@ class Filling:
         ordered = {rows[index]: self._tasks[rows[index]] for index in found.indices.tolist()}
         lines = [topic_line.line_for(topic, found.topics.words(topic)) for topic in range(len(found.topics))]
         for task, topic, batch in zip(ordered.values(), found.topic.tolist(), found.batch.tolist(), strict=True):
-            task["meta"] = replace(TaskMeta.of(task), topic=topic, batch=first_batch + batch).over(task["meta"])
+            TaskMeta.update(task, topic=topic, batch=first_batch + batch)
             if config.has_topic_line:
                 task["data"] = task["data"] | {topic_line.KEY: lines[topic]}
         return ordered

@@ -27,6 +27,8 @@ from ato.studio.page import topic_line
 
 log = logging.getLogger(__name__)
 
+_NO_META = TaskMeta()
+
 
 def read_rows(file: Path, text: str | None, encoding: str | None, header: bool) -> Table:
     """The table to import. In a file with one document a line, `text` may name the first line as a header."""
@@ -165,9 +167,9 @@ class Layout:
         row, data = self._data.rows[index], self._fields.data(index, hidden)
         task = {"data": data, "meta": self.table.rows[index].get("meta") if self._holds_tasks else {}}
         answers = {name: value for name in hidden if (value := lookup(row, name)) is not None or name in row}
-        theirs = TaskMeta.of(task)
-        ours = TaskMeta(answers.get(gold) if gold in answers else theirs.gold, theirs.hidden | answers, row=index)
-        ours = replace(ours, imported=True) if index in self.labels else ours
+        theirs = TaskMeta.of(task) if task["meta"] else _NO_META
+        known, imported = answers.get(gold, theirs.gold) if gold else theirs.gold, index in self.labels or None
+        ours = TaskMeta(known, theirs.hidden | answers, row=index, imported=imported)
         return task | {"meta": ours.over(task["meta"])}
 
 

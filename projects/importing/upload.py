@@ -10,7 +10,6 @@ import socket
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
 
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import quoted
@@ -62,12 +61,14 @@ class Uploader:
 
     def send(self, tasks: Sequence[Json]) -> Iterator[list[int]]:
         """Gives the ids of the tasks in each request that is stored."""
-        sent = renewed = 0
+        sent, renewed, most = 0, 0, REQUEST_TASKS
         while sent < len(tasks):
             if sent - renewed >= TICKET_TASKS:
                 self._renew_ticket()
                 renewed = sent
-            request, size = _first_request(tasks[sent : sent + REQUEST_TASKS + 1], self._most_bytes)
+            request, size = _first_request(tasks[sent : sent + most + 1], most, self._most_bytes)
+            # Measuring far more tasks than can fit would take longer than sending them.
+            most = min(REQUEST_TASKS, 1 + 2 * len(request) * self._most_bytes // size)
             try:
                 ids, is_whole = import_tasks(self._studio, self._project, request, self._ticket)
             except TooLarge as error:
@@ -129,16 +130,13 @@ class Uploader:
         revoke_ticket(self._studio, self._project, old)
 
 
-def _first_request(tasks: Sequence[Json], most_bytes: int) -> tuple[list[Json], int]:
+def _first_request(tasks: Sequence[Json], most: int, most_bytes: int) -> tuple[Sequence[Json], int]:
     """Whole batches where they fit, so that what an interrupted import leaves is still a random sample."""
-    request: list[Json] = []
-    size = 0
-    for _, batch in groupby(tasks, lambda task: TaskMeta.of(task).batch):
-        whole = len(request), size
-        for task in batch:
-            more = len(json.dumps(task))
-            if request and (len(request) == REQUEST_TASKS or size + more > most_bytes):
-                return (request[: whole[0]], whole[1]) if whole[0] else (request, size)
-            request.append(task)
-            size += more
-    return request, size
+    count = min(len(tasks), most)
+    while True:
+        if count < len(tasks):
+            cut_batch = TaskMeta.of(tasks[count]).batch
+            count = next((end for end in range(count, 0, -1) if TaskMeta.of(tasks[end - 1]).batch != cut_batch), count)
+        if (size := len(json.dumps(tasks[:count]))) <= most_bytes or count == 1:
+            return tasks[:count], size
+        count = max(count * most_bytes // size, 1)
