@@ -10,6 +10,7 @@ from ato.projects.connecting import connect
 from ato.studio.api.client import Studio
 from ato.studio.local.server import free_port
 from tests.faults import Fault, Proxy
+from tests.imports import run
 from tests.loop import Caller, label, labelled_tasks
 from tests.people import Annotator
 from tests.queues import command
@@ -62,7 +63,7 @@ def test_the_secret_guards_predictions_and_fits(ato, studio, serve, new_project,
     assert {path.stat().st_mode & 0o077 for path in ato_home.rglob("*.npz")} == {0}
 
 
-def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project):
+def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project, subtests):
     backend = serve()
     caller = Caller(backend, new_project())
     uid = caller.project.uid
@@ -78,7 +79,9 @@ def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project):
         caller.http.post("/setup", content=json.dumps({"project": uid, "extra_params": {"model": "\ud83d"}})),
         caller.http.post("/predict", content=json.dumps({"project": uid, "tasks": [{"id": "\ud83d"}]})),
     ]
-    assert [(answer.status_code, list(answer.json())) for answer in answers] == [(400, ["error"])] * len(answers)
+    for number, answer in enumerate(answers):
+        with subtests.test(number=number):
+            assert (answer.status_code, list(answer.json())) == (400, ["error"])
     assert caller.http.post("/webhook", headers={"Origin": "http://example.org"}, json={}).status_code == 403
     for host, status in [("rebound.example.org", 403), ("[", 403), ("localhost:9090", 200), ("[::1]:9090", 200)]:
         assert caller.http.get("/metrics", headers={"Host": host}).status_code == status
@@ -115,8 +118,9 @@ def test_options_are_stored_as_text_and_laid_over_those_typed_in_the_page(studio
     backend, project = serve(), new_project()
     fields = {"project": project.id, "url": backend.url, "title": "ato", "extra_params": '{"seed": 4}'}
     studio.post("/api/ml/", fields)
-    connect(studio, project.id, backend.url, {"model": "ridge"})
-    assert json.loads(studio.backends(project.id)[0]["extra_params"]) == {"seed": 4, "model": "ridge"}
+    assert run("connect", "--project", project.id, "--backend-url", backend.url, "--model", "ridge")[0]
+    stored = studio.backends(project.id)[0]["extra_params"]
+    assert isinstance(stored, str) and json.loads(stored) == {"seed": 4, "model": "ridge"}
 
 
 def test_a_failed_connection_leaves_nothing_behind(studio, serve, proxy, new_project):

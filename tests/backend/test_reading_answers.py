@@ -36,7 +36,7 @@ def rows(ato, command, project, folder):
     return [json.loads(line) for line in (folder / "out.jsonl").read_text().splitlines()], done
 
 
-def test_an_optional_control_left_empty_means_none(ato, studio, serve, new_project, tmp_path):
+def test_an_optional_control_left_empty_means_none(ato, studio, serve, new_project, tmp_path, subtests):
     def meant(text):
         own = {"music": {"tags": ["loud"]}, "garden": {"place": ["outside"]}, "camera": {"grade": stars_of(text)}}
         return {"year": str(1850 + stars_of(text))} | own.get(subject_of(text), {})
@@ -54,10 +54,13 @@ def test_an_optional_control_left_empty_means_none(ato, studio, serve, new_proje
     project, backend = new_project(labelled_tasks(340, 300, result), xml), serve()
     connect(studio, project.id, backend.url, {})
     caller = Caller(backend, project)
-    assert caller.fitted_on(300)["quality"]["tags"]["n_labels"] == 300
-    found = suggested(caller)
+    fit, found = caller.fitted_on(300), suggested(caller)
+    with subtests.test("a date format that cannot be read"):
+        assert caller.post("/predict", tasks=[], label_config=xml.replace("%Y", "%Y%Y")).status_code == 200
+    with subtests.test("a year is rounded"):
+        assert sum(each["year"] == meant(text)["year"] for each, text in zip(found, TEXTS, strict=True)) >= 34
     assert [set(each) for each in found] == [set(meant(text)) for text in TEXTS]
-    assert sum(each["year"] == meant(text)["year"] for each, text in zip(found, TEXTS, strict=True)) >= 34
+    assert fit["quality"]["tags"]["n_labels"] == 300
 
     predicted, done = rows(ato, "predict", project, tmp_path)
     assert "Predicted 40 rows" in done.stdout

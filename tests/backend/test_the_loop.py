@@ -83,16 +83,17 @@ def plugin_url(studio, processes, tmp_path, monkeypatch):
     return f"http://127.0.0.1:{port}"
 
 
-def test_the_loop_runs_under_label_studio_ml(ato, studio, team, plugin_url, tmp_path):
+def test_the_loop_runs_under_label_studio_ml(ato, studio, team, plugin_url, tmp_path, subtests):
     config = f"<View>{TEXT}{CONTROLS['choices'][0]}</View>"
     project_id = import_reviews(ato, tmp_path, 200, "--label-config", config)
     label_the_start(studio, project_id, 59, "choices")
     store = Store(studio.url, studio.project(project_id).uid)
     store.write("defaults", {"seed": 7})
-    for path in ("/setup", "/predict", "/webhook", "/train"):
-        assert httpx.post(plugin_url + path, json={"project": store.uid, "tasks": []}).status_code == 401
-    wrong = httpx.post(f"{plugin_url}/setup", json={"project": "x"}, auth=("ato", os.environ["ATO_SECRET"]))
-    assert (wrong.status_code, list(wrong.json()), store.read("options")) == (400, ["error"], {})
+    with subtests.test("the secret"):
+        for path in ("/setup", "/predict", "/webhook", "/train"):
+            assert httpx.post(plugin_url + path, json={"project": store.uid, "tasks": []}).status_code == 401
+        wrong = httpx.post(f"{plugin_url}/setup", json={"project": "x"}, auth=("ato", os.environ["ATO_SECRET"]))
+        assert (wrong.status_code, list(wrong.json()), store.read("options")) == (400, ["error"], {})
     ato("connect", "--project", project_id, "--backend-url", plugin_url, "--min-confidence", 0)
     assert store.read("options")["seed"] == 7
     label(team[0], project_id, 1, lambda text: result("choices", text))

@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 
 import huggingface_hub
 import numpy as np
@@ -12,6 +14,8 @@ from ato.models import storage
 from ato.models.encoder import RECOMMENDED, Encoder
 from ato.models.encoder.settings import EncoderSettings
 from ato.ordering import order
+from tests.imports import run
+from tests.reviews import write_csv
 
 # No two of these share a word.
 TEXTS = ["puppy barking", "mortgage rates", "noisy dogs", "bank loans", "kennel hound", "credit interest"]
@@ -103,6 +107,16 @@ def test_a_model_is_pooled_and_prefixed_as_its_settings_say(folder):
     configure(folder, {"pooling_mode": "median"}, {})
     with pytest.raises(AtoError, match="pools by median"):
         Encoder(str(folder)).check()
+
+
+def test_a_command_pools_as_the_settings_say(folder, ato_home):
+    configure(folder, {"pooling_mode_cls_token": True}, {"prompts": {"document": "note: "}})
+    file = write_csv(folder / "in.csv", [{"text": text} for text in TEXTS])
+    assert run("order", file, "--encoder", folder, "-o", folder / "out.csv")[0]
+    with closing(sqlite3.connect(next(ato_home.glob("vectors-*.sqlite")))) as cache:
+        made = [np.frombuffer(vector, np.float32) for (vector,) in cache.execute("SELECT vector FROM vectors")]
+    first = token_vectors(folder, f"note: {TEXTS[0]}")[0]
+    assert max(vector @ first / np.linalg.norm(vector) / np.linalg.norm(first) for vector in made) > 0.999
 
 
 def test_a_conversion_takes_the_settings_of_its_source_and_asks_once(monkeypatch, tmp_path):
