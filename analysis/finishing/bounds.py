@@ -34,14 +34,26 @@ def most_missed(pool: int, places: np.ndarray, risk: float) -> int:
     """The same for a sample that goes on for as long as one likes. `places` are those of its wrong labels, rising.
 
     How far a random order runs before its first, second... wrong label is one fact each, however often one looks. So
-    the risk is shared among some of those counts, the rungs.
+    each total is tested on some of those counts, the rungs, which share the risk. A small total has few rungs, and so
+    a bound that has been reached allows a tighter one.
     """
-    most, rung, count = len(places), 0, 0
-    while count < len(places) and count < most:
-        share = RUNG_SPREAD / ((rung + RUNG_SPREAD) * (rung + RUNG_SPREAD + 1))
-        most = min(most, most_wrong(pool, int(places[count]), count, risk * share))
-        rung, count = rung + 1, max(count + 1, round(count * RUNG_GROWTH))
+    most, before = len(places), None
+    while most and most != before:
+        before, rungs = most, _rungs(most)
+        for count, share in rungs.items():
+            if count < most:
+                bound = most_wrong(pool, int(places[count]), count, risk * share)
+                most = min(most, max(bound, count + 1) if count else bound)
     return most
+
+
+def _rungs(total: int) -> dict[int, float]:
+    """Each count's share of the risk. `total - 1` has none: it could rule the total out only at the pool's very end."""
+    counts = [0]
+    while (count := max(counts[-1] + 1, round(counts[-1] * RUNG_GROWTH))) < total - 1:
+        counts.append(count)
+    weights = [1 / ((rung + RUNG_SPREAD) * (rung + RUNG_SPREAD + 1)) for rung in range(len(counts))]
+    return {count: weight / sum(weights) for count, weight in zip(counts, weights, strict=True)}
 
 
 def _at_most(pool: int, total: int, sample: int, wrong: int) -> float:
