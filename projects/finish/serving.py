@@ -10,7 +10,8 @@ from ato.projects.reorder.snapshot import OpenTask, Snapshot, taking_turns
 from ato.runtime.json_types import Json
 from ato.studio.answers.submissions import OURS
 from ato.studio.api.client import Project, Studio
-from ato.studio.api.predictions import add_prediction, replace_result, tasks_with_predictions
+from ato.studio.api.predictions import add_prediction, tasks_with_predictions
+from ato.studio.api.reviewing import empty_suggestions
 from ato.studio.queue import carriers
 from ato.studio.queue.ranks import BATCH_MARKS, START, Rank
 from ato.studio.queue.state import OrderState
@@ -62,10 +63,8 @@ def serve(queued: Queued, blind: Collection[int], earlier: Collection[int], fron
     with taking_turns(store):
         ranked = _carriers(queued, order, hidden, earlier, front, store) if order and is_quick else []
         _send(queued, marks, ranked)
-        # Emptied, not deleted: Label Studio refuses an answer from a screen whose prediction is gone.
         for task in hidden.values():
-            for prediction in _our_suggestions(task.predictions, queued.defaults):
-                replace_result(studio, prediction["id"], queued.defaults)
+            empty_suggestions(studio, task.predictions, queued.defaults)
     if not is_quick:
         serve_next(studio, project, queued.tasks)
 
@@ -100,11 +99,6 @@ def _carriers(
         result = queued.defaults if key in blind else carriers.result_to_carry(own, order.version, queued.defaults)
         found.append({"task": key, "result": result, "score": rank.score, "model_version": order.version})
     return found
-
-
-def _our_suggestions(predictions: Sequence[Json], defaults: list[Json]) -> list[Json]:
-    """Suggestions, pushed pre-labels and copies of another model's. That model's own are never changed."""
-    return [each for each in predictions if OURS.match(each["model_version"] or "") and each["result"] != defaults]
 
 
 def _other_backend_versions(queued: Queued) -> list[str]:

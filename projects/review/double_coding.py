@@ -12,9 +12,11 @@ import numpy as np
 from ato.corpus.errors import AtoError
 from ato.runtime import progress
 from ato.studio.api.client import Project, Studio
+from ato.studio.api.predictions import tasks_with_predictions
 from ato.studio.api.records import read_record, write_record
-from ato.studio.api.reviewing import set_overlap
+from ato.studio.api.reviewing import empty_suggestions, set_overlap
 from ato.studio.meta import TaskMeta
+from ato.studio.queue.carriers import COPYING
 
 RECORD = "double coding"
 STRETCH = 20
@@ -53,7 +55,7 @@ def double_code(studio: Studio, project: Project, share: float | None, dry_run: 
     if share is None and not (share := record.get("share")):
         return None
     changes, chosen = [], 0
-    for task in studio.tasks(project.id, ["meta", "overlap", "total_annotations"]):
+    for task in studio.tasks(project.id, ["meta", "overlap", "total_annotations", "total_predictions"]):
         meta, (place, side) = TaskMeta.of(task), _draw(task["id"])
         is_chosen = place < share and not meta.imported
         chosen += is_chosen
@@ -70,6 +72,10 @@ def double_code(studio: Studio, project: Project, share: float | None, dry_run: 
             for task, needed, meta in changes:
                 set_overlap(studio, task["id"], needed, task["total_annotations"], meta.over(task["meta"]))
                 advance(1)
+        predicted = [task["id"] for task, _, meta in changes if meta.blind and task["total_predictions"]]
+        for task in tasks_with_predictions(studio, project, predicted, []):
+            own = (each for each in task["predictions"] if not (each["model_version"] or "").startswith(COPYING))
+            empty_suggestions(studio, own, project.config.default_result())
     return DoubleCoding(share, chosen)
 
 

@@ -114,7 +114,7 @@ def test_scores_rest_on_no_task_that_was_passed_over_for_being_hard(project):
 
 @pytest.mark.parametrize(
     ("made", "expected"),
-    [("uusuhisu", "11001100"), ("uuu", "111"), ("suSuusu", "0101100")],
+    [("uusuhisu", "11001100"), ("uuu", "111"), ("suSuusu", "0101100"), ("usuhhhhhhuSuh", "1001111110001")],
 )
 def test_the_blind_sample_ends_at_our_first_suggestion(made, expected):
     """Unassisted, suggested, held out, imported; and S for another model's pre-label on a held-out task."""

@@ -12,9 +12,10 @@ from ato.backend.training.label_cache import LabelCache
 from ato.cli.main import app
 from ato.corpus.errors import AtoError
 from ato.projects.finish.notice import announce
+from ato.projects.review.double_coding import double_code
 from ato.studio.meta import TaskMeta, is_held_out, takes_a_suggestion
 from tests import browser
-from tests.reviews import SUBJECTS, reviews, subject_of, write_csv
+from tests.reviews import SUBJECTS, rating, reviews, subject_of, write_csv
 
 CLASSES = list(SUBJECTS)
 
@@ -96,6 +97,16 @@ def test_the_share_holds_for_later_imports_and_can_be_turned_off(studio, team, t
     studio.update_project(project, maximum_annotations=2)
     with pytest.raises(AtoError, match="by its own settings"):
         run("reorder", "--project", project, "--double-code", "0.2")
+
+
+def test_a_task_drawn_to_be_blind_loses_a_suggestion_that_it_already_had(studio, new_project):
+    stored = [{"model_version": version, "result": rating(4)} for version in ("ato-30-ab", "theirs")]
+    project = new_project([{"data": {"text": row["text"]}, "predictions": stored} for row in reviews(12)])
+    double_code(studio, project, 1)
+    tasks = list(studio.tasks(project.id, ["meta", "predictions", "model_version", "result"]))
+    filled = [{each["model_version"] for each in task["predictions"] if each["result"]} for task in tasks]
+    assert filled == [{"theirs"} if TaskMeta.of(task).blind else {"theirs", "ato-30-ab"} for task in tasks]
+    assert {"theirs"} in filled
 
 
 @pytest.mark.parametrize("share", ["20", "-0.1", "nan", "a fifth"])
