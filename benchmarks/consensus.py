@@ -1,16 +1,23 @@
 """The consensus, annotators' records and the review queue, with simulated coders.
 
-python -m benchmarks.consensus CORPUS [--peers PYTHON] [--documents N] [--runs N]
+python -m benchmarks.consensus CORPUS [--peers PYTHON] [--documents N] [--runs N] [--seed N]
 
 CORPUS has the columns `text` and `label` (classes). PYTHON has crowd-kit and cleanlab. A coder errs on a set share of
-tasks, towards any class ("random") or towards one of the two classes most like the true one ("similar"). The teams
-share one set of held-out forecasts, learnt from labels of which 17.5% are wrong, and CROWDLAB gets the same. The
-planted errors are found by a model fitted to each run's own labels.
+tasks, in one of these styles:
+
+    random   towards any class
+    similar  towards one of the two classes most like the true one
+    one-way  always towards the most alike, so two who err give the same answer
+    hard     the same, but only on hard texts, which are the same for everyone and mislead nearly half of the time
+
+The teams of a style share one set of held-out forecasts, learnt from labels of which 17.5% are wrong in that style,
+and CROWDLAB gets the same. The planted errors are found by a model fitted to each run's own labels.
 """
 
 import subprocess
 import tempfile
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +31,10 @@ from ato.corpus.consensus.ballots import Ballot, Vote
 from ato.corpus.consensus.verdicts import Consensus
 from ato.studio.controls.choices import Choices
 from benchmarks.corpora import labelled
+from benchmarks.timing import show
 
-STYLES = ("random", "similar")
+STYLES = ("random", "similar", "one-way", "hard")
+MISLED = 0.45
 TEAMS = {2: 2, 3: 2, 5: 2, 10: 2, 4: 3}
 """By the number of coders, how many of them label each of the shared fifth of the tasks."""
 
@@ -33,9 +42,10 @@ TEAMS = {2: 2, 3: 2, 5: 2, 10: 2, 4: 3}
 class Job:
     """Labels are numbers here, and -1 is no answer."""
 
-    def __init__(self, corpus: Path, documents: int) -> None:
+    def __init__(self, corpus: Path, documents: int, seed: int) -> None:
         texts, labels, _ = labelled(corpus)
-        drawn = np.random.default_rng(0).permutation(len(texts))[:documents]
+        self.seed = seed
+        drawn = np.random.default_rng(seed).permutation(len(texts))[:documents]
         self.texts = texts[drawn].tolist()
         names, self.truth = np.unique(labels[drawn], return_inverse=True)
         self.names = [f"{code:03}" for code in range(len(names))]
@@ -43,14 +53,17 @@ class Job:
         joined = [" ".join(texts[labels == name]) for name in names]
         terms = TfidfVectorizer(sublinear_tf=True).fit_transform(joined)
         self.similar = np.argsort(-(terms @ terms.T).toarray(), axis=1)[:, 1:3]
-        self.opinions = self.fitted(self.votes([0.175], "random", 999, 1)).opinions
+        self.opinions = {style: self.fitted(self.votes([0.175], style, 999, 1)).opinions for style in STYLES}
 
-    def votes(self, errors: list[float], style: str, seed: int, each: int = 2) -> np.ndarray:
-        rng, size = np.random.default_rng(seed), (len(self.truth), len(errors))
+    def votes(self, errors: list[float], style: str, run: int, each: int = 2) -> np.ndarray:
+        rng, size = np.random.default_rng([self.seed, run]), (len(self.truth), len(errors))
         wrong = (self.truth[:, None] + rng.integers(1, len(self.names), size)) % len(self.names)
-        if style == "similar":
-            wrong = self.similar[self.truth[:, None], rng.integers(2, size=size)]
-        votes = np.where(rng.random(size) < errors, wrong, self.truth[:, None])
+        if style != "random":
+            wrong = self.similar[self.truth[:, None], rng.integers(1 + (style == "similar"), size=size)]
+        chances = np.array(errors)
+        if style == "hard":
+            chances = (rng.random((size[0], 1)) < max(errors) / MISLED) * chances * MISLED / max(errors)
+        votes = np.where(rng.random(size) < chances, wrong, self.truth[:, None])
         turns = rng.random(size).argsort(axis=1)
         return np.where(turns < np.where(rng.random(size[0]) < 0.2, each, 1)[:, None], votes, -1)
 
@@ -60,33 +73,41 @@ class Job:
     def fitted(self, votes: np.ndarray) -> Consensus:
         return Voter(self.control).consensus(self.ballots(votes), self.texts, always=True)
 
-    def consensus(self, votes: np.ndarray) -> Consensus:
-        return Consensus(self.ballots(votes), self.control, self.opinions)
+    def consensus(self, votes: np.ndarray, style: str) -> Consensus:
+        return Consensus(self.ballots(votes), self.control, self.opinions[style])
+
+    def chances(self, style: str) -> np.ndarray:
+        chances = np.full((len(self.truth), len(self.names)), 1e-9)
+        for row, opinion in zip(chances, self.opinions[style], strict=True):
+            if opinion and opinion.probabilities is not None:
+                row[[int(name) for name in opinion.choices]] += opinion.probabilities
+        return chances / chances.sum(axis=1, keepdims=True)
 
 
 def finals(consensus: Consensus) -> np.ndarray:
-    return np.array([int(str(verdict.label)) for verdict in consensus.verdicts])
+    """A row of the likeliest labels, and one of those that files get."""
+    return np.array([(int(str(each.likeliest)), int(str(each.label))) for each in consensus.verdicts]).T
 
 
 def two_coders(job: Job, runs: int) -> None:
-    for style in STYLES:
-        for errors in ([0.05, 0.3], [0.05, 0.05], [0.175, 0.175], [0.3, 0.3]):
-            right, named, others, covered, pairs = [], [], [], [], []
-            for seed in range(runs):
-                consensus = job.consensus(votes := job.votes(errors, style, seed))
-                disputed = (votes.min(axis=1) >= 0) & (votes[:, 0] != votes[:, 1])
-                right += (finals(consensus) == job.truth)[disputed].tolist()
-                found = records(consensus, str, {who: {"annotator": who} for who in (0, 1)})
-                weak = {record["annotator"] for record in found if record["weak"]}
-                named.append(1 in weak and errors[1] > errors[0])
-                others.append(len(weak) > named[-1])
-                covered += [one["low"] <= 1 - errors[one["annotator"]] <= one["high"] for one in found]
-                pairs.append(bool(confused_pairs(consensus, str)))
-            print(
-                f"{style} errors at {errors}: {np.mean(right):.1%} of disagreements go the right way; of {runs} runs, "
-                f"{sum(named)} name the weak coder, {sum(others)} another, and {sum(pairs)} a pair of classes; "
-                f"{np.mean(covered):.0%} of intervals hold the truth"
-            )
+    rows = []
+    for style, errors in product(STYLES, ([0.05, 0.3], [0.05, 0.05], [0.175, 0.175], [0.3, 0.3])):
+        right, named, others, covered, widths, pairs = [], [], [], [], [], []
+        for run in range(runs):
+            consensus = job.consensus(votes := job.votes(errors, style, run), style)
+            disputed = (votes.min(axis=1) >= 0) & (votes[:, 0] != votes[:, 1])
+            right += (finals(consensus)[1] == job.truth)[disputed].tolist()
+            found = records(consensus, str, {who: {"annotator": who} for who in (0, 1)})
+            weak = {record["annotator"] for record in found if record["weak"]}
+            named.append(1 in weak and errors[1] > errors[0])
+            others.append(len(weak) > named[-1])
+            covered += [one["low"] <= 1 - errors[one["annotator"]] <= one["high"] for one in found]
+            widths += [one["high"] - one["low"] for one in found]
+            pairs.append(bool(confused_pairs(consensus, str)))
+        shares = (f"{np.mean(each):.1%}" for each in (right, covered, widths))
+        rows.append((style, errors, *shares, sum(named), sum(others), sum(pairs)))
+    names = f"Of {runs} runs, name the weak coder", "another", "a pair of classes"
+    show(("Style", "Errors", "Settled rightly", "Intervals true", "Their width", *names), rows)
 
 
 def majority(votes: np.ndarray) -> np.ndarray:
@@ -106,35 +127,30 @@ def ask_peers(python: Path | None, cases: dict[str, np.ndarray]) -> dict[str, np
 
 
 def teams(job: Job, python: Path | None, runs: int) -> None:
-    cases = {
-        f"votes {style} {size} {seed}": job.votes(np.linspace(0.05, 0.3, size).tolist(), style, seed, each)
-        for style in STYLES
-        for size, each in TEAMS.items()
-        for seed in range(runs)
-    }
-    chances = np.full((len(job.truth), len(job.names)), 1e-9)
-    for row, opinion in zip(chances, job.opinions, strict=True):
-        if opinion and opinion.probabilities is not None:
-            row[[int(name) for name in opinion.choices]] += opinion.probabilities
-    peers = ask_peers(python, cases | {"chances": chances / chances.sum(axis=1, keepdims=True)})
-    wrong = defaultdict(list)
-    for name, votes in cases.items():
-        misses = np.array([finals(job.consensus(votes)), majority(votes), *peers.get(name, ())]) != job.truth
-        wrong[name.rpartition(" ")[0]].append(
-            [misses[:, (votes >= 0).sum(axis=1) > 1].mean(axis=1), misses.mean(axis=1)]
-        )
-    print("Wrong labels in %: ato, majority vote, Dawid-Skene, CROWDLAB")
-    for name, shares in wrong.items():
-        shared, every = (100 * np.mean(shares, axis=0)).round(1)
-        print(f"{name.removeprefix('votes ')} coders: shared tasks {shared}, all tasks {every}")
+    rows = []
+    for style in STYLES[:2]:
+        cases = {
+            f"votes {size} {run}": job.votes(np.linspace(0.05, 0.3, size).tolist(), style, run, each)
+            for (size, each), run in product(TEAMS.items(), range(runs))
+        }
+        peers, wrong = ask_peers(python, cases | {"chances": job.chances(style)}), defaultdict(list)
+        for name, votes in cases.items():
+            misses = (
+                np.array([*finals(job.consensus(votes, style)), majority(votes), *peers.get(name, ())]) != job.truth
+            )
+            shared = misses[:, (votes >= 0).sum(axis=1) > 1]
+            wrong[votes.shape[1]].append([shared.mean(axis=1), misses.mean(axis=1)])
+        rows += [(style, size, *(100 * np.mean(shares, axis=0)).round(1)) for size, shares in wrong.items()]
+    print("Wrong labels in %: ato's likeliest, ato's in files, majority vote, Dawid-Skene, CROWDLAB")
+    show(("Style", "Coders", "Shared tasks", "All tasks"), rows)
 
 
 def planted(job: Job, python: Path | None, runs: int) -> None:
-    cases = {f"labels {style} {seed}": job.votes([0.1], style, seed, 1) for style in STYLES for seed in range(runs)}
+    cases = {f"labels {style} {run}": job.votes([0.1], style, run, 1) for style in STYLES[:2] for run in range(runs)}
     peers = ask_peers(python, {name: votes[:, 0] for name, votes in cases.items()} | {"texts": np.array(job.texts)})
     for name, votes in cases.items():
         is_wrong, doubted = votes[:, 0] != job.truth, doubts(job.fitted(votes))
-        ranked, count = sorted(doubted, key=lambda place: -doubted[place].chance), is_wrong.sum()
+        ranked, count = sorted(doubted, key=lambda place: -doubted[place].odds), is_wrong.sum()
         due = [place for place in ranked if doubted[place].is_due]
         theirs = [int(is_wrong[ranking[:count]].sum()) for ranking in peers.get(name, ())]
         print(
@@ -143,8 +159,8 @@ def planted(job: Job, python: Path | None, runs: int) -> None:
         )
 
 
-def main(corpus: Path, peers: Path | None = None, documents: int = 2000, runs: int = 20) -> None:
-    job = Job(corpus, documents)
+def main(corpus: Path, peers: Path | None = None, documents: int = 2000, runs: int = 20, seed: int = 0) -> None:
+    job = Job(corpus, documents, seed)
     two_coders(job, runs)
     teams(job, peers, max(runs // 4, 1))
     planted(job, peers, max(runs // 10, 1))

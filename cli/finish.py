@@ -74,6 +74,7 @@ def _lines(found: Json) -> Iterator[str]:
     from ato.analysis.report import data_set
     from ato.analysis.report.wording import counted
 
+    project = f"--project {found['project']}"
     yield from data_set.standing(found)
     yield from (f"Warning: {warning}" for warning in found["warnings"])
     if found["output"] or found["state"] == "done":
@@ -83,11 +84,16 @@ def _lines(found: Json) -> Iterator[str]:
     if found["output"]:
         sources = ", ".join(f"{count:,} {source}" for source, count in found["sources"].items())
         yield f"Wrote {counted(found['rows'], 'row')} to {found['output']}. Sources of the labels: {sources}."
+        if count := found["method"]["outvoted"]:
+            yield (
+                f"In {counted(count, 'row')} the model outvoted people: the source is model, and their answers are "
+                f"in the column disputed. The figures count these as wrong. To settle them, run: ato review {project}"
+            )
         if taken := {ours: name for ours, name in found["columns"].items() if ours != name}:
             yield f"Your own columns keep their names, so the new ones include {', '.join(taken.values())}."
         if count := found["rows_not_in_project"]:
             yield f"It lacks {counted(count, 'row')} of your file that the project does not hold."
-    yield from _next_step(found)
+    yield from _next_step(found, project)
 
 
 def _figures(found: Json) -> Iterator[str]:
@@ -107,8 +113,7 @@ def _figures(found: Json) -> Iterator[str]:
     yield data_set.basis(found)
 
 
-def _next_step(found: Json) -> Iterator[str]:
-    project = f"--project {found['project']}"
+def _next_step(found: Json, project: str) -> Iterator[str]:
     if found["state"] == "done":
         if not found["output"]:
             yield f"To write the data set, run: ato finish {project} -o OUT.csv"

@@ -93,6 +93,7 @@ def learn(
     codebook: Codebook | None = None,
     groups: Sequence[Hashable] | np.ndarray | None = None,
     unassisted: Sequence[bool] | np.ndarray | None = None,
+    given: Sequence[Label] | None = None,
     seed: int = 0,
 ) -> Learner:
     """Fit a model to any number of labels, none included.
@@ -107,9 +108,10 @@ def learn(
             ignored if one has nearly all the texts, since too few would be left to learn from.
         unassisted: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these
             count towards the quality, and towards the calibration once there are enough of them.
+        given: People's own answers, if a model had a say in `labels`. The quality is then judged on these.
     """
     check_model(model, scale.kind)
-    sample = _Sample.of(features, labels, scale, groups, unassisted)
+    sample = replace(_Sample.of(features, labels, scale, groups, unassisted), given=given)
     if scale.kind is Kind.SPANS:
         return _learn_spans(corpus, features, sample, codebook, seed)
     labels, units = sample.labels, sample.units
@@ -144,7 +146,9 @@ def learn(
     if (answers := features.views.get("prelabels")) is not None:
         alone = held_out
         advice, held_out = _follow(response, alone, answers, sample, folds, seed)
-        prelabels = PrelabelQuality.of(answers, alone, held_out, labels, scale, sample.unassisted, sample.copies)
+        prelabels = PrelabelQuality.of(
+            answers, alone, held_out, given or labels, scale, sample.unassisted, sample.copies
+        )
     weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
     blended, numbers = cross_fit.blend(response.weights), np.array(labels, dtype=float) if scale.is_numeric else None
     return Learner(blended, response, sample.quality(held_out), held_out, weights, numbers, prelabels, advice=advice)
@@ -160,6 +164,7 @@ class _Sample:
     units: np.ndarray
     unassisted: np.ndarray
     wild: list[float]
+    given: Sequence[Any] | None = None
 
     @classmethod
     def of(cls, features: Features, given: Sequence[Any], scale: Scale, groups: Any, unassisted: Any) -> Self:
@@ -179,7 +184,7 @@ class _Sample:
 
     def quality(self, held_out: Forecast) -> Quality:
         rows = self.unassisted
-        labels = list(compress(self.labels, rows))
+        labels = list(compress(self.given or self.labels, rows))
         return replace(judge(held_out[rows], labels, self.scale, self.copies[rows], self.units[rows]), wild=self.wild)
 
 

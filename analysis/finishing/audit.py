@@ -75,7 +75,10 @@ def corrected(frozen: Frozen, project: Project) -> np.ndarray:
     places = np.flatnonzero(np.append(project.labelled, False)[rows]).tolist()
     for question in project.questions:
         labels, delta = frozen.labels[question.name], frozen.deltas[question.name]
-        differs[[place for place in places if not agree(question.answers[rows[place]], labels[place], delta)]] = True
+        for place in places:
+            answer = question.answers[rows[place]]
+            vote = question.unweighed.get(int(frozen.ids[place]), answer)
+            differs[place] |= not (agree(answer, labels[place], delta) and agree(vote, labels[place], delta))
     return differs
 
 

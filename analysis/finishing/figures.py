@@ -29,6 +29,9 @@ class Estimate:
     low: float
     high: float
 
+    def plus(self, known: float) -> "Estimate":
+        return Estimate(self.estimate + known, self.low + known, self.high + known)
+
 
 @dataclass(frozen=True)
 class Confusion:
@@ -66,6 +69,7 @@ def measure(
     sample: Sequence[Pair],
     delta: float | None,
     since: Sequence[Pair] = (),
+    outvoted: Sequence[Pair] = (),
 ) -> Figures | None:
     """The figures, or None if the sample is too small to give any.
 
@@ -73,6 +77,7 @@ def measure(
         machine: The model's labels for the documents that people have not labelled.
         sample: A uniform sample of a pool, labelled with no suggestion, beside labels of a model that had not seen it.
         since: The pool's other documents that people have labelled. The pool is these, the sample and `machine`.
+        outvoted: People's labels that the data set has replaced. They count as its mistakes.
     """
     people: list[Any] = [answer for answer in question.answers if answer is not None]
     total = len(people) + len(machine)
@@ -84,10 +89,10 @@ def measure(
     )
     precision, recall, shares = ({}, {}, {})
     if question.scale.kind in (Kind.CLASS, Kind.MULTI, Kind.RATING):
-        precision, recall, shares = _by_class(question, people, machine, sample, since)
+        precision, recall, shares = _by_class(question, people, machine, sample, since, outvoted)
     return Figures(
         len(sample),
-        share_right(wrong, total),
+        share_right(wrong.plus(sum(not agree(*pair, delta) for pair in outvoted)), total),
         share_right(wrong, len(machine)) if machine else None,
         precision,
         recall,
@@ -117,11 +122,17 @@ def share_right(wrong: Estimate, total: int) -> Estimate:
 
 
 def _by_class(
-    question: Question, people: list[Label], machine: Sequence[Label], sample: Sequence[Pair], since: Sequence[Pair]
+    question: Question,
+    people: list[Label],
+    machine: Sequence[Label],
+    sample: Sequence[Pair],
+    since: Sequence[Pair],
+    outvoted: Sequence[Pair],
 ) -> tuple[dict[Any, Estimate], ...]:
     """A class has the rows that bear its name, less those wrongly given it, plus those wrongly denied it."""
     by_people, by_machine = tally(people), tally(machine)
     (given, extra, missed), (given_since, extra_since, missed_since) = _tally_pairs(sample), _tally_pairs(since)
+    _, added, removed = _tally_pairs(outvoted)
     precision, recall, counts, usual = {}, {}, {}, extra.total() / max(given.total(), 1)
     for name in dict.fromkeys([*question.scale.choices, *by_people, *by_machine]):
         named, others = by_people[name] + by_machine[name], len(machine) - by_machine[name]
@@ -136,7 +147,8 @@ def _by_class(
         # One or two documents of a class would put its precision at an end of the interval.
         rate = (extra[name] + IMAGINED_LABELS * usual) / (given[name] + IMAGINED_LABELS)
         likely = rate * (by_machine[name] + given_since[name]) - extra_since[name]
-        over = replace(over, estimate=min(max(likely, over.low), over.high))
+        over = replace(over, estimate=min(max(likely, over.low), over.high)).plus(added[name])
+        named, under = named + added[name] - removed[name], under.plus(removed[name])
         kept, true = named - over.estimate, named - over.estimate + under.estimate
         if named:
             precision[name] = share_right(over, named)

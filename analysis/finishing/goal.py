@@ -1,8 +1,8 @@
 """What a team asks for, and the project as the method sees it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -79,11 +79,16 @@ class Question:
     Attributes:
         answers: For each document, people's final label, or None. Imported labels count as people's. Give a task that
             needs several annotations its label only once it has them all, for an audit never forgets a wrong answer.
+        unweighed: By id, people's plain vote where that is not their answer. A model helped to settle those
+            documents, so an audit asks for both.
+        outvoted: By id, the label that a data set without a goal has in place of people's answer.
     """
 
     name: str
     scale: Scale
     answers: Sequence[Label | None]
+    unweighed: Mapping[int, Label | None] = field(default_factory=dict)
+    outvoted: Mapping[int, Label] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -104,13 +104,19 @@ def summarise(
         fair = set(project.numbers[project.labelled].tolist()) - project.assisted
         sample = np.flatnonzero(project.among(fair & random | set(takewhile(fair.__contains__, state.random))))
 
-    questions, mistaken = {}, set()
+    questions, mistaken, replaced = {}, set(), set()
     for question in project.questions:
         name, delta = question.name, deltas.get(question.name)
         pairs = {row: (question.answers[row], labels[name][row]) for row in [*sample.tolist(), *since.tolist()]}
         mistaken |= {row for row, pair in pairs.items() if not agree(*pair, delta)}
         machine = [labels[name][row] for row in left.tolist()] if labels else []
-        figures = measure(question, machine, [pairs[row] for row in sample], delta, [pairs[row] for row in since])
+        theirs = (
+            {} if goal else dict(zip(project.rows(list(question.outvoted)), question.outvoted.values(), strict=True))
+        )
+        outvoted = {row: (question.answers[row], label) for row, label in theirs.items()}
+        replaced |= {row for row, pair in outvoted.items() if not agree(*pair, delta)}
+        sampled, seen = ([pairs[row] for row in rows] for rows in (sample, since))
+        figures = measure(question, machine, sampled, delta, seen, list(outvoted.values()))
         if figures is None or len(machine) < len(left):
             why = "No random sample of the unlabelled documents has been labelled, so there are no figures for them."
             return Summary(method, {}, why_none=why)
@@ -118,11 +124,12 @@ def summarise(
     hits, hits_since = (len(mistaken.intersection(rows.tolist())) for rows in (sample, since))
     wrong = count_left(hits, len(sample), hits_since, len(since), len(left))
     # Each is estimated by itself, but all the answers together are never right more often than one of them.
-    alone = [(1 - each.accuracy.estimate) * len(project) for each in questions.values() if each.accuracy]
+    alone = [
+        (1 - each.accuracy.estimate) * len(project) - len(replaced) for each in questions.values() if each.accuracy
+    ]
     wrong = replace(wrong, estimate=min(max([wrong.estimate, *alone]), wrong.high))
-    return Summary(
-        method, questions, share_right(wrong, len(project)), share_right(wrong, len(left)) if len(left) else None
-    )
+    of_machine = share_right(wrong, len(left)) if len(left) else None
+    return Summary(method, questions, share_right(wrong.plus(len(replaced)), len(project)), of_machine)
 
 
 def _method(state: State, project: Project, evidence: Evidence | None) -> Method:

@@ -3,19 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from ato.analysis.intervals import Z
 from ato.corpus.consensus.ballots import Ballot, Verdict
-from ato.corpus.consensus.verdicts import Consensus
+from ato.corpus.consensus.verdicts import Accuracy, Consensus
 from ato.corpus.scale import Kind, Label
 from ato.runtime.json_types import Json
 
-FEWEST_CHECKED = 10
-"""Of a person's unassisted labels, how many need a second person's before any accuracy is given."""
 FALSE_ALARM = 0.02
 """The chance of calling anyone weak in a team of equals, or of naming any pair of classes that is not special."""
 LEAST_GAP = 0.05
@@ -29,7 +27,6 @@ Spell = Callable[[Label], str]
 @dataclass
 class _Tally:
     labels: int = 0
-    checked: int = 0
     wrong_suggestions: int = 0
     kept_wrong: int = 0
     confusions: Counter[tuple[Label, Label]] = field(default_factory=Counter)
@@ -40,11 +37,12 @@ def records(consensus: Consensus, spell: Spell, people: Mapping[Hashable, Json])
     tallies: dict[Hashable, _Tally] = defaultdict(_Tally)
     for ballot, verdict in zip(consensus.ballots, consensus.verdicts, strict=True):
         _count(ballot, verdict, consensus.answers.alike, tallies)
-    accuracies = _accuracies(consensus, {who: own.checked for who, own in tallies.items()})
+    accuracies, weak = {who: each._asdict() for who, each in consensus.accuracies.items()}, _weak(consensus)
     found = [
         people[who]
-        | {"labels": own.labels, "checked": own.checked}
-        | accuracies.get(who, {"accuracy": None, "low": None, "high": None, "weak": False})
+        | {"labels": own.labels, "checked": consensus.checked[who]}
+        | accuracies.get(who, dict.fromkeys(Accuracy._fields))
+        | {"weak": who in weak}
         | {"wrong_suggestions": own.wrong_suggestions, "kept_wrong_suggestions": own.kept_wrong}
         | {"confusions": _commonest(own.confusions, spell)}
         for who, own in tallies.items()
@@ -62,7 +60,6 @@ def _count(
         if not ballot.is_checked:
             continue
         others = [other for other in ballot.votes if other is not vote]
-        own.checked += vote.suggested is None and any(other.suggested is None for other in others)
         if not alike(vote.label, verdict.label) and (verdict.confidence is None or verdict.confidence > 2 / 3):
             own.confusions[vote.label, verdict.label] += 1
         is_backed = ballot.decision is not None or any(alike(other.label, verdict.label) for other in others)
@@ -77,24 +74,15 @@ def _commonest(confusions: Counter[tuple[Label, Label]], spell: Spell) -> list[J
     return [{"gave": given, "final": final, "count": -count} for count, given, final in spelled[:MOST_CONFUSIONS]]
 
 
-def _accuracies(consensus: Consensus, checked: dict[Hashable, int]) -> dict[Hashable, Json]:
-    """Someone is weak if they are clearly, and by five points or more, below the mean of the others."""
-    if not (judged := [who for who, count in checked.items() if count >= FEWEST_CHECKED]):
-        return {}
+def _weak(consensus: Consensus) -> list[Hashable]:
+    """Those who are clearly, and by five points or more, below the mean of the others."""
+    if len(judged := list(consensus.accuracies)) < 2:
+        return []
     places = [consensus.annotators[who] for who in judged]
     accuracy, covariance = consensus.weighing.accuracy[places], consensus.weighing.covariance[np.ix_(places, places)]
-    # Wilson's interval, for as many labels as would give this variance.
-    extra = Z**2 * covariance.diagonal() / (accuracy * (1 - accuracy))
-    middle = (accuracy + extra / 2) / (1 + extra)
-    margin = np.sqrt(extra * accuracy * (1 - accuracy) + extra**2 / 4) / (1 + extra)
-    against = (1 - len(judged) * np.eye(len(judged))) / max(len(judged) - 1, 1)
+    against = (1 - len(judged) * np.eye(len(judged))) / (len(judged) - 1)
     gaps, errors = against @ accuracy, np.sqrt(((against @ covariance) * against).sum(axis=1))
-    is_weak = (gaps >= LEAST_GAP) & (gaps > -special.ndtri(FALSE_ALARM / len(judged)) * errors)
-    rows = zip(accuracy.tolist(), (middle - margin).tolist(), (middle + margin).tolist(), is_weak.tolist(), strict=True)
-    return {
-        who: dict(zip(("accuracy", "low", "high", "weak"), row, strict=True))
-        for who, row in zip(judged, rows, strict=True)
-    }
+    return list(compress(judged, (gaps >= LEAST_GAP) & (gaps > -special.ndtri(FALSE_ALARM / len(judged)) * errors)))
 
 
 def confused_pairs(consensus: Consensus, spell: Spell) -> list[Json]:

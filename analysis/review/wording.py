@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ato.analysis.report.wording import counted, with_interval
-from ato.analysis.review.records import FEWEST_CHECKED
+from ato.corpus.consensus.verdicts import FEWEST_CHECKED
 from ato.runtime.json_types import Json
 
 
@@ -44,6 +44,11 @@ def sentences(team: Sequence[Json]) -> Iterator[tuple[str, str, bool]]:
                 f"In all, {counted(part['shared'], 'task')} got several labels."
             )
             yield f"People disagree{about} in {counted(count, 'task')} that nobody has reviewed.", detail, False
+        if count := part["outvoted"]:
+            detail = (
+                "It does so only against people who disagree, or whose record shows errors. ato review queues these."
+            )
+            yield f"A model outvotes people{about} in {counted(count, 'task')}.", detail, False
         if count := part["reviewed"]:
             yield f"A reviewer has decided the label{about} of {counted(count, 'task')}.", "", False
     if team and all(record["accuracy"] is None for part in team for record in part["annotators"]):

@@ -30,7 +30,7 @@ class Example:
     """A labelled task.
 
     Attributes:
-        labels: By control name, each on the scale that the control's `scale_for` gives.
+        labels: By control name, the likeliest, each on the scale that the control's `scale_for` gives.
         left_empty: The ratings, numbers and dates whose answer is "none", which no scale of numbers has a place for.
         sequence: Rises with the time of the first answer.
         batch: That of its import, or -1.
@@ -171,7 +171,7 @@ class LabelCache:
         return Example(
             task=key,
             text=task.text,
-            labels={name: verdict.label for name, verdict in found.items() if name not in empty},
+            labels={name: verdict.likeliest for name, verdict in found.items() if name not in empty},
             left_empty=empty,
             sequence=first.id,
             batch=task.batch,

@@ -51,27 +51,34 @@ class Lessons:
         label = self.examples[row].first_labels.get(self.control)
         return None if label == NONE and not isinstance(self.labels[row], str) else label
 
+    def own_label(self, row: int) -> Label:
+        """What a score rests on. A model may have had a say in the label that is learnt, and would flatter itself."""
+        label, verdict = self.labels[row], self.examples[row].verdicts.get(self.control)
+        is_same_question = verdict is not None and verdict.likeliest == label and verdict.own != NONE
+        return verdict.own if verdict and is_same_question else label
+
     def are_right(self, rows: Sequence[int], guesses: Sequence[Label]) -> np.ndarray:
         """`guesses` are from `Forecast.offers`."""
         scale = self.scale_for(self.labels)
         if scale.kind is Kind.SPANS:
             return np.array([span in cast(Spans, self.labels[row]) for row, span in zip(rows, guesses, strict=True)])
         delta = usual_delta(self.labels, scale) if scale.is_numeric else 0.0
-        return are_right([self.labels[row] for row in rows], guesses, scale, delta)
+        return are_right([self.own_label(row) for row in rows], guesses, scale, delta)
 
     def learn(self, rows: Sequence[int] | None = None) -> Learner:
         """From these rows, or from all."""
         rows = range(len(self)) if rows is None else sorted(rows)
-        labels = [self.labels[row] for row in rows]
+        labels, own = [self.labels[row] for row in rows], [self.own_label(row) for row in rows]
         return learn(
             self.corpus,
             self.features if len(rows) == len(self) else self.features[rows],
             labels,
-            self.scale_for(labels),
+            self.scale_for(labels if own == labels else labels + own),
             model=self.model,
             codebook=self.codebook,
             groups=folds([self.examples[row].batch if self.in_import_order else -1 for row in rows]),
             unassisted=self.blind(rows),
+            given=None if own == labels else own,
             seed=self.seed,
         )
 

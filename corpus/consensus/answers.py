@@ -36,6 +36,7 @@ class Classes:
 
     tie = 1.0
     """Answers whose chances are within this factor of the best one's are merged with it."""
+    is_one_of_a_list = True
 
     def __init__(self, given: Sequence[Any]) -> None:
         self.counts = Counter(given)
@@ -62,7 +63,7 @@ class Classes:
         """The model's first and second choice."""
         if opinion.probabilities is None:
             return [opinion.label]
-        return [opinion.choices[column] for column in np.argsort(-opinion.probabilities, kind="stable")[:2]]
+        return [opinion.choices[column] for column in (-opinion.probabilities).argsort(kind="stable")[:2].tolist()]
 
     def others(self) -> list[Any]:
         """Answers that are tried as the truth even if nobody gave them."""
@@ -91,7 +92,7 @@ class Ratings(Classes):
 class Numbers(Classes):
     """Numbers and dates. An answer stands for all that are near it."""
 
-    tie = 2.0
+    tie, is_one_of_a_list = 2.0, False
 
     def __init__(self, given: Sequence[Any]) -> None:
         super().__init__(given)
@@ -118,6 +119,8 @@ class Numbers(Classes):
 
 class Sets(Classes):
     """Several choices, or spans. A wrong answer is the right one with parts dropped or added, or any other."""
+
+    is_one_of_a_list = False
 
     @cached_property
     def _parts(self) -> Counter[Any]:

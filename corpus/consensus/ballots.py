@@ -34,6 +34,11 @@ class Ballot(NamedTuple):
         return made_here if 2 * len(made_here) >= len(self.votes) else [vote.label for vote in self.votes]
 
     @property
+    def plain(self) -> Label:
+        """The commonest standing answer, or the earliest of those. No model and no record has a say in it."""
+        return max(standing := self.standing[::-1], key=standing.count)
+
+    @property
     def is_checked(self) -> bool:
         """Whether there is anything to compare an answer with."""
         return len(self.votes) + (self.decision is not None) > 1
@@ -44,20 +49,35 @@ class Source(StrEnum):
     IMPORTED = "imported"
     CONSENSUS = "consensus"
     REVIEWED = "reviewed"
+    MODEL = "model"
 
 
 class Verdict(NamedTuple):
     """A document's final label.
 
     Attributes:
-        confidence: The chance that a consensus is right. None for the other sources.
+        label, source: What users' files get. The source is MODEL if the label is one that nobody gave.
+        confidence: The chance that a consensus or a model's label is right. None for the other sources.
         answers: All that were given, the latest first.
+        likeliest: What to learn from. It takes less evidence to replace a single answer here than in `label`.
+        own: What to score a model against, since no model had a say in it.
+        outvoted: With the source MODEL, the verdict that people's answers alone would give.
     """
 
     label: Label
     source: Source
     confidence: float | None
     answers: tuple[Label, ...]
+    likeliest: Label
+    own: Label
+    outvoted: "Verdict | None" = None
+
+    @property
+    def by_people(self) -> "Verdict":
+        return self.outvoted or self
+
+    def outvote(self, label: Label, confidence: float) -> "Verdict":
+        return Verdict(label, Source.MODEL, confidence, self.answers, label, self.own, self)
 
     @property
     def is_disputed(self) -> bool:

@@ -1,24 +1,29 @@
 """From the ballots of one question to its final labels."""
 
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ato.corpus.consensus.answers import Classes, Opinion, answers_on
-from ato.corpus.consensus.ballots import Ballot, Source, Verdict
+from ato.corpus.consensus.ballots import Ballot, Source, Verdict, Vote
+from ato.corpus.consensus.table import Table
 from ato.corpus.scale import Label, Scale
 
 if TYPE_CHECKING:
     from ato.corpus.consensus.weighing import Weighing
 
-MOST_BANDS = 8
-DOCUMENTS_A_BAND = 100
-TINY, LEAST_REST = 1e-200, 1e-12
 EQUAL = 1.001
 OUTVOTING = 0.5
-"""Where no two people agree, the model's answer wins if it is this likely."""
+"""The model's answer wins against all that people gave if it is this likely."""
+FEWEST_CHECKED = 10
+"""Of a person's unassisted labels, how many need a second person's before they have a record."""
+CAREFUL = 0.97
+"""Whoever may be this accurate keeps all their labels in users' files."""
+LEAST_DROP = 2.5
 
 
 class Question(Protocol):
@@ -29,8 +34,16 @@ class Question(Protocol):
     def merge(self, labels: Sequence[Label]) -> Label: ...
 
 
+class Accuracy(NamedTuple):
+    """The share of a person's own answers that are right, with its 95% interval."""
+
+    accuracy: float
+    low: float
+    high: float
+
+
 class Consensus:
-    """The model has a say only where people disagree.
+    """The model has a say where people disagree, and on the single answers of those who have a record.
 
     Nothing is fitted until it is needed, so documents with one answer each cost next to nothing.
     """
@@ -56,30 +69,69 @@ class Consensus:
         given = [vote.label for ballot in self.ballots for vote in ballot.votes]
         return answers_on(self.question.scale, given + [b.decision for b in self.ballots if b.decision is not None])
 
+    @cached_property
+    def checked(self) -> Counter[Hashable]:
+        """By annotator, the answers that someone else gave too, both with no suggestion on screen."""
+        unassisted = ([vote.annotator for vote in ballot.votes if vote.suggested is None] for ballot in self.ballots)
+        return Counter(who for people in unassisted if len(people) > 1 for who in people)
+
+    @cached_property
+    def accuracies(self) -> dict[Hashable, Accuracy]:
+        """Of those who have a record."""
+        if not (judged := [who for who, count in self.checked.items() if count >= FEWEST_CHECKED]):
+            return {}
+        rows = np.column_stack([self.weighing.accuracy, *self.weighing.interval(self._agreement())]).tolist()
+        return {who: Accuracy(*rows[self.annotators[who]]) for who in judged}
+
+    def is_unusual(self, place: int, label: Label) -> bool:
+        """A rare label is unlikely on any text. This one is far less likely here than where it is usually given."""
+        return LEAST_DROP * self.answers.chance(label, self.opinions[place]) <= self._usual_chances.get(label, 0)
+
     def chances(self, place: int) -> dict[Any, float]:
         """For one document, the chance that each candidate is the truth."""
-        start, labels = self._starts[place], self._candidates[place]
+        start, labels = self._table.starts[place], self._candidates[place]
         return dict(zip(labels, self.weighing.posterior[start : start + len(labels)].tolist(), strict=True))
 
     def chance(self, place: int, label: Label) -> float:
-        return sum(chance for other, chance in self.chances(place).items() if self.answers.alike(label, other))
+        return min(sum(one for other, one in self.chances(place).items() if self.answers.alike(label, other)), 1.0)
 
     def _verdict(self, place: int, ballot: Ballot) -> Verdict:
-        given = tuple(vote.label for vote in ballot.votes)
+        given, own = tuple(vote.label for vote in ballot.votes), ballot.plain
         if ballot.decision is not None:
-            return Verdict(ballot.decision, Source.REVIEWED, None, given)
+            return Verdict(own, Source.REVIEWED, None, given, own, own)
         if len(given) == 1:
-            source = Source.IMPORTED if ballot.votes[0].came_with_task else Source.PERSON
-            return Verdict(given[0], source, None, given)
-        label = self._best(place, ballot.standing)
-        return Verdict(label, Source.CONSENSUS, min(self.chance(place, label), 1.0), given)
+            return self._single(place, ballot.votes[0])
+        standing, opinion = ballot.standing, self.opinions[place]
+        label = self._best(place, standing)
+        verdict = Verdict(label, Source.CONSENSUS, self.chance(place, label), given, label, own)
+        if opinion is None or len(standing) < 2 or len(set(standing)) < len(standing):
+            return verdict
+        is_new = not any(self.answers.alike(answer, opinion.label) for answer in (label, *standing))
+        rival = self.chance(place, opinion.label)
+        return verdict.outvote(opinion.label, rival) if is_new and rival > OUTVOTING else verdict
+
+    def _single(self, place: int, vote: Vote) -> Verdict:
+        """In files, the model wins only if it would against the best that the person's record allows."""
+        own, opinion, source = (
+            vote.label,
+            self.opinions[place],
+            Source.IMPORTED if vote.came_with_task else Source.PERSON,
+        )
+        kept = Verdict(own, source, None, (own,), own, own)
+        if opinion is None or vote.suggested is not None or (record := self.accuracies.get(vote.annotator)) is None:
+            return kept
+        theirs, rival = self.chance(place, own), self.chance(place, opinion.label)
+        if rival <= theirs or self.answers.alike(own, opinion.label) or not self.is_unusual(place, own):
+            return kept
+        if record.high < CAREFUL:
+            benefit = record.high / (1 - record.high) * (1 - record.accuracy) / record.accuracy
+            if rival / (1 + theirs * (benefit - 1)) > OUTVOTING:
+                return kept.outvote(opinion.label, rival)
+        return kept._replace(likeliest=opinion.label)
 
     def _best(self, place: int, standing: list[Label]) -> Label:
         if len(set(standing)) == 1:
             return standing[0]
-        opinion = self.opinions[place]
-        if opinion and len(set(standing)) == len(standing) and self.chance(place, opinion.label) > OUTVOTING:
-            return next((label for label in standing if self.answers.alike(label, opinion.label)), opinion.label)
         chances = {label: self.chance(place, label) for label in (*standing, *self._merged(standing))}
         least = max(chances.values()) / (self.answers.tie * EQUAL)
         best = [label for label in standing if chances[label] >= least] or self._merged(standing)
@@ -90,6 +142,22 @@ class Consensus:
     def _merged(self, labels: list[Label]) -> list[Label]:
         """Where answers have parts, most people may be right on each part, and nobody on all."""
         return [self.question.merge(labels)] if len(labels) > 2 and isinstance(labels[0], tuple) else []
+
+    @cached_property
+    def _usual_chances(self) -> dict[Label, float]:
+        found = defaultdict(list)
+        for ballot, opinion in zip(self.ballots, self.opinions, strict=True):
+            if opinion:
+                label = ballot.plain
+                found[label].append(self.answers.chance(label, opinion))
+        return {label: sum(chances) / len(chances) for label, chances in found.items()}
+
+    def _agreement(self) -> list[tuple[int, int, bool]]:
+        """For each two unassisted answers to a document: who gave them, and whether they are alike."""
+        unassisted = ([vote for vote in ballot.votes if vote.suggested is None] for ballot in self.ballots)
+        pairs = (pair for votes in unassisted for pair in combinations(votes, 2))
+        place, alike = self.annotators, self.answers.alike
+        return [(place[one.annotator], place[other.annotator], alike(one.label, other.label)) for one, other in pairs]
 
     @cached_property
     def _candidates(self) -> list[list[Any]]:
@@ -106,46 +174,11 @@ class Consensus:
         return found
 
     @cached_property
-    def _starts(self) -> list[int]:
-        """Each document has one more candidate, which stands for all the labels that are not listed."""
-        return np.cumsum([0, *(len(labels) + 1 for labels in self._candidates)]).tolist()
+    def _table(self) -> Table:
+        return Table(self.ballots, self.opinions, self._candidates, self.answers, self.annotators)
 
     @cached_property
     def weighing(self) -> "Weighing":
-        from ato.corpus.consensus.weighing import Table, Weighing
+        from ato.corpus.consensus.weighing import Weighing
 
-        answers, bands = self.answers, self._bands()
-        codes: dict[Any, int] = {None: -1}
-        candidates: list[tuple[Any, ...]] = []
-        pairs = []
-        for place, (ballot, opinion) in enumerate(zip(self.ballots, self.opinions, strict=True)):
-            labels, favourites = self._candidates[place], answers.favourites(opinion) if opinion else []
-            ranks = [next((n for n, one in enumerate(favourites, 1) if answers.alike(one, x)), 0) for x in labels]
-            priors = _with_rest([answers.chance(label, opinion) for label in labels])
-            shares = _with_rest([answers.share(label) for label in labels])
-            for truth, rank, prior, share in zip([*labels, None], [*ranks, 0], priors, shares, strict=True):
-                rough, bonus = (1 / rank**2, 2 * bands[place] + rank) if rank else (share, 0)
-                for vote in ballot.votes:
-                    is_right = truth is not None and answers.alike(vote.label, truth)
-                    who, given = self.annotators[vote.annotator], codes.setdefault(vote.label, len(codes))
-                    slip = 0.0 if is_right else answers.slip(vote.label, truth)
-                    shown = (vote.suggested is not None, vote.suggested == vote.label)
-                    lures = (any(answers.alike(one, vote.label) for one in favourites), len(favourites) - bool(rank))
-                    pairs.append((len(candidates), who, given, is_right, slip, *lures, *shown, len(ballot.votes) > 1))
-                # A single label is reviewed because it looks wrong, so its decision would be unfair to its maker.
-                is_possible = ballot.decision in (None, truth) or len(ballot.votes) < 2
-                candidates.append((place, codes.setdefault(truth, len(codes)), prior, rough, bonus, is_possible))
-        columns = (*zip(*candidates, strict=True), *zip(*pairs, strict=True))
-        return Weighing(Table(*map(np.array, columns)))
-
-    def _bands(self) -> list[int]:
-        """For each document, how sure the model is of it, from 0 up."""
-        sure = np.array([self.answers.chance(one.label, one) if one else np.nan for one in self.opinions])
-        known = sure[~np.isnan(sure)]
-        count = min(len(known) // DOCUMENTS_A_BAND, MOST_BANDS)
-        edges = np.quantile(known, np.arange(1, count) / count) if count > 1 else []
-        return np.searchsorted(edges, sure).tolist()
-
-
-def _with_rest(chances: list[float]) -> list[float]:
-    return [*(max(chance, TINY) for chance in chances), max(1 - sum(chances), LEAST_REST)]
+        return Weighing(self._table)

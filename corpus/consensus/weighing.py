@@ -1,125 +1,134 @@
-"""The model behind the consensus, on arrays: Dawid and Skene's (1979), with a text model's opinion as the prior.
+"""The model behind the consensus: Dawid and Skene's (1979), with a text model's opinion as the prior."""
 
-A document has a few *candidates* for its truth, so the cost does not grow with the number of classes. A *pair* is one
-vote set against one candidate of its document.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 from scipy import optimize, special
 
-USUAL_LOGIT, TEAM_SPREAD, PERSON_SPREAD, BONUS_SPREAD = 2.0, 1.5, 1.25, 3.0
+from ato.corpus.consensus.table import OTHER, Table
+
+USUAL_LOGIT, TEAM_SPREAD, PERSON_SPREAD, OTHER_SPREAD = 2.0, 1.5, 1.25, 3.0
 """Normal priors: a team's accuracy is about 88%, its members' are about the team's, and the model is calibrated."""
 PRIOR_VOTES = (2.0, 8.0, 32.0, 128.0, 1e9)
 """How many votes it takes for a habit to count as much as the rule. The data choose among these."""
+PRIOR_MIX_UPS = 2
 CHECKED_TO_TELL = 30
 ROUNDS = 3
-TINY = 1e-300
-
-
-@dataclass(frozen=True)
-class Table:
-    """Attributes:
-    document, truth: For each candidate, in order of document. `truth` is the label's code, or -1 for "any other".
-    prior: For each candidate, its chance before anyone has answered.
-    rough: The same, from no more than the model's first two choices. It need not sum to one.
-    bonus: For each candidate, which correction of the model's confidence applies to it; 0 is none.
-    is_possible: For each candidate, False if a decision rules it out.
-    candidate, annotator, given: For each pair. `given` is the answer's code.
-    is_right, slip: For each pair: the answer is the candidate; else the chance of this answer among wrong ones.
-    is_favourite, favourites: For each pair: the model favours the answer; how many wrong answers it favours.
-    is_assisted, is_kept: For each pair: a suggestion was on screen; the answer is that suggestion.
-    is_checked: For each pair: the document has another vote.
-    """
-
-    document: np.ndarray
-    truth: np.ndarray
-    prior: np.ndarray
-    rough: np.ndarray
-    bonus: np.ndarray
-    is_possible: np.ndarray
-    candidate: np.ndarray
-    annotator: np.ndarray
-    given: np.ndarray
-    is_right: np.ndarray
-    slip: np.ndarray
-    is_favourite: np.ndarray
-    favourites: np.ndarray
-    is_assisted: np.ndarray
-    is_kept: np.ndarray
-    is_checked: np.ndarray
+LARGEST_VALUE, TOLERANCE, TINY = 12, 1e-7, 1e-300
+Z = float(special.ndtri(0.975))
+EVEN, ALIKE, LURE = -3, -2, -1
+"""The last of the values that are fitted: how far mistakes go to any label, to like ones, and to the model's own."""
 
 
 class Weighing:
     """Fits each annotator's accuracy by the likelihood of the answers that they gave with no suggestion on screen.
 
     How far the model can be trusted is fitted too, for each band of its confidence. So single labels show who is
-    better than whom, and only checked documents show how good they all are. The values that are fitted
-    are the logits of the accuracies, then the bonuses, and last the one behind `_lure`.
+    better than whom, and only checked documents show how good they all are, and which way their mistakes go. The
+    values that are fitted are the logits of the accuracies, then the bonuses, then EVEN, ALIKE and LURE.
 
     Attributes:
-        accuracy: By annotator.
         posterior: For each candidate, the chance that it is the truth.
     """
 
     def __init__(self, table: Table) -> None:
-        self._table = table
+        self._table, self._document = table, table.document[table.candidate]
         self._people = int(table.annotator.max(initial=0)) + 1
-        self._starts = np.flatnonzero(np.diff(table.document, prepend=-1))
         self._ruled_out = np.where(table.is_possible, 0.0, -np.inf)
-        # Single labels cannot tell a careless team from hard texts, so until some are checked the usual level stands.
-        checked = len(np.unique(table.document[table.candidate][table.is_checked & ~table.is_assisted]))
-        self._known = min((checked + 1) / CHECKED_TO_TELL, 1)
-        self._values = np.r_[np.full(self._people, USUAL_LOGIT), np.zeros(table.bonus.max() + 1)]
-        # The model learnt from people's mistakes too. Its full forecast would explain them away, and flatter everyone.
-        self._rough_fit = self._fit(table.rough, kept=0)
-        self._fit(table.prior, kept=self._people)
+        is_compared = table.is_checked & ~table.is_assisted
+        self._is_checked = np.bincount(self._document, is_compared, len(table.starts)) > 0
         # Habits are learnt only where people can be compared: elsewhere they would be the model's own mistakes.
-        self._evidence = table.is_checked & ~table.is_assisted & (table.truth[table.candidate] >= 0)
-        self._learn_habits(self._plain(self._values, self._team_slips()))
+        self._evidence = is_compared & (table.truth != OTHER)
+        # Single labels cannot tell a careless team from hard texts, so until some are checked the usual level stands.
+        self._known = min((self._is_checked.sum() + 1) / CHECKED_TO_TELL, 1)
+        self._kinds_of_slip = np.array([table.even_slip, self._usual_mix_ups(), table.slip])
+        people, bonuses = range(self._people), range(self._people, self._people + table.bonus.max())
+        # With no sign of which way mistakes go, they may go anywhere.
+        even = -LARGEST_VALUE if self._is_checked.any() else USUAL_LOGIT
+        self._values = np.r_[np.full(len(people), USUAL_LOGIT), np.zeros(len(bonuses)), even, -LARGEST_VALUE, 0]
+        # The model learnt from people's mistakes too. Its full forecast would explain them away, and flatter everyone.
+        self._rough = [*people, *bonuses, LURE]
+        self._rough_fit = self._fit(self._rough, table.rough)
+        self._fit([*bonuses, LURE], table.prior)
+        if self._is_checked.any():
+            self._values[[EVEN, ALIKE]] = 0
+            self._fit([EVEN, ALIKE, LURE], table.prior, self._is_checked)
+            own = self._own_answers(self._plain(self._values, self._team_slips()))
+        else:
+            own = self._plain(self._values, table.slip)
+        if table.is_assisted.any():
+            self._weigh_kept_suggestions(own)
 
     @property
     def accuracy(self) -> np.ndarray:
+        """By annotator."""
         return special.expit(self._values[: self._people])
 
     @cached_property
     def covariance(self) -> np.ndarray:
         """That of `accuracy`, from the curvature of the likelihood."""
-        steps = 1e-4 * np.eye(len(self._values) + 1, len(self._values), -1)
-        slopes = np.array([self._loss(self._rough_fit + step, self._table.rough)[1] for step in steps])
-        curvature = (slopes[1:] - slopes[0]) / 1e-4
+        steps = 1e-4 * np.eye(len(self._values))[self._rough]
+        slopes = np.array([self._loss(self._rough_fit + step, self._table.rough)[1] for step in (0, *steps)])
+        curvature = (slopes[1:] - slopes[0])[:, self._rough] / 1e-4
         sizes, axes = np.linalg.eigh((curvature + curvature.T) / 2)
         logits = ((axes / sizes.clip(0.01)) @ axes.T)[: self._people, : self._people]
         scale = self.accuracy * (1 - self.accuracy)
         return logits * np.outer(scale, scale)
 
-    def _fit(self, start: np.ndarray, kept: int) -> np.ndarray:
-        """The first `kept` values stay as they are."""
-        bounds = [(value, value) for value in self._values[:kept]] + [(-12, 12)] * (len(self._values) - kept)
-        self._values = optimize.minimize(self._loss, self._values, (start,), "L-BFGS-B", True, bounds=bounds).x
-        self.posterior = self._weigh(
-            self._unassisted(self._plain(self._values, self._table.slip)), self._values, start
-        )[0]
-        return self._values
+    def interval(self, pairs: Sequence[tuple[int, int, bool]]) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of each accuracy's 95% interval. `pairs` has two annotators of a document, and whether they agree.
 
-    def _loss(self, values: np.ndarray, start: np.ndarray) -> tuple[float, np.ndarray]:
-        table, logits, bonuses = self._table, values[: self._people], values[self._people :]
-        chances = self._plain(values, table.slip)
-        posterior, prior, likelihood = self._weigh(self._unassisted(chances), values, start)
-        accuracy, lure = special.expit(logits)[table.annotator], self._lure(values)
+        The fit takes people to err independently, and no data can show that they do. But whoever is likelier to give
+        the right answer than any one wrong answer is right at least as often as they agree with another person. So the
+        low ends come down by as much as the weaker of two people was put above their agreement.
+        """
+        one, other, agree = np.array(pairs).T
+        unseen = max(np.mean(np.minimum(self.accuracy[one], self.accuracy[other]) - agree), 0)
+        # Wilson's interval, for as many labels as would give this variance.
+        spread = self.accuracy * (1 - self.accuracy)
+        extra = Z**2 * self.covariance.diagonal() / spread
+        middle, margin = (self.accuracy + extra / 2) / (1 + extra), np.sqrt(extra * spread + extra**2 / 4) / (1 + extra)
+        return (middle - margin - unseen).clip(0), middle + margin
+
+    def _fit(self, free: list[int], start: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
+        """Fit the values at the places `free` to the `counted` documents, or to all. It updates the posterior."""
+        values = self._values.copy()
+
+        def loss(tried: np.ndarray) -> tuple[float, np.ndarray]:
+            values[free] = tried
+            total, slope = self._loss(values, start, counted)
+            return total, slope[free]
+
+        bounds = [(-LARGEST_VALUE, LARGEST_VALUE)] * len(free)
+        values[free] = optimize.minimize(loss, values[free], (), "L-BFGS-B", True, bounds=bounds, tol=TOLERANCE).x
+        self._values = values.copy()
+        self.posterior = self._weigh(self._unassisted(self._plain(values, self._slips(values))), values, start)[0]
+        return values
+
+    def _loss(
+        self, values: np.ndarray, start: np.ndarray, counted: np.ndarray | None = None
+    ) -> tuple[float, np.ndarray]:
+        """With its slope. That of the bonuses is always over all documents."""
+        table, logits, others = self._table, values[: self._people], values[self._people :]
+        slips, lure = self._slips(values), self._lure(values)
+        chances = self._plain(values, slips)
+        posterior, prior, likelihoods = self._weigh(self._unassisted(chances), values, start)
         weights = posterior[table.candidate] * ~table.is_assisted
-        lured = ~table.is_right * (1 - accuracy) * (table.is_favourite - table.favourites * table.slip)
+        if counted is not None:
+            weights, likelihoods = weights * counted[self._document], likelihoods[counted]
+        accuracy = special.expit(logits)[table.annotator]
+        of_wrong = weights * ~table.is_right * (1 - accuracy) / (chances + TINY)
+        of_slips = of_wrong * (1 - lure * table.favourites)
         slope = np.r_[
             np.bincount(table.annotator, weights * (table.is_right - accuracy), self._people),
             np.bincount(table.bonus, posterior - prior)[1:],
-            (weights * lured / (chances + TINY)).sum() * lure * (1 - 2 * lure / self._known),
+            (_mixture(values) * (self._kinds_of_slip @ of_slips - slips @ of_slips))[:2],
+            of_wrong @ (table.is_favourite - table.favourites * slips) * lure * (1 - 2 * lure / self._known),
         ]
         team = (logits.mean() - USUAL_LOGIT) / (TEAM_SPREAD * self._known) ** 2 / self._people
-        pull = np.r_[(logits - logits.mean()) / PERSON_SPREAD**2 + team, bonuses / BONUS_SPREAD**2]
-        return float(pull @ np.r_[logits - USUAL_LOGIT, bonuses] / 2 - likelihood), pull - slope
+        pull = np.r_[(logits - logits.mean()) / PERSON_SPREAD**2 + team, others / OTHER_SPREAD**2]
+        return float(pull @ np.r_[logits - USUAL_LOGIT, others] / 2 - likelihoods.sum()), pull - slope
 
     def _plain(self, values: np.ndarray, slip: np.ndarray) -> np.ndarray:
         """For each pair, the chance of the answer if the candidate is the truth."""
@@ -131,65 +140,84 @@ class Weighing:
     def _unassisted(self, chances: np.ndarray) -> np.ndarray:
         return np.where(self._table.is_assisted, 1.0, chances)
 
-    def _weigh(
-        self, chances: np.ndarray, values: np.ndarray, start: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, float]:
-        """Each candidate's chance after and before the votes, and the log likelihood of the votes."""
+    def _weigh(self, chances: np.ndarray, values: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each candidate's chance after and before the votes, and each document's log likelihood of its votes."""
         table = self._table
-        prior = start * np.exp(np.r_[0.0, values[self._people : -1]])[table.bonus]
-        prior /= np.add.reduceat(prior, self._starts)[table.document]
+        prior = start * np.exp(np.r_[0.0, values[self._people : EVEN]])[table.bonus]
+        prior /= np.add.reduceat(prior, table.starts)[table.document]
         logs = np.log(prior) + np.bincount(table.candidate, np.log(chances + TINY), len(prior)) + self._ruled_out
-        tops = np.maximum.reduceat(logs, self._starts)
+        tops = np.maximum.reduceat(logs, table.starts)
         joint = np.exp(logs - tops[table.document])
-        sums = np.add.reduceat(joint, self._starts)
-        return joint / sums[table.document], prior, float(tops.sum() + np.log(sums).sum())
+        sums = np.add.reduceat(joint, table.starts)
+        return joint / sums[table.document], prior, tops + np.log(sums)
+
+    def _lure(self, values: np.ndarray) -> float:
+        """What misleads a model misleads people: the share of their mistakes that go to each of its two favourites."""
+        return float(special.expit(values[LURE] - 2) / 2 * self._known)
+
+    def _slips(self, values: np.ndarray) -> np.ndarray:
+        return _mixture(values) @ self._kinds_of_slip
+
+    def _usual_mix_ups(self) -> np.ndarray:
+        """For each pair, the answer's share among those that the other documents mix up with the candidate.
+
+        The model stands in for the truth there, either way round: what is alike to it is often alike to people.
+        """
+        table, ends = self._table, np.sort([self._table.truth, self._table.given], axis=0)
+        is_listed = table.truth != OTHER
+        weights = table.prior[table.candidate] * (is_listed & ~table.is_right & ~table.is_assisted)
+        totals = (np.bincount(ends.ravel(), np.tile(weights, 2))[table.truth] - weights) * is_listed
+        return (self._counter(*ends)(weights) + PRIOR_MIX_UPS * table.slip) / (totals + PRIOR_MIX_UPS)
 
     def _team_slips(self) -> np.ndarray:
         """Which wrong answers the whole team gives for each truth."""
-        table, truth = self._table, self._table.truth[self._table.candidate]
-        same, total = self._counter(truth, table.given), self._counter(truth)
+        table, rule = self._table, self._slips(self._values)
+        same, total = self._counter(table.truth, table.given), self._counter(table.truth)
         for _ in range(ROUNDS):
             weights = self.posterior[table.candidate] * (self._evidence & ~table.is_right)
-            slip = self._blend(same(weights), total(weights), table.slip, lambda s: self._plain(self._values, s))
+            slip = self._blend(same(weights), total(weights), rule, lambda tried: self._plain(self._values, tried))
         return slip
 
-    def _learn_habits(self, plain: np.ndarray) -> None:
-        """Each annotator's own answers for each truth, and how often they keep a suggestion without a thought."""
-        table, truth = self._table, self._table.truth[self._table.candidate]
-        same = self._counter(table.annotator, truth, np.where(table.is_right, truth, table.given))
-        total = self._counter(table.annotator, truth)
+    def _own_answers(self, plain: np.ndarray) -> np.ndarray:
+        """Which answers each annotator gives for each truth."""
+        table = self._table
+        same = self._counter(table.annotator, table.truth, np.where(table.is_right, table.truth, table.given))
+        total = self._counter(table.annotator, table.truth)
         for _ in range(ROUNDS):
             weights = self.posterior[table.candidate] * self._evidence
             own = self._blend(same(weights), total(weights), plain, lambda chances: chances)
+        return own
+
+    def _weigh_kept_suggestions(self, own: np.ndarray) -> None:
+        """Fit how often each annotator keeps a suggestion without a thought. It updates the posterior."""
+        table = self._table
         keeping: np.ndarray = np.full(self._people, 0.5)
-        for _ in range(5 * ROUNDS if table.is_assisted.any() else 0):
-            copied = (keeping[table.annotator] * table.is_kept) * table.is_assisted
+        for _ in range(5 * ROUNDS):
+            copied = keeping[table.annotator] * table.is_kept
             chances = copied + own * (1 - keeping[table.annotator] * table.is_assisted)
-            self.posterior = self._weigh(chances, self._values, self._table.prior)[0]
+            self.posterior = self._weigh(chances, self._values, table.prior)[0]
             weights = self.posterior[table.candidate] * table.is_assisted
             kept = np.bincount(table.annotator, weights * copied / (chances + TINY), self._people)
             keeping = (kept + 2) / (np.bincount(table.annotator, weights, self._people) + 4)
 
     def _counter(self, *columns: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """Sums weights over the pairs that are like each pair in these columns. No document vouches for itself."""
-        group = np.zeros(len(self._table.candidate), dtype=np.int64)
-        groups = []
-        for column in (*columns, self._table.document[self._table.candidate]):
-            group = np.unique(group * (column.max(initial=0) + 2) + column + 1, return_inverse=True)[1]
-            groups.append(group)
-        alike, own = groups[-2:]
+        key = np.ravel_multi_index(columns, [column.max(initial=0) + 1 for column in columns])
+        alike = np.unique(key, return_inverse=True)[1]
+        own = np.unique(self._document * (alike.max(initial=0) + 1) + alike, return_inverse=True)[1]
         return lambda weights: (np.bincount(alike, weights)[alike] - np.bincount(own, weights)[own]).clip(0)
 
     def _blend(
         self, same: np.ndarray, total: np.ndarray, rule: np.ndarray, chances: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        """Counts, shrunk towards a rule as far as makes the votes likeliest. It updates the posterior."""
+        """Counts, shrunk towards a rule as far as makes the checked votes likeliest. It updates the posterior."""
         blends = [(same + votes * rule) / (total + votes) for votes in PRIOR_VOTES]
         tried = [self._weigh(self._unassisted(chances(blend)), self._values, self._table.prior) for blend in blends]
-        best = int(np.argmax([likelihood for _, _, likelihood in tried]))
+        best = int(np.argmax([likelihoods[self._is_checked].sum() for _, _, likelihoods in tried]))
         self.posterior = tried[best][0]
         return blends[best]
 
-    def _lure(self, values: np.ndarray) -> float:
-        """What misleads a model misleads people: the share of their mistakes that go to each of its two favourites."""
-        return float(special.expit(values[-1] - 2) / 2 * self._known)
+
+def _mixture(values: np.ndarray) -> np.ndarray:
+    """The shares of mistakes that go to any label, to like ones, and as the kind of answer has it."""
+    return special.softmax([values[EVEN], values[ALIKE], 0])

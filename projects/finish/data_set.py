@@ -16,6 +16,7 @@ from ato.analysis.finishing.guesses import Forecasts, machine_labels
 from ato.analysis.finishing.summary import summarise
 from ato.analysis.report.data_set import methods_paragraph
 from ato.backend.store import Store
+from ato.corpus.consensus.ballots import Source
 from ato.corpus.errors import AtoError
 from ato.corpus.holdout import held_out
 from ato.corpus.scale import Kind, Label
@@ -37,7 +38,6 @@ from ato.studio.queue.state import read_state
 
 COLUMNS = ("label", "source", "confidence", "disputed")
 """The last has the answers that people gave where they differed, and is left out if they never did."""
-MODEL = "model"
 MOST_DEVIATIONS = 3
 
 Cells = tuple[Any, str, float | None, list[str] | None]
@@ -154,10 +154,14 @@ class DataSet:
             return self._work.forecasts(self._answers, self._state)
 
     def _cells(self, control: Control) -> Iterator[tuple[int, Cells]]:
-        """By task. A label that is not final yet is still a person's, and comes before the model's."""
+        """By task. A label that is not final yet is still a person's, and comes before the model's.
+
+        A goal's guarantee is about what people would give, so with one the model outvotes nobody.
+        """
         people = {}
         for key, example in self._work.labels.examples.items():
             if verdict := example.verdicts.get(control.name):
+                verdict = verdict.by_people if self._goal else verdict
                 confidence = None if verdict.confidence is None else round(verdict.confidence, 4)
                 disputed = [control.spell(answer) for answer in verdict.answers] if verdict.is_disputed else None
                 people[key] = control.cell(verdict.label), str(verdict.source), confidence, disputed
@@ -172,7 +176,7 @@ class DataSet:
             guesses = dict(zip(self._work.ids, zip(model.labels, model.confidence.tolist(), strict=True), strict=True))
         for key in left:
             label, confidence = guesses[key]
-            yield key, (control.cell(label), MODEL, round(confidence, 4), None)
+            yield key, (control.cell(label), str(Source.MODEL), round(confidence, 4), None)
 
     def _random_sample(self) -> frozenset[int]:
         """The whole batches that are labelled, from the start of an import. Each was drawn at random from its file."""
@@ -203,6 +207,7 @@ class DataSet:
             "reviewed": sum(any(each.origin is Origin.REVIEWED for each in task) for task in tasks),
             "overlapped": sum(len(task) > 1 for task in made_here),
             "assisted": len(self._answers.assisted),
+            "outvoted": 0 if self._goal else len({key for each in self._answers.questions for key in each.outvoted}),
         }
 
 

@@ -15,10 +15,10 @@ from ato.analysis.finishing.state import State
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.corpus import FIELDS, ProjectCorpus
-from ato.backend.training.label_cache import AnnotatedTask, LabelCache
+from ato.backend.training.label_cache import AnnotatedTask, Example, LabelCache
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Kind
+from ato.corpus.scale import Kind, Label
 from ato.models.features import Features
 from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.finish.team import Team
@@ -30,7 +30,7 @@ from ato.studio.answers.submissions import Origin
 from ato.studio.api.client import Project, Studio, where
 from ato.studio.api.members import last_task_id
 from ato.studio.api.predictions import list_predictions
-from ato.studio.controls.control import Control
+from ato.studio.controls.control import NONE, Control
 from ato.studio.queue.lanes import SKIPS_COUNT
 from ato.studio.spans import text_for
 from ato.studio.texts import task_text
@@ -138,11 +138,7 @@ class Work:
         """Only labels that are final: an audit never forgets a wrong one, which a second person might overrule."""
         settled = {key for key, task in self.labels.tasks.items() if self._is_settled(task)}
         final = {key: example for key, example in self.labels.examples.items() if key in settled}
-        questions = []
-        for control in self.controls:
-            given = {key: example.labels.get(control.name) for key, example in final.items()}
-            scale = control.scale_for([label for label in given.values() if label is not None])
-            questions.append(method.Question(control.name, scale, [given.get(task) for task in self.ids]))
+        questions = [self._question(control, final) for control in self.controls]
         names = {control.name for control in self.controls}
         answered = {key for key, example in final.items() if not names.isdisjoint(example.labels)}
         assisted = frozenset(key for key, example in final.items() if not example.unassisted)
@@ -157,6 +153,22 @@ class Work:
 
     def likeness(self, goal: method.Goal, project: method.Project, state: State) -> np.ndarray:
         return self._fitter(self.controls[0]).likeness(goal, project, state)
+
+    def _question(self, control: Control, final: dict[int, Example]) -> method.Question:
+        """A goal is about what people would give, so its model learns, and is judged on, labels that people gave."""
+
+        def on_scale(label: Label) -> Label | None:
+            return None if control.scale.is_numeric and label == NONE else label
+
+        verdicts = {key: each.verdicts[control.name] for key, each in final.items() if control.name in each.verdicts}
+        given = {key: on_scale(each.by_people.label) for key, each in verdicts.items()}
+        return method.Question(
+            control.name,
+            control.scale_for([label for label in given.values() if label is not None]),
+            [given.get(task) for task in self.ids],
+            {key: on_scale(each.own) for key, each in verdicts.items() if each.own != each.by_people.label},
+            {key: each.label for key, each in verdicts.items() if each.outvoted},
+        )
 
     def _fitter(self, control: Control) -> Fitter:
         """It learns from the codebook and from another model's answers, as the backend's model does."""

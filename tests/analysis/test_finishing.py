@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -97,10 +97,24 @@ def test_all_audits_together_risk_five_percent():
     assert 0.0499 < sum(map(risk_of, range(1, 1000))) <= 0.05
 
 
-def test_a_search_bound_holds_whenever_one_stops():
+@pytest.mark.parametrize("total", [1, 2, 3, 12])
+def test_a_search_bound_holds_whenever_one_stops(total):
     rng = np.random.default_rng(0)
-    bounds = np.array([most_missed(300, np.sort(rng.permutation(300)[:12]), 0.2) for _ in range(400)])
-    assert 0.05 < np.mean(bounds < 12) <= 0.2
+    # The bound only falls as the sample grows, and counts all that it has not seen as wrong.
+    orders = (np.sort(rng.permutation(100)[:total]) for _ in range(400))
+    bounds = np.array([most_missed(100, places, 0.2) for places in orders])
+    assert 0.1 < np.mean(bounds < total) <= 0.23
+
+
+def test_a_search_with_little_room_spends_its_whole_risk_on_finding_nothing():
+    assert most_missed(400, np.arange(321, 400), 0.04) == most_wrong(400, 321, 0, 0.04) == 1
+
+
+def test_one_member_labelled_beforehand_gives_a_search_no_forecast_and_no_warning():
+    world = World(2000, goal=SEARCH)
+    world.label([next(number for number, truth in world.truth.items() if truth == name) for name in "ac"])
+    first = world.step()
+    assert first.queue and (first.labels_left, first.warning) == (None, None)
 
 
 def test_a_random_batch_comes_first_then_the_least_sure_then_a_blind_audit():
@@ -192,6 +206,26 @@ def test_an_audit_task_with_no_fair_answer_counts_as_wrong(fate):
     assert odd.isdisjoint(now.queue)
     assert summarise(world.goal, now.state, world.project).method.unanswered == 5
     world.until("done")
+
+
+def test_an_audit_gains_nothing_where_a_model_settled_peoples_disagreement():
+    world = World()
+    sample = world.until("auditing").queue
+    world.label(sample)
+    (question,), agreed = world.project.questions, [n for n in sample if world.said[n] == world.truth[n] != "c"]
+    disputed = Project(list(world.truth), [replace(question, unweighed=dict.fromkeys(agreed[:5], "c"))])
+    plain, strict = (step(world.goal, world.state, project, None) for project in (world.project, disputed))
+    assert set(strict.state.audit.wrong) == {*plain.state.audit.wrong, *agreed[:5]} and strict.low < plain.low
+
+
+def test_without_a_goal_the_figures_count_outvoted_labels_as_wrong():
+    project = Project(range(10), [Question("topic", CLASSES, list("aaaaaabbbb"), outvoted={0: "b", 1: "c"})])
+    summary = summarise(None, State(), project)
+    figures = summary.questions["topic"]
+    assert (summary.accuracy.low, summary.accuracy.high, figures.accuracy.estimate) == (0.8, 0.8, 0.8)
+    assert [figures.precision[name].estimate for name in "abc"] == [1, 0.8, 0]
+    assert (figures.recall["a"].estimate, figures.shares["a"].estimate) == (4 / 6, 0.6)
+    assert summarise(ACCURACY, State(), project).accuracy.low == 1
 
 
 def test_a_higher_goal_keeps_the_audit_and_another_subject_pays_for_a_new_one():

@@ -25,8 +25,8 @@ KINDS = {
 }
 
 
-def job(errors, size=1200, shared=0.25, label=NAMES.__getitem__, seed=0):
-    """The truth, the ballots, and the opinions of a model that is right seven times in ten."""
+def job(errors, size=1200, shared=0.25, label=NAMES.__getitem__, seed=0, model=0.7):
+    """The truth, the ballots, and the opinions of a model that is right as often as `model` says."""
     rng = np.random.default_rng(seed)
 
     def answer(code, error):
@@ -36,7 +36,7 @@ def job(errors, size=1200, shared=0.25, label=NAMES.__getitem__, seed=0):
     for code in truth:
         people = rng.permutation(len(errors))[: 1 + (rng.random() < shared)].tolist()
         ballots.append(Ballot(tuple(Vote(who, label(answer(code, errors[who]))) for who in people)))
-        chances = np.where(np.arange(8) == (guess := answer(code, 0.3)), 0.7, 0.3 / 7)
+        chances = np.where(np.arange(8) == (guess := answer(code, 1 - model)), model, (1 - model) / 7)
         opinions.append(Opinion(NAMES[guess], chances, None, NAMES, {name: at for at, name in enumerate(NAMES)}))
     return [label(int(code)) for code in truth], ballots, opinions
 
@@ -93,14 +93,52 @@ def test_one_own_answer_outweighs_two_kept_suggestions():
     ]
 
 
-def test_a_single_label_is_doubted_but_never_overruled():
+def test_without_a_record_a_single_label_is_doubted_but_never_overruled():
     truth, ballots, opinions = job([0.1, 0.1], shared=0)
     consensus = Consensus(ballots, CLASSES, opinions)
-    assert [(one.label, one.source) for one in consensus.verdicts] == [(b.votes[0].label, "person") for b in ballots]
+    assert {(one.label == one.likeliest == one.answers[0], one.source) for one in consensus.verdicts} == {
+        (True, "person")
+    }
     assert "weighing" not in vars(consensus)
     assert all(one["accuracy"] is None for one in by_annotator(consensus).values())
     due = [place for place, doubt in doubts(consensus).items() if doubt.is_due]
     assert np.mean([consensus.verdicts[place].label != truth[place] for place in due]) > 0.2
+
+
+def test_only_the_single_labels_of_someone_who_errs_are_outvoted_and_each_is_queued():
+    truth, ballots, opinions = job([0, 0.4], model=0.9)
+    consensus = Consensus(ballots, CLASSES, opinions)
+    doubted, verdicts = doubts(consensus), consensus.verdicts
+    outvoted = [place for place, one in enumerate(verdicts) if len(one.answers) == 1 and one.label != one.answers[0]]
+    assert len(outvoted) > 100 and {ballots[place].votes[0].annotator for place in outvoted} == {1}
+    for place in outvoted:
+        one = verdicts[place]
+        assert (one.source, one.is_disputed, doubted[place].is_due) == ("model", True, True)
+        assert (one.by_people.label, one.by_people.source, one.own) == (one.answers[0], "person", one.answers[0])
+    wrong = {kind: np.mean(np.array([getattr(one, kind) for one in verdicts]) != truth) for kind in ("label", "own")}
+    assert wrong["label"] < 0.7 * wrong["own"]
+
+
+def test_a_careful_person_keeps_every_label_against_a_model_that_is_sure():
+    truth, ballots, opinions = job([0, 0])
+    sure = [
+        one._replace(label=name, probabilities=np.where(np.array(NAMES) == name, 1 - 7e-6, 1e-6))
+        for one, name in zip(opinions, ["a"] * 8 + truth[8:], strict=True)
+    ]
+    assert [one.label for one in Consensus(ballots, CLASSES, sure).verdicts] == truth
+
+
+def test_the_interval_holds_for_people_who_make_the_same_mistakes():
+    """Half of the texts are hard, and each of those has one wrong answer that tempts everyone."""
+    rng, (truth, ballots, opinions) = np.random.default_rng(0), job([0, 0])
+    is_hard = rng.random(len(truth)) < 0.5
+
+    def answer(vote, hard):
+        return vote._replace(label=NAMES[NAMES.index(vote.label) - 1]) if hard and rng.random() < 0.4 else vote
+
+    ballots = [Ballot(tuple(answer(v, hard) for v in one.votes)) for one, hard in zip(ballots, is_hard, strict=True)]
+    for one in by_annotator(Consensus(ballots, CLASSES, opinions)).values():
+        assert 0.65 < one["low"] < 0.8 < one["high"] and not one["weak"]
 
 
 @pytest.mark.parametrize(("confusing", "pairs"), [((0, 1, 2), [["a", "b"]]), ((2,), [])])

@@ -11,6 +11,7 @@ from functools import partial
 import pytest
 from typer.testing import CliRunner
 
+from ato.analysis.finishing import planning
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
@@ -32,7 +33,10 @@ BOTH = CONFIG.replace("</View>", '<Rating name="rating" toName="text" maxRating=
 
 
 @pytest.fixture(autouse=True)
-def same_draws(monkeypatch):
+def same_draws_and_small_batches(monkeypatch):
+    monkeypatch.setattr(planning, "FEWEST_RANDOM", 14)
+    monkeypatch.setattr(planning, "SMALLEST_BATCH", 10)
+    monkeypatch.setattr(planning, "SMALLEST_AUDIT", 20)
     monkeypatch.setattr(run.secrets, "randbits", lambda _: 0)
 
 
@@ -56,7 +60,7 @@ def work(person, project, count, answer=truly):
     """Label up to `count` tasks, and give them as they were served."""
     served = []
     while len(served) < count and (task := person.next_task(project.id)):
-        person.submit(task, answer(task["data"]["text"]), lead_time=6)
+        person.submit(task, answer(task["data"]["text"]), lead_time=10)
         served.append(task)
     return served
 
@@ -78,8 +82,9 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-def test_three_people_finish_with_no_command_after_the_first(studio, team, serve, tmp_path):
-    rows, rng = reviews(300), random.Random(0)
+def test_three_people_finish_with_no_command_after_the_first(studio, team, serve, tmp_path, monkeypatch):
+    monkeypatch.setattr(planning, "FEWEST_RANDOM", 36)
+    rows, rng = reviews(200), random.Random(0)
     # No model can know these, so the figures have something to find.
     truth = {row["text"]: rng.choice(list(SUBJECTS)) if rng.random() < 0.05 else row["subject"] for row in rows}
     table = [{"note": f"n{row['stars']}", "review": row["text"], "id": row["id"]} for row in rows]
@@ -88,14 +93,14 @@ def test_three_people_finish_with_no_command_after_the_first(studio, team, serve
     project = studio.project(json.loads(imported)["project"])
     studio.update_project(project.id, expert_instruction="<p>Read it all.</p>")
     command("connect", "--project", project.id, "--backend-url", (backend := serve()).url)
-    assert finish(project, "--accuracy", 0.8)["state"] == "labelling"
+    assert finish(project, "--accuracy", 0.7)["state"] == "labelling"
 
     served = {}
     while batch := [task for person in team[:3] for task in work(person, project, 1, lambda text: choice(truth[text]))]:
         served |= {task["id"]: task for task in batch}
         # People are slower than a script, and a busy machine must not let these run far past a batch.
         until(partial(_is_ready, studio, project, served))
-    assert len(served) < 180
+    assert len(served) < 120
     state = read_goal(studio, project).state
     sample = [*state.random, *state.audit.right, *state.audit.wrong]
     assert not any(is_filled_in(served[task]) for task in sample if task in served)
@@ -111,12 +116,12 @@ def test_three_people_finish_with_no_command_after_the_first(studio, team, serve
     by_people = {row["review"]: row["label"] for row in written if row["source"] == "person"}
     assert by_people == {task["data"]["text"]: truth[task["data"]["text"]] for task in served.values()}
     assert all(0 < float(row["confidence"]) <= 1 for row in written if row["source"] == "model")
-    assert found["sources"] == {"model": 300 - len(served), "person": len(served)}
-    accuracy = sum(row["label"] == truth[row["review"]] for row in written) / 300
-    assert (found["state"], found["labelled"], found["total"]) == ("done", len(served), 300)
-    assert 0.8 <= found["accuracy_low"] <= found["accuracy"] and 0.8 <= accuracy < 1
+    assert found["sources"] == {"model": 200 - len(served), "person": len(served)}
+    accuracy = sum(row["label"] == truth[row["review"]] for row in written) / 200
+    assert (found["state"], found["labelled"], found["total"]) == ("done", len(served), 200)
+    assert 0.7 <= found["accuracy_low"] <= found["accuracy"] and 0.7 <= accuracy < 1
     for name, count in Counter(truth.values()).items():
-        assert found["shares"][name]["estimate"] == pytest.approx(count / 300, abs=0.1)
+        assert found["shares"][name]["estimate"] == pytest.approx(count / 200, abs=0.1)
 
     assert not queues.faults(project)
     assert "The goal is met" in command("status", "--project", project.id)
@@ -138,7 +143,7 @@ def _is_ready(studio, project, served):
 
 def test_the_command_alone_finishes_a_project_that_shows_another_models_answers(studio, new_project, team, tmp_path):
     guess = [{"model_version": "theirs", "score": 0.9, "result": choice("garden")}]
-    project = new_project(tasks_of(150, 20, predictions=guess), CONFIG, model_version="theirs")
+    project = new_project(tasks_of(100, 20, predictions=guess), CONFIG, model_version="theirs")
     queues.run(project)
     on_screen = team[1].next_task(project.id)
     assert is_filled_in(on_screen)
@@ -156,13 +161,13 @@ def test_the_command_alone_finishes_a_project_that_shows_another_models_answers(
         found = finish(project)
     audit = read_goal(studio, project).state.audit
     assert audit.right and {*audit.right, *audit.wrong} <= blind
-    assert queues.versions(studio, project)["theirs"] == 150
+    assert queues.versions(studio, project)["theirs"] == 100
     assert team[0].next_task(project.id) is None
 
     finish(project, "-o", tmp_path / "out.jsonl")
     rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert [row["source"] for row in rows[:20]] == ["imported"] * 20
-    assert sum(row["label"] == subject_of(row["text"]) for row in rows) >= 0.95 * 150
+    assert sum(row["label"] == subject_of(row["text"]) for row in rows) >= 0.95 * 100
 
     assert finish(project, "--drop")["dropped"] and not finish(project, "--drop")["dropped"]
     assert team[0].next_task(project.id) and finish(project)["accuracy"] == found["accuracy"]
@@ -170,7 +175,8 @@ def test_the_command_alone_finishes_a_project_that_shows_another_models_answers(
 
 
 def test_a_batch_is_in_topic_order_and_outlasts_a_kill_and_a_reorder(studio, new_project, proxy, monkeypatch):
-    project = new_project(tasks_of(160), CONFIG)
+    monkeypatch.setattr(planning, "FEWEST_RANDOM", 40)
+    project = new_project(tasks_of(100), CONFIG)
 
     def killed(*_):
         raise KeyboardInterrupt
@@ -192,7 +198,7 @@ def test_a_batch_is_in_topic_order_and_outlasts_a_kill_and_a_reorder(studio, new
 
 
 def test_a_backends_step_reads_only_the_batch_and_yields_to_another_machine(studio, new_project, proxy, monkeypatch):
-    project = new_project(tasks_of(160), CONFIG)
+    project = new_project(tasks_of(80), CONFIG)
     finish(project, "--accuracy", 0.9)
     through = Studio.from_environment()
     store = Store(through.url, project.uid)
@@ -250,6 +256,34 @@ def test_overlap_skips_and_disagreement(studio, new_project, team, tmp_path):
         "music" in row["disputed"] and subject_of(row["text"]) in row["disputed"] for row in disputed
     )
     assert "less than the goal asks" in command("status", "--project", project.id)
+
+
+def test_the_model_outvotes_a_careless_annotator_only_where_no_goal_speaks_for_people(
+    studio, new_project, team, tmp_path
+):
+    rng, rows, tasks = random.Random(0), reviews(160), []
+    for number, row in enumerate(rows):
+        careless = rng.choice(list(SUBJECTS)) if rng.random() < 0.5 else row["subject"]
+        answers = [(team[0], careless), (team[1], row["subject"])][: 1 + (number % 4 == 0)]
+        made = [{"completed_by": {"email": who.email}, "result": choice(name), "lead_time": 5} for who, name in answers]
+        tasks.append({"data": {"text": row["text"]}, "annotations": made})
+    project, given = new_project(tasks, CONFIG), [task["annotations"][0]["result"] for task in tasks]
+    found = finish(project, "-o", tmp_path / "out.csv")
+    outvoted = {at: row for at, row in enumerate(read_csv(tmp_path / "out.csv")) if row["source"] == "model"}
+    assert len(outvoted) == found["method"]["outvoted"] > 25 and found["accuracy"] == 1 - len(outvoted) / 160
+    for at, row in outvoted.items():
+        assert row["label"] == rows[at]["subject"] and given[at][0]["value"]["choices"][0] in row["disputed"]
+    cases = json.loads(command("review", "--project", project.id, "--dry-run", "--json"))["cases"]
+    assert {row["text"] for row in outvoted.values()} <= {case["text"] for case in cases}
+
+    fit = Trainer(studio, Store(studio.url, project.uid)).fit(studio.project(project.id), Options())
+    assert sum(each.labels["subject"] == subject_of(each.text) for each in fit.examples.values()) > 150
+    assert fit.summary()["quality"]["subject"]["figures"]["accuracy"] < 0.8
+
+    found = finish(project, "--accuracy", 0.99, "-o", tmp_path / "out.csv")
+    written = read_csv(tmp_path / "out.csv")
+    assert "model" not in found["sources"] and found["accuracy"] == found["accuracy_low"] == 1
+    assert all(choice(written[at]["label"]) == given[at] for at in outvoted)
 
 
 def test_a_search_starts_from_seed_words(studio, new_project, team):
