@@ -1,4 +1,4 @@
-"""Time a backend's step toward a goal, and `ato finish -o` against its bare API calls.
+"""Time a backend's step toward a goal, and `ato finish -o` and `ato review` against their bare API calls.
 
 python -m benchmarks.finish CORPUS [--tasks N] [--labelled SHARE]
 
@@ -6,87 +6,98 @@ The tasks are synthetic, grown from CORPUS, which has one to five stars in `labe
 """
 
 import time
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import typer
 
-from ato.projects.finish.record import read_goal
-from ato.studio.api.client import Project, Studio
+from ato.projects.finish.record import read_goal, write_goal
+from ato.studio.answers import submissions
+from ato.studio.answers.decisions import review_project
+from ato.studio.api.client import ANNOTATED, Project, Studio
+from ato.studio.api.importing import import_for_ids
 from ato.studio.api.predictions import read_versions
 from ato.studio.queue.carriers import VERSION
 from benchmarks.corpora import load, synthetic
 from benchmarks.live import own_studio, rated_project
-from benchmarks.timing import run, seconds_of, show
+from benchmarks.timing import Cost, run, seconds_of, show
 from tests.loop import Caller
 from tests.reviews import rating
 from tests.servers import ATO, Backend
 
 STEPS = 2
+IN_HAND = 3
 PATIENCE_SECONDS = 1800
 
 
-def bare_calls(studio: Studio, project: Project) -> None:
-    """List every task with its annotations."""
-    for _ in studio.tasks(project.id, ["data", "meta", "annotations"]):
+def list_labels(studio: Studio, project: Project) -> None:
+    for _ in studio.tasks(project.id, ["data", "meta", *submissions.FIELDS], [ANNOTATED]):
         pass
 
 
-def answer(studio: Studio, tasks: Iterable[int], stars: dict[int, int]) -> None:
-    for task in tasks:
-        studio.post(f"/api/tasks/{task}/annotations/", {"result": rating(stars[task]), "lead_time": 60})
+def list_tasks(studio: Studio, project: Project) -> None:
+    for _ in studio.tasks(project.id, ["data", "meta"]):
+        pass
+
+
+def seconds_to_queue(studio: Studio, project: Project) -> float:
+    """To make a project like the review's, and import the same tasks."""
+    review = review_project(studio, project)
+    assert review is not None
+    copies = [{"data": task["data"], "meta": task["meta"]} for task in studio.tasks(review.id, ["data", "meta"])]
+    settings = {"title": "Bare calls", "label_config": review.fields["label_config"]}
+    return seconds_of(lambda: import_for_ids(studio, Project(studio.post("/api/projects/", settings)), copies))
 
 
 def wait_until_idle(backend: Caller) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while backend.state()["pending"] and time.monotonic() < deadline:
-        time.sleep(1)
+        time.sleep(0.5)
 
 
-def one_step(studio: Studio, project: Project, backend: Caller, stars: dict[int, int]) -> tuple[int, float, float]:
+def one_step(studio: Studio, project: Project, backend: Caller) -> tuple[int, float, float]:
     """The next batch's size, and the seconds from the label that makes it due until its first and last are queued."""
-    queued = read_goal(studio, project).state.queued
-    # At a minute a label, three tasks in hand are enough.
-    answer(studio, queued[:-4], stars)
-    wait_until_idle(backend)
-    time.sleep(15)
+    record = read_goal(studio, project)
+    # The batch is cut short, which spares labelling it.
+    due, *in_hand = record.state.queued[: IN_HAND + 1]
+    write_goal(studio, project, replace(record, state=replace(record.state, queued=[due, *in_hand])))
     ranks = read_versions(studio, project)[VERSION]
-    answer(studio, queued[-4:-3], stars)
+    studio.post(f"/api/tasks/{due}/annotations/", {"result": rating(5), "lead_time": 60})
     started, first = time.perf_counter(), 0.0
     while time.perf_counter() - started < PATIENCE_SECONDS:
-        record = read_goal(studio, project)
         if not first and read_versions(studio, project)[VERSION] > ranks:
             first = time.perf_counter() - started
-        if record.is_queued and (new := set(record.state.queued) - set(queued)):
-            return len(new), first, time.perf_counter() - started
-        time.sleep(0.25)
+        if first and (record := read_goal(studio, project)).is_queued:
+            return len(record.state.queued) - IN_HAND, first, time.perf_counter() - started
+        time.sleep(0.5)
     raise RuntimeError(f"No batch was queued: {backend.state()}")
+
+
+def beside(name: str, cost: Cost, floor: float) -> tuple[object, ...]:
+    return name, cost, f"{cost.seconds / floor:.2f} times the bare calls' {floor:.1f} s"
 
 
 def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1) -> None:
     rated = [(row["text"], int(row["label"])) for row in synthetic(load(corpus), tasks)]
     with own_studio() as (studio, folder):
         project = rated_project(studio, rated, int(labelled * tasks))
-        stars = {task["id"]: label for task, (_, label) in zip(studio.tasks(project.id, []), rated, strict=True)}
         flags, output = ["--project", project.id], ["-o", folder / "out.csv"]
-        rows, server = [], Backend(folder / "backend.log")
-
-        def writing(name: str) -> None:
-            floor, cost = seconds_of(bare_calls, studio, project), run(ATO, "finish", *flags, *output)
-            rows.append((name, cost, f"{cost.seconds / floor:.2f} times the bare calls' {floor:.1f} s"))
-
+        labels, listing = seconds_of(list_labels, studio, project), seconds_of(list_tasks, studio, project)
+        rows = [beside("-o, with no goal and nothing cached", run(ATO, "finish", *flags, *output), listing + labels)]
+        server = Backend(folder / "backend.log")
         try:
-            writing("-o, with no goal and nothing cached")
+            run(ATO, "finish", *flags, "--accuracy", 0.9, "--delta", 1)
             run(ATO, "connect", *flags, "--backend-url", server.url)
             backend = Caller(server, project)
-            wait_until_idle(backend)
-            rows.append(("setting the goal", run(ATO, "finish", *flags, "--accuracy", 0.9, "--delta", 1), ""))
             for _ in range(STEPS):
-                size, first, last = one_step(studio, project, backend, stars)
+                wait_until_idle(backend)
+                size, first, last = one_step(studio, project, backend)
                 rows.append(("a backend's step", f"{first:.1f} s", f"{last:.1f} s to the last of {size:,} tasks"))
-            writing("-o, with a goal")
+            wait_until_idle(backend)
         finally:
             server.stop()
+        rows.append(beside("-o, with a goal", run(ATO, "finish", *flags, *output), listing + labels))
+        rows.append(beside("review", run(ATO, "review", *flags), labels + seconds_to_queue(studio, project)))
     show([f"{tasks:,} tasks", "", ""], rows)
 
 

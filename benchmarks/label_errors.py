@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from ato.analysis.annotations import Annotation
-from ato.analysis.report.quality import model_figures
+from ato.analysis.report.quality import MOST_SUSPECTS
+from ato.analysis.review.doubts import doubts
+from ato.analysis.review.voter import Voter
+from ato.corpus.consensus.ballots import Ballot, Vote
 from ato.studio.controls.numbers import Rating
 from benchmarks.corpora import labelled
 
@@ -25,9 +27,11 @@ def found(texts: list[str], stars: list[float], count: int, seed: int) -> list[b
     labels, planted = {at: stars[at] for at in drawn}, rng.choice(drawn, len(drawn) // 20, replace=False).tolist()
     for at in planted:
         labels[at] = rng.choice([other for other in sorted(set(stars)) if abs(other - stars[at]) >= 2])
-    rows = [Annotation(task_id=at, text=texts[at], labels={"stars": float(label)}) for at, label in labels.items()]
-    figures, _ = model_figures(rows, Rating.infer("stars", [[star] for star in stars]))
-    return [suspect["task_id"] in planted for suspect in figures["label_errors"]]
+    ballots = [Ballot((Vote("simulated", float(labels[at])),)) for at in drawn]
+    voter = Voter(Rating.infer("stars", [[star] for star in stars]))
+    doubted = doubts(voter.consensus(ballots, [texts[at] for at in drawn], always=True))
+    due = sorted((place for place in doubted if doubted[place].is_due), key=lambda place: -doubted[place].odds)
+    return [drawn[place] in planted for place in due[:MOST_SUSPECTS]]
 
 
 def main(corpus: Path) -> None:

@@ -10,7 +10,7 @@ from ato.cli import options, printing
 from ato.cli.export import Controls, ExportFile, NoHeader, check_source
 from ato.runtime.json_types import Json
 
-CASE_COLUMNS = ("task_id", "control", "reason", "chance_wrong", "final", "model", "answers", "text")
+CASE_COLUMNS = ("task_id", "control", "reason", "chance_wrong", "final", "source", "model", "answers", "text")
 
 app = typer.Typer()
 
@@ -43,18 +43,23 @@ def review(
     """
     check_source(file, project, text, encoding, no_header)
     from ato.corpus.writing import check_output, write_table
-    from ato.projects.annotations.sources import file_source
-    from ato.projects.review.run import review_file, review_project
+    from ato.projects.annotations.sources import file_source, project_source
 
     if output:
         check_output(output, file)
     if file:
+        from ato.projects.review.run import review_file
+
         found = review_file(file_source(file, text, label or (), encoding), limit)
     else:
         from ato.studio.api.client import Studio
 
         studio = Studio.from_environment()
-        found = review_project(studio, studio.project(project or 0), label or (), limit, seed, dry_run)
+        source = project_source(studio, reviewed := studio.project(project or 0), label or ())
+        # The models load while the server lists the labels.
+        from ato.projects.review.run import review_project
+
+        found = review_project(studio, reviewed, source, limit, seed, dry_run)
     lines = [*_records(found), "", *_queue(found, dry_run)]
     if output:
         write_table(output, CASE_COLUMNS, (case | {"answers": _answers(case)} for case in found["cases"]))

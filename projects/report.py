@@ -66,7 +66,7 @@ def _gather(source: Source, history: History) -> ReportInput:
     rows = [row for row in annotations if row.origin is None or not Origin(row.origin).is_machine_made]
     if not rows:
         raise AtoError(f"{source.title} has no annotations by people. Label some tasks, then run this again.")
-    judged = Judged(history, with_model=history.is_checked)
+    judged = Judged(history, with_model=True)
     questions = judged.controls
     left_out = [f"{each} {advice(source.project_id)}" for each in history.questions.outdated]
     for name in questions if source.project_id is None else ():
@@ -94,12 +94,14 @@ def _gather(source: Source, history: History) -> ReportInput:
         disagreements=[
             row for case in judged.cases() for row in judged.listed(case) if row["reason"] == "disagreement"
         ],
+        label_errors=judged.label_errors(),
+        has_model=any(any(each.opinions) for name, each in judged.consensus.items() if name == history.controls[0]),
         codebook=source.config.codebook(next(iter(history.controls), "")),
     )
 
 
 def _linked(report: Json, page_url: str | None) -> Json:
-    for error in report.get("label_errors", ()):
-        if page_url and isinstance(error["task_id"], int):
-            error["url"] = annotation_page(page_url, error["task_id"], error["annotation_id"])
+    for case in (*report.get("label_errors", ()), *report.get("disagreements", ())):
+        if page_url and isinstance(case["task_id"], int):
+            case["url"] = annotation_page(page_url, case["task_id"], case.get("annotation_id"))
     return report

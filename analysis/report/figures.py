@@ -39,7 +39,9 @@ class ReportInput:
         data_set: What `ato finish` says of a project that has a goal. Its forecast takes the place of the backlog's.
         codebook: What a project's label config says of the main control's answers.
         decisions: Reviewers' annotations, which are no part of the work that is timed.
-        team, disagreements: For each control, the annotators' records; and the open cases, the most doubtful first.
+        team: For each control, the annotators' records.
+        disagreements, label_errors: The cases of `ato review`, the most doubtful first.
+        has_model: A model beats a guess on the main control.
     """
 
     title: str
@@ -58,6 +60,8 @@ class ReportInput:
     decisions: Sequence[Annotation] = ()
     team: Sequence[Json] = ()
     disagreements: Sequence[Json] = ()
+    label_errors: Sequence[Json] = ()
+    has_model: bool = False
 
 
 def figures(work: ReportInput, seed: int = 0) -> Json:
@@ -72,7 +76,9 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         left = size - len({row.task_id for row in rows if row.seat is not None})
         backlog = queue.Backlog(size, left, left)
     modelled, agreeing = (
-        quality.model_figures([*rows, *work.decisions], work.main, work.codebook) if work.main else ({}, {})
+        quality.model_figures([*rows, *work.decisions], work.main, work.codebook, work.has_model)
+        if work.main
+        else ({}, {})
     )
     if work.data_set and work.data_set["method"]["chosen"]:
         # A goal has people label the hardest documents, and a score on those says nothing of the rest.
@@ -93,9 +99,9 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         "suggestions": suggestions(made_here, agreeing),
         **quality.agreements(rows, work.questions),
         "team": list(work.team),
-        "disagreements": [
-            case | {"text": quality.excerpt(case["text"])} for case in work.disagreements[: quality.MOST_SUSPECTS]
-        ],
+        "disagreements": _first_of(work.disagreements),
+        "label_errors": _first_of(work.label_errors),
+        "label_errors_found": len(work.label_errors),
         "seats": [asdict(seat) for seat in seats],
         "survey": _survey(work),
         "thesis": thesis_tests(graded),
@@ -104,6 +110,10 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
     }
     report = {name: section for name, section in sections.items() if section} | {"is_flat": work.is_flat}
     return report | {"findings": findings(report)}
+
+
+def _first_of(cases: Sequence[Json]) -> list[Json]:
+    return [case | {"text": quality.excerpt(case["text"])} for case in cases[: quality.MOST_SUSPECTS]]
 
 
 def _survey(work: ReportInput) -> list[Json]:

@@ -1,4 +1,4 @@
-"""What the labels are worth: how far annotators agree, what a model learns from them, and which look wrong."""
+"""What the labels are worth: how far annotators agree, and what a model learns from them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,18 +9,16 @@ import numpy as np
 
 from ato.analysis.agreement import FEWEST_TASKS, agreement
 from ato.analysis.annotations import Annotation, blind_ids, group_by
-from ato.analysis.report.label_errors import likely_errors
 from ato.analysis.report.learning_curve import learning_curve
 from ato.analysis.report.spans import tagger_figures
 from ato.analysis.review import voter
 from ato.analysis.review.span_agreement import span_agreement
 from ato.analysis.review.voter import FEWEST_LABELS, MOST_LABELS, learnable_scale
 from ato.corpus.codebook import Codebook
-from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.scale import Kind, Label
 from ato.corpus.spans import Spans
 from ato.models.calibration.forecast import Forecast
-from ato.models.features import CorpusFeatures, Features
-from ato.models.learning import Learner, learn
+from ato.models.learning import learn
 from ato.models.prelabels import PrelabelQuality
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -88,18 +86,17 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question])
 
 
 def model_figures(
-    annotations: Sequence[Annotation], question: Question, codebook: Codebook | None = None
+    annotations: Sequence[Annotation], question: Question, codebook: Codebook | None, has_model: bool
 ) -> tuple[Json, dict[object, float]]:
     """The sections that need a model and, by task, the share of its labels that the model would have given too.
 
-    Likely errors depend on the labels and their texts alone, so a project and its exports give the same. The scores
-    are those of a model that also has what only a project holds: its `codebook`, and another model's answers.
+    The scores are those of a model that also has what only a project holds: its `codebook`, and another model's
+    answers. `has_model` says whether the one that votes beside people beats a guess.
     """
     documents = group_by(
         (row for row in annotations if row.text and question.name in row.labels), lambda row: row.document
     ).values()
-    standing = [_latest([row for row in own if row.ground_truth] or own) for own in documents]
-    rows = [row for own in standing for row in own]
+    rows = [row for own in documents for row in _latest([row for row in own if row.ground_truth] or own)]
     rows = sorted(rows, key=lambda row: (row.created_at or "", row.text, str(row.annotation_id)))[-MOST_LABELS:]
     labels = [row.labels[question.name] for row in rows]
     if len(rows) < FEWEST_LABELS or len(set(labels)) < 2:
@@ -108,34 +105,25 @@ def model_figures(
         return tagger_figures(rows, annotations, question.name, codebook)
     if (scale := learnable_scale(question, labels)) is None:
         return {}, {}
-    texts, unassisted = [row.text or "" for row in rows], np.array([not row.was_suggested for row in rows])
     sample = blind_ids(annotations)
     blind = np.array([id(row) in sample for row in rows])
-    corpus = CorpusFeatures.fit(list(dict.fromkeys(texts)))
-    features = corpus.transform(texts)
-    with progress.step("Checking the labels"):
-        learner = informed = learn(corpus, features, labels, scale, unassisted=blind)
-        second_opinion = _second_opinion(learner, corpus, features, labels, scale, unassisted)
+    corpus, features = voter.features_of([row.text or "" for row in rows])
+    learner, by_task = None, defaultdict(list)
+    with progress.step("Scoring the model"):
+        if any(row.was_suggested for row in rows):
+            learner = learn(corpus, features, labels, scale, unassisted=blind)
+            for row, agrees in zip(rows, _agrees(learner.held_out, labels, scale.kind), strict=True):
+                by_task[row.task_id].append(agrees)
         version, theirs = _other_model(rows)
         features, codebook = features.with_prelabels(theirs), None if scale.is_numeric else codebook
         if version or codebook:
-            informed = learn(corpus, features, labels, scale, codebook=codebook, unassisted=blind)
-    doubted: list[int] = []
-    suspects = []
-    if second_opinion is not None:
-        confirmed = {id(row) for own in standing for row in own if _is_confirmed(row, own, question)}
-        doubted = [at for at in likely_errors(second_opinion, labels, scale.kind) if id(rows[at]) not in confirmed]
-        suspects = [_suspect(rows[at], second_opinion.labels[at], question) for at in doubted[:MOST_SUSPECTS]]
+            learner = learn(corpus, features, labels, scale, codebook=codebook, unassisted=blind)
     curve = learning_curve(corpus, features, labels, scale, blind, codebook)
+    is_earned = learner.quality.earned if learner else has_model
     figures = {
-        "learning": curve and {"control": question.name, "beats_constant_guess": informed.quality.earned, **curve},
-        "other_model": informed.prelabels and _told(informed.prelabels, version, question),
-        "label_errors": suspects,
-        "label_errors_found": len(doubted),
+        "learning": curve and {"control": question.name, "beats_constant_guess": is_earned, **curve},
+        "other_model": learner and learner.prelabels and _told(learner.prelabels, version, question),
     }
-    by_task = defaultdict(list)
-    for row, agrees in zip(rows, _agrees(learner.held_out, labels, scale.kind), strict=True):
-        by_task[row.task_id].append(agrees)
     return figures, {task: sum(own) / len(own) for task, own in by_task.items()}
 
 
@@ -152,38 +140,9 @@ def _told(quality: PrelabelQuality, version: str | None, question: Question) -> 
     return {"control": question.name, "model_version": version, "summary": quality.summary(), **found}
 
 
-def _second_opinion(
-    learner: Learner,
-    corpus: CorpusFeatures,
-    features: Features,
-    labels: Sequence[Label],
-    scale: Scale,
-    unassisted: np.ndarray,
-) -> Forecast | None:
-    """For every label, what a model of the other unassisted labels expects. None if it is no better than a guess.
-
-    A model that learnt from kept suggestions would side with them, and call people's own judgement an error.
-    """
-    if unassisted.all():
-        return learner.held_out if learner.quality.earned else None
-    own, others = np.flatnonzero(unassisted), np.flatnonzero(~unassisted)
-    if len(own) < FEWEST_LABELS:
-        return None
-    learner = learn(corpus, features[own], [labels[at] for at in own], scale)
-    if not learner.quality.earned:
-        return None
-    return Forecast.gather([learner.held_out, learner.forecast(features[others])], [unassisted, ~unassisted])
-
-
 def _latest(rows: Sequence[Annotation]) -> list[Annotation]:
     """Each person's last of a document's rows. Whoever imported several labels did not make them."""
     return list({(row.annotator, row.is_imported and id(row)): row for row in rows}.values())
-
-
-def _is_confirmed(row: Annotation, document: Sequence[Annotation], question: Question) -> bool:
-    """Ground truth, the gold label and a second person's own judgement all outvote the model."""
-    seconds = (other.labels[question.name] for other in document if other is not row and not other.was_suggested)
-    return bool(row.ground_truth) or row.labels[question.name] in (gold_label(row, question), *seconds)
 
 
 def _agrees(forecast: Forecast, labels: Sequence[Label], kind: Kind) -> list[bool]:
@@ -192,18 +151,6 @@ def _agrees(forecast: Forecast, labels: Sequence[Label], kind: Kind) -> list[boo
         return [guess == label for guess, label in zip(forecast.labels, labels, strict=True)]
     misses = np.abs(np.subtract(forecast.labels, labels))
     return (misses <= np.median(misses)).tolist()
-
-
-def _suspect(row: Annotation, expected: Label, question: Question) -> Json:
-    return {
-        "task_id": row.task_id,
-        "annotation_id": row.annotation_id,
-        "annotator": "The import" if row.is_imported else row.who,
-        "label": question.spell(row.labels[question.name]),
-        "suggestion": row.suggestion,
-        "expected": question.spell(expected),
-        "text": excerpt(row.text or ""),
-    }
 
 
 def excerpt(text: str) -> str:

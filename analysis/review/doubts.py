@@ -1,64 +1,77 @@
-"""Which final labels are worth a reviewer's time."""
+"""Which of people's labels are worth a reviewer's time. `ato review` and the report list the same."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ato.analysis.report.label_errors import likely_errors
-from ato.corpus.consensus.answers import Opinion
+from ato.corpus.consensus.answers import INTERVAL_DEVIATIONS, LEAST_CHANCE, Opinion
 from ato.corpus.consensus.ballots import Source
 from ato.corpus.consensus.verdicts import Consensus
-from ato.corpus.scale import Label
-from ato.models.calibration.forecast import Forecast
+from ato.corpus.scale import Kind, Label
 
 LIKELY_ERROR = 0.25
-LENIENCE = 2
-"""A reviewer's queue is worth making longer than the report's list."""
+LEAST_ODDS = 5
+LEAST_DEVIATIONS = 3
 
 
 class Doubt(NamedTuple):
-    """`chance` is that of the final label being wrong. People who give nearly the same number do not disagree."""
+    """People who give nearly the same number do not disagree.
+
+    Attributes:
+        chance: That people's label is wrong.
+        odds: Of the likeliest other label against it. Going by these finds more errors than going by `chance`, which
+            is also high for any label of a text that the model can make nothing of.
+    """
 
     chance: float
+    odds: float
     is_disagreement: bool
     is_due: bool
 
 
 def doubts(consensus: Consensus) -> dict[int, Doubt]:
     """By place, for each document that nobody has decided, if people or a model had a second answer for it."""
-    found, surprising = {}, _surprising(consensus)
+    found, alike, least_spread = {}, consensus.answers.alike, _least_spread(consensus)
     for place, (verdict, opinion) in enumerate(zip(consensus.verdicts, consensus.opinions, strict=True)):
         if verdict.source is Source.REVIEWED:
             continue
-        is_disagreement = not all(consensus.answers.alike(verdict.label, answer) for answer in verdict.answers)
-        if is_disagreement or (opinion is not None and not consensus.answers.alike(opinion.label, verdict.label)):
-            chance = max(1 - consensus.chance(place, verdict.label), 0.0)
-            is_due = is_disagreement or (chance >= LIKELY_ERROR and place in surprising)
-            found[place] = Doubt(chance, is_disagreement, is_due)
+        label = verdict.by_people.label
+        if not all(alike(label, answer) for answer in verdict.answers):
+            found[place] = Doubt(*_against(consensus, place, verdict.label), True, True)
+        elif opinion and not alike(opinion.label, label):
+            chance, odds = _against(consensus, place, label)
+            is_likely = chance >= LIKELY_ERROR and _is_surprising(consensus, place, opinion, label, least_spread)
+            found[place] = Doubt(chance, odds, False, is_likely or verdict.source is Source.MODEL)
     return found
 
 
-def _surprising(consensus: Consensus) -> set[int]:
+def _against(consensus: Consensus, place: int, label: Label) -> tuple[float, float]:
+    others = (one for other, one in consensus.chances(place).items() if not consensus.answers.alike(label, other))
+    chance = consensus.chance(place, label)
+    return 1 - chance, max(others, default=0.0) / max(chance, LEAST_CHANCE**2)
+
+
+def _is_surprising(consensus: Consensus, place: int, opinion: Opinion, label: Any, least_spread: float) -> bool:
     """A rare label is unlikely on any text, so its chance of being wrong is not enough to go by."""
-    kind = consensus.question.scale.kind
-    labels = {place: verdict.label for place, verdict in enumerate(consensus.verdicts)}
-    known = {place: one for place, one in enumerate(consensus.opinions) if one and _is_known(labels[place], one)}
-    if not known:
-        return set()
-    guesses, chances, intervals, choices, _ = zip(*known.values(), strict=True)
-    forecast = Forecast(
-        list(guesses),
-        np.ones(len(known)),
-        np.array(guesses) if consensus.question.scale.is_numeric else None,
-        None if intervals[0] is None else np.array(intervals),
-        None if chances[0] is None else np.array(chances),
-        choices[0],
-    )
-    places = list(known)
-    return {places[row] for row in likely_errors(forecast, [labels[place] for place in places], kind, LENIENCE)}
-
-
-def _is_known(label: Label, opinion: Opinion) -> bool:
     if opinion.probabilities is None:
-        return not isinstance(label, str)
-    return all(part in opinion.columns for part in (label if isinstance(label, tuple) else [label]))
+        if opinion.interval is None or isinstance(label, str):
+            return False
+        spread = (opinion.interval[1] - opinion.interval[0]) / INTERVAL_DEVIATIONS
+        return abs(label - opinion.label) >= LEAST_DEVIATIONS * max(spread, least_spread)
+    if consensus.question.scale.kind is Kind.MULTI:
+        is_ticked = np.array([choice in label for choice in opinion.choices])
+        least = max(np.where(is_ticked, opinion.probabilities, 1 - opinion.probabilities).min(), LEAST_CHANCE)
+        # Among many choices, one is bound to surprise.
+        return (1 - least) / least >= LEAST_ODDS * len(opinion.choices)
+    odds = opinion.probabilities.max() / consensus.answers.chance(label, opinion)
+    return odds >= LEAST_ODDS and consensus.is_unusual(place, label)
+
+
+def _least_spread(consensus: Consensus) -> float:
+    """Of a number's forecast, however narrow its interval: a tenth of the median miss."""
+    pairs = zip(consensus.verdicts, consensus.opinions, strict=True)
+    numbers: list[tuple[Any, Any]] = [
+        (verdict.own, opinion.label) for verdict, opinion in pairs if opinion and opinion.probabilities is None
+    ]
+    misses = [abs(own - expected) for own, expected in numbers if not isinstance(own, str)]
+    return float(np.median(misses)) / 10 if misses else 0.0

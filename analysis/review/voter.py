@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, Protocol
 from zlib import crc32
 
@@ -11,7 +12,7 @@ from ato.corpus.consensus.ballots import Ballot
 from ato.corpus.consensus.verdicts import Consensus
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.calibration.forecast import Forecast
-from ato.models.features import CorpusFeatures
+from ato.models.features import CorpusFeatures, Features
 from ato.models.learning import Learner, learn
 from ato.runtime import progress
 
@@ -46,7 +47,7 @@ class Voter:
             return plain
         corpus, learner = self._fitted
         if new := [text for text in dict.fromkeys(texts) if text and text not in self._opinions]:
-            self._opinions |= dict(zip(new, opinions(learner.forecast(corpus.transform(new))), strict=True))
+            self._opinions |= dict(zip(new, _opinions(learner.forecast(corpus.transform(new))), strict=True))
         return Consensus(ballots, self._question, [self._opinions.get(text) for text in texts])
 
     def _fit(self, plain: Consensus, texts: Sequence[str]) -> None:
@@ -58,15 +59,19 @@ class Voter:
             for ballot, text in zip(plain.ballots, texts, strict=True)
             if text and (label := self._lesson(ballot)) is not None and not (is_numeric and isinstance(label, str))
         ]
-        lessons = sorted(lessons, key=lambda pair: (crc32(pair[0].encode(errors="replace")), str(pair)))[:MOST_LABELS]
+        lessons = sorted(lessons, key=lambda pair: (_lot(pair[0]), str(pair[1])))[:MOST_LABELS]
         taught, labels = [text for text, _ in lessons], [label for _, label in lessons]
         if (scale := learnable_scale(self._question, labels)) is None:
             return
+        known = list(dict.fromkeys([*taught, *sorted(filter(None, texts), key=_lot)]))[:MOST_LABELS]
         with progress.step("Checking the labels"):
-            corpus = CorpusFeatures.fit(list(dict.fromkeys(taught)))
-            learner = learn(corpus, corpus.transform(taught), labels, scale)
+            corpus, features = features_of([*taught, *known])
+            learner = learn(corpus, features[: len(taught)], labels, scale)
         if learner.quality.earned:
-            self._fitted, self._opinions = (corpus, learner), dict(zip(taught, opinions(learner.held_out), strict=True))
+            self._fitted, self._opinions = (
+                (corpus, learner),
+                dict(zip(taught, _opinions(learner.held_out), strict=True)),
+            )
 
     def _lesson(self, ballot: Ballot) -> Label | None:
         """A decision, or the answer that most people gave unaided."""
@@ -76,7 +81,23 @@ class Voter:
         return next((label for label in own if 2 * own.count(label) > len(own)), None)
 
 
-def opinions(forecast: Forecast) -> list[Opinion]:
+def features_of(texts: Sequence[str]) -> tuple[CorpusFeatures, Features]:
+    """A corpus of these texts alone, and a row for each. Another control, or the report, reuses the work."""
+    corpus, features, rows = _read(frozenset(texts))
+    return corpus, features[[rows[text] for text in texts]]
+
+
+@lru_cache(maxsize=1)
+def _read(texts: frozenset[str]) -> tuple[CorpusFeatures, Features, dict[str, int]]:
+    corpus = CorpusFeatures.fit(ordered := sorted(texts))
+    return corpus, corpus.transform(ordered), {text: row for row, text in enumerate(ordered)}
+
+
+def _lot(text: str) -> tuple[int, str]:
+    return crc32(text.encode(errors="replace")), text
+
+
+def _opinions(forecast: Forecast) -> list[Opinion]:
     columns = {choice: column for column, choice in enumerate(forecast.choices)}
     chances, intervals = (
         [None] * len(forecast) if each is None else each for each in (forecast.probabilities, forecast.intervals)

@@ -45,7 +45,14 @@ class History:
         columns: If asked for, the tasks' other fields, each with the length of its longest value.
     """
 
-    def __init__(self, source: Source, n_topics: int | None = None, seed: int = 0, with_columns: bool = False) -> None:
+    def __init__(
+        self,
+        source: Source,
+        n_topics: int | None = None,
+        seed: int = 0,
+        with_columns: bool = False,
+        with_topics: bool = True,
+    ) -> None:
         self.questions = source.questions()
         self.is_done: dict[object, bool] = {}
         self.has_untouched_tasks = False
@@ -66,10 +73,10 @@ class History:
                 advance(1)
         self.controls = self.questions.names(source.labels)
         source.warn_of_outdated(self.questions)
-        sample = self._sample(seed)
+        sample = self._sample(seed) if with_topics else []
         self.topics = (
             Topics.as_placed(sample)
-            if self.is_study
+            if self.is_study or not with_topics
             else Topics.choose(sample, self._placed, source.topics, n_topics, seed)
         )
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ato.backend.store import Store
-from ato.ordering import TopicSpace
+from ato.runtime.ahead import read_ahead
 from ato.runtime.json_types import Json
 from ato.studio.answers import submissions
 from ato.studio.answers.outdated import Renames, advice, read_renames
@@ -16,7 +15,10 @@ from ato.studio.config import LabelConfig
 from ato.studio.exports.files import ExportFile
 
 if TYPE_CHECKING:
+    from ato.ordering import TopicSpace
     from ato.studio.api.client import Project, Studio
+
+TASKS_AHEAD = 2000
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ class Source:
     config: LabelConfig
     labels: Sequence[str] = ()
     is_flat: bool = False
-    topics: TopicSpace | None = None
+    topics: "TopicSpace | None" = None
     names: dict[int, str] = field(default_factory=dict)
     total: int | None = None
     project_id: int | None = None
@@ -71,9 +73,13 @@ def project_source(studio: "Studio", project: "Project", labels: Sequence[str] =
     forget_deleted_texts(studio, project)
     # Listing predictions is slow, so it is left out where there are none.
     wanted = submissions.FIELDS if project.fields["total_predictions_number"] else submissions.WITHOUT_PREDICTIONS
+    tasks = read_ahead(studio.tasks(project.id, ["data", "meta", *wanted], [ANNOTATED]), TASKS_AHEAD)
+    # This loads numba and scipy, so the server gets its work first.
+    from ato.backend.store import Store
+
     return Source(
         project.fields["title"],
-        studio.tasks(project.id, ["data", "meta", *wanted], [ANNOTATED]),
+        tasks,
         project.config,
         labels,
         topics=Store(studio.url, project.uid).load("topics"),

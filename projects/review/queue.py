@@ -15,7 +15,7 @@ from ato.runtime.json_types import Json
 from ato.studio.answers.decisions import review_project, set_review_project
 from ato.studio.answers.submissions import read_submissions
 from ato.studio.api import views
-from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
+from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio
 from ato.studio.api.importing import import_for_ids
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control
@@ -27,6 +27,7 @@ from ato.studio.spans import result_for
 FILLED = "the answers given"
 BATCH = 50
 AT_ONCE = 500
+TEXTS_FOR_TOPICS = 2000
 TITLE_LENGTH = 50
 COPIED_SETTINGS = ("expert_instruction", "show_instruction", "enable_empty_annotation")
 
@@ -41,7 +42,13 @@ class Queued:
 
 
 def queue_cases(
-    studio: Studio, project: Project, judged: Judged, limit: int | None, seed: int, dry_run: bool
+    studio: Studio,
+    project: Project,
+    judged: Judged,
+    tasks: Mapping[int, Json],
+    limit: int | None,
+    seed: int,
+    dry_run: bool,
 ) -> Queued:
     """Add the cases that the review project lacks. A task that still waits for a label waits for its review too."""
     with Store(studio.url, project.uid).lock("review"):
@@ -51,7 +58,7 @@ def queue_cases(
         cases = [case for case in judged.cases(due_only=limit is None) if case.task not in there | unfinished][:limit]
         if not dry_run and (cases or review):
             review = _prepared(studio, project, review)
-            copies = _copies(studio, project, judged, cases, seed)
+            copies = _copies(studio, project, judged, tasks, cases, seed) if cases else []
             with progress.step("Queueing", len(copies)) as advance:
                 for start in range(0, len(copies), AT_ONCE):
                     advance(len(import_for_ids(studio, review, copies[start : start + AT_ONCE])))
@@ -76,15 +83,11 @@ def _prepared(studio: Studio, project: Project, review: Project | None) -> Proje
     return review
 
 
-def _copies(studio: Studio, project: Project, judged: Judged, cases: Sequence[Case], seed: int) -> list[Json]:
-    if not cases:
-        return []
-    ids = {case.task for case in cases}
-    span = where("id", "in", {"min": min(ids), "max": max(ids)})
-    read = studio.tasks(project.id, ["data", "annotations"], [span, ANNOTATED])
-    tasks = {task["id"]: task for task in read if task["id"] in ids}
-    cases = [case for case in cases if case.task in tasks]
-    topics = Store(studio.url, project.uid).load("topics") or TopicSpace.fit(judged.texts, seed=seed)
+def _copies(
+    studio: Studio, project: Project, judged: Judged, tasks: Mapping[int, Json], cases: Sequence[Case], seed: int
+) -> list[Json]:
+    texts = list(dict.fromkeys([*(case.text for case in cases), *judged.texts]))[:TEXTS_FOR_TOPICS]
+    topics = Store(studio.url, project.uid).load("topics") or TopicSpace.fit(texts, seed=seed)
     copies = []
     for number, start in enumerate(range(0, len(cases), BATCH)):
         batch = cases[start : start + BATCH]

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ato.analysis.report.quality import agreements
 from ato.corpus.errors import AtoError
 from ato.projects.annotations.history import History
 from ato.projects.annotations.judging import Case, Judged
-from ato.projects.annotations.sources import Source, project_source
+from ato.projects.annotations.sources import Source
 from ato.runtime.json_types import Json
 from ato.studio.controls.registry import TAG_NAMES
 
@@ -23,17 +24,24 @@ def review_file(source: Source, limit: int | None) -> Json:
 
 
 def review_project(
-    studio: "Studio", project: "Project", labels: Sequence[str], limit: int | None, seed: int, dry_run: bool
+    studio: "Studio", project: "Project", source: Source, limit: int | None, seed: int, dry_run: bool
 ) -> Json:
     from ato.projects.review.queue import queue_cases
     from ato.studio.page.review_panel import has_review_panel
 
     if has_review_panel(project.fields["label_config"] or ""):
         raise AtoError(f"Project {project.id} is a review queue. Give --project the project that its title names.")
-    judged, figures = _judge(project_source(studio, project, labels))
+    tasks: dict[int, Json] = {}
+
+    def kept(task: Json) -> Json:
+        """For its copy, so that it is read only once."""
+        tasks[task["id"]] = {name: task[name] for name in ("id", "data", "annotations")}
+        return task
+
+    judged, figures = _judge(replace(source, tasks=map(kept, source.tasks)))
     if judged.is_study:
         raise AtoError(f"Project {project.id} is a study, whose tasks are copies. `ato report` shows its annotators.")
-    done = queue_cases(studio, project, judged, limit, seed, dry_run)
+    done = queue_cases(studio, project, judged, tasks, limit, seed, dry_run)
     queue = {
         "queued": len(done.added),
         "waiting": done.waiting,
@@ -44,7 +52,7 @@ def review_project(
 
 
 def _judge(source: Source) -> tuple[Judged, Json]:
-    with closing(History(source)) as history:
+    with closing(History(source, with_topics=False)) as history:
         judged, rows = Judged(history, with_model=True), [row for row in history if not row.is_decision]
     if not judged.consensus:
         raise AtoError(f"{source.title} has nothing to review: nobody has answered a {TAG_NAMES}, or marked spans.")

@@ -174,8 +174,13 @@ def test_an_error_links_to_its_own_annotation_until_it_is_overruled_or_replaced(
     tasks[0]["annotations"] = [answer("music", id=901), answer("camera", by=2)]
     tasks[1]["annotations"] = [answer("music"), answer("camera", by=2, ground_truth=True)]
     tasks[2]["annotations"] = [answer("music"), answer("camera", at=5000)]
-    errors = report(tasks, "--project-url", "https://example.org/projects/3")["label_errors"]
-    assert [one["url"] for one in errors] == ["https://example.org/projects/3/data?task=1&annotation=901"]
+    tasks[3]["annotations"] = [answer("camera", at=1), answer("music", at=5000, id=902)]
+    tasks[4] |= {"annotations": [answer("music")], "meta": {"gold": "music"}}
+    found = report(tasks, "--project-url", "https://example.org/projects/3")
+    assert [one["url"] for one in found["label_errors"]] == [
+        "https://example.org/projects/3/data?task=4&annotation=902"
+    ]
+    assert [one["url"] for one in found["disagreements"]] == ["https://example.org/projects/3/data?task=1"]
 
 
 def test_a_number_past_the_limit_is_left_out_and_named(report):

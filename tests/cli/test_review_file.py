@@ -38,12 +38,18 @@ def test_the_weak_coder_is_named_and_every_output_has_the_same_final_labels(tmp_
 
     report = run("report", file, "-o", tmp_path / "report.html", "--json")
     assert {case["task_id"]: case["final"] for case in report["disagreements"]} == disputes
+    errors = [case["task_id"] for case in found["cases"] if case["reason"] == "likely error"]
+    assert [one["task_id"] for one in report["label_errors"]] == errors and report["label_errors_found"] == len(errors)
     assert report["team"] == found["team"]
     assert "Annotator 2 is less accurate than the others." in (tmp_path / "report.html").read_text()
     run("export", file, "-o", tmp_path / "rows.csv")
     rows = list(csv.DictReader((tmp_path / "rows.csv").read_text("utf-8-sig").splitlines()))
-    assert {int(row["task_id"]): row["final_label"] for row in rows if row["disputed"].lower() == "true"} == disputes
-    assert {row["final_source"] for row in rows} == {"person", "consensus"}
+    outvoted = {case["task_id"]: case["final"] for case in found["cases"] if case["source"] == "model"}
+    changed = {int(row["task_id"]): row["final_label"] for row in rows if row["disputed"].lower() == "true"}
+    assert changed == disputes | outvoted and len(outvoted) == found["team"][0]["outvoted"] > 15
+    assert all(subject_of(tasks[key - 1]["data"]["text"]) == label for key, label in outvoted.items())
+    assert {row["annotator"] for row in rows if row["final_source"] == "model"} == {"2"}
+    assert {row["final_source"] for row in rows} == {"person", "consensus", "model"}
 
 
 def span(start, end, label):
