@@ -15,6 +15,7 @@ from ato.corpus.spellings.span_cells import holds_spans, read_spans
 from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import BLANKS
+from ato.runtime import limits
 
 # These may well be classes, but are never numbers or dates.
 _NO_QUANTITY = frozenset({"none", "nil", "unknown", "missing", "tbd", "todo"})
@@ -183,7 +184,7 @@ def _may_be_codes(reading: Reading) -> bool:
     spelling = reading.spelling
     if not isinstance(spelling, quantities.NumberSpelling) or spelling.before or spelling.after:
         return False
-    return len(set(reading.labels.values())) > 2 and spelling.places <= _MOST_PLACES_IN_A_CODE
+    return 2 < len(set(reading.labels.values())) <= limits.CLASSES and spelling.places <= _MOST_PLACES_IN_A_CODE
 
 
 def _classes_in_disguise(cells: Column) -> set[str]:
@@ -217,7 +218,7 @@ def _guess(filled: Column, measured: Column) -> Kind:
         return Kind.MULTI
     if _are_dates_in_digits(measured):
         return Kind.DATE
-    bare = quantities.without_unit(measured)
+    bare = quantities.without_unit(measured.sample)
     if measured.share(lambda text: numerals.readings(bare[text])) >= _MOSTLY:
         return Kind.CLASS if any(re.fullmatch(r"0\d+", text) for text in measured.counts) else Kind.NUMBER
     return Kind.DATE if measured.share(dates.looks_like_date) >= _MOSTLY else Kind.CLASS

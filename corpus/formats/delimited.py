@@ -80,13 +80,17 @@ def _separator(source: streams.Input, sample: Sequence[str]) -> str:
 
 
 def _evenness(sample: Sequence[str], separator: str) -> float:
-    """With no header to go by: the share of rows that split alike. A mark that prose explains must split them all."""
+    """With no header to go by: the share of rows that split alike.
+
+    A mark that prose explains must split them all, and even then comes second to one that it does not explain.
+    """
     rows = _first_rows(sample, separator, skip_spaces=True)
     widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
     if separator == _NO_SEPARATOR or not widths:
         return _BY_CHANCE * (separator == _NO_SEPARATOR)
     share = max(widths.values()) / len(rows)
-    return 0 if share < 1 and _is_punctuation(_first_rows(sample, separator, skip_spaces=False), separator) else share
+    is_prose = _is_punctuation(_first_rows(sample, separator, skip_spaces=False), separator)
+    return 2 * _BY_CHANCE * (share == 1) if is_prose else share
 
 
 def _is_punctuation(rows: Sequence[headers.Line], separator: str) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from pathlib import Path
 
 from ato.corpus.errors import AtoError
@@ -25,7 +26,7 @@ def read(source: streams.Input) -> Table:
         with streams.Input(path / name, source.encoding).text() as file:
             # Past the limit, the check of every table's cells refuses it.
             text = file.read(2 * limits.CELL_CHARACTERS + 5)
-        cells = name, text.replace("\r\n", "\n").removesuffix("\n"), name.rpartition("/")[0]
+        cells = name, re.sub("\r\n?", "\n", text).removesuffix("\n"), name.rpartition("/")[0]
         table.rows.append(dict(zip(table.columns, cells, strict=False)))
     return table
 

@@ -16,7 +16,7 @@ from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 
 SAMPLE_ROWS = 200
-_FENCE = re.compile(r"\s*```\w*\s*")
+FENCE = re.compile(r"\s*```\w*\s*")
 
 _log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
 
 def _holds_something(cells: Sequence[Any]) -> bool:
     """A table that was pasted from Markdown has a fence above and below it, which is no row."""
-    is_fenced = bool(cells) and isinstance(cells[0], str) and _FENCE.fullmatch(cells[0])
+    is_fenced = bool(cells) and isinstance(cells[0], str) and FENCE.fullmatch(cells[0])
     return any(map(is_filled, cells[1:] if is_fenced else cells))
 
 

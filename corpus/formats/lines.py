@@ -3,7 +3,7 @@
 import logging
 import re
 
-from ato.corpus.formats import conll, delimited, records, streams
+from ato.corpus.formats import conll, delimited, grid, records, streams
 from ato.corpus.tables.table import Table
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+) ?")
@@ -18,6 +18,7 @@ def read(source: streams.Input) -> Table:
     if is_other or (not has_labels and delimited.is_table(source, sample)):
         return delimited.read(source)
     texts = {number: text for number, line in enumerate(source.lines(), 1) if (text := line.strip())}
+    texts = {number: text for number, text in texts.items() if not grid.FENCE.fullmatch(text)}
     if not texts:
         return Table(source.path, [], [])
     table = Table(source.path, ["text"], [{"text": text} for text in texts.values()], list(texts), "line", "nowhere")

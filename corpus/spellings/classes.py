@@ -27,7 +27,7 @@ def _key(name: str) -> str:
     return re.sub(r"^(-?\d+)[.,]00?$|(?<=\w)\.$", r"\1", key)
 
 
-def _usual_spellings(counts: Counter[str]) -> dict[str, str]:
+def usual_spellings(counts: Counter[str]) -> dict[str, str]:
     """Each spelling's class, named as it is most often spelled or, in a tie, most plainly."""
     keys = {name: _key(name) for name in counts}
     if set(keys.values()) <= _BOOLEANS.keys():
@@ -66,7 +66,7 @@ def read_single(column: Column) -> Reading:
     for text in column.counts:
         if isinstance(column.originals[text], dict | list):
             raise column.fault(text, "is not one class. Use --kind multi for lists, or give --label a nested key.")
-    names = _usual_spellings(column.counts)
+    names = usual_spellings(column.counts)
     originals = {name: column.originals[name] for name in sorted(set(names.values()))}
     return Reading(Scale(Kind.CLASS, tuple(originals), open=True), dict(names), ClassSpelling(originals))
 
@@ -92,6 +92,8 @@ def are_lists_of_codes(column: Column) -> bool:
 
     2,14 is also a decimal. It is a list if no cell repeats a code, and the codes after commas also begin other cells.
     """
+    if not all(re.fullmatch(r"[\d;|, ]+", text) for text in column.counts):
+        return False
     lists = {text: re.split(_CODE_MARK, text) for text in column.counts}
     several = {text: codes for text, codes in lists.items() if len(codes) > 1}
     if not several or not all(re.fullmatch(r"0|[1-9]\d*", code) for codes in lists.values() for code in codes):
@@ -136,7 +138,7 @@ def read_multiple(column: Column, *, split: bool) -> Reading:
         names[text] = list(found)
     if not counts:
         raise column.fault(next(iter(lists)), "names no class, and nor does any other row. Label some rows first.")
-    usual = _usual_spellings(counts)
+    usual = usual_spellings(counts)
     labels: dict[str, Label] = {text: tuple(sorted({usual[name] for name in found})) for text, found in names.items()}
     is_text = any(isinstance(column.originals[text], str) for text in lists.keys() - bare)
     originals = {name: originals[name] for name in sorted(set(usual.values()))}

@@ -41,10 +41,14 @@ class Column:
         kept = {text: count for text, count in self.counts.items() if text.casefold() not in spellings}
         return replace(self, counts=Counter(kept))
 
+    @property
+    def sample(self) -> dict[str, int]:
+        """The first of `counts`."""
+        return dict(islice(self.counts.items(), _SAMPLE))
+
     def share(self, passes: Callable[[str], object]) -> float:
-        """The share of the filled cells that pass, judged by the first spellings."""
-        sample = list(islice(self.counts.items(), _SAMPLE))
-        return sum(count for text, count in sample if passes(text)) / (sum(count for _, count in sample) or 1)
+        """The share of the filled cells that pass, judged by the `sample`."""
+        return sum(count for text, count in self.sample.items() if passes(text)) / (sum(self.sample.values()) or 1)
 
     @property
     def is_text(self) -> bool:

@@ -13,6 +13,8 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,20}\.(?:[0-9]{1,2}|[0-9]{4,20})")
+"""As programs write numbers. A column can have a million different ones, so these take a short cut."""
 _WITH_UNIT = re.compile(r"((?:[$€£¥₹] ?)?)([-+]?\d(?:[\d., ]{0,40}\d)?)( ?[$€£¥₹%]| ?/ ?\d+| [^\W\d]{1,12}|)")
 
 
@@ -24,6 +26,8 @@ def split_unit(text: str) -> tuple[str, str, str]:
 
 def readings(text: str) -> dict[str, Decimal]:
     """The number that a text spells, for each decimal mark under which it is one. 1,234 has two that differ."""
+    if _PLAIN_DECIMAL.fullmatch(text):
+        return {".": Decimal(text)}
     text = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
     found = {
         mark: Decimal(re.sub(rf"[^-+\deE{mark}]", "", text).replace(mark, "."))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import islice
@@ -74,7 +74,7 @@ def read_numbers(column: Column, kind: Kind | None) -> Reading:
     numbers, mark = _numbers(column)
     labels = {text: float(number) for text, number in numbers.items()}
     low, high = _tame_range(column, labels)
-    distinct = sorted({number for text, number in numbers.items() if low <= labels[text] <= high})
+    distinct = sorted({number for text, number in numbers.items() if low <= labels[text] <= high}, key=float)
     places = max(0, *(-int(number.normalize().as_tuple().exponent) for number in distinct))
     scale = _scale(distinct, places, kind)
     if len(scale.choices) > _MOST_NAMED_RATINGS:
@@ -92,16 +92,16 @@ def _tame_range(column: Column, labels: dict[str, float]) -> tuple[float, float]
     return tame_range([labels[text] for text in column.counts.elements()])
 
 
-def without_unit(column: Column) -> dict[str, str]:
+def without_unit(texts: Iterable[str]) -> dict[str, str]:
     """Each spelling without the unit that all share. Where they differ, as in 5 kg and 300 g, none is dropped."""
-    parts = {text: numerals.split_unit(text) for text in column.counts}
+    parts = {text: numerals.split_unit(text) for text in texts}
     units = {(before + after).strip().casefold().removesuffix("s") for before, _, after in parts.values()}
     return {text: number if len(units) == 1 else text for text, (_, number, _) in parts.items()}
 
 
 def _numbers(column: Column) -> tuple[dict[str, Decimal], str]:
     """Each spelling's number, and the column's decimal mark, which also settles what 1,234 means."""
-    readings = {text: numerals.readings(bare) for text, bare in without_unit(column).items()}
+    readings = {text: numerals.readings(bare) for text, bare in without_unit(column.counts).items()}
     shown = {next(iter(found)) for found in readings.values() if len(found) == 1}
     mark = "," if shown == {","} else "."
     numbers = {}

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +12,7 @@ from ato.corpus.codebook import Codebook
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spans import Span, Spans, from_utf16, trimmed
-from ato.corpus.spellings.classes import parsed
+from ato.corpus.spellings.classes import parsed, usual_spellings
 from ato.corpus.spellings.column import Spelling
 from ato.corpus.tables.names import quoted
 from ato.corpus.tables.table import Table
@@ -101,7 +102,12 @@ def read_spans(
         return Scale(Kind.SPANS, codebook.labels), list(labels), PLAIN
     if example is None:
         raise AtoError(f"The column {quoted(column)} of {table.path} has no spans. Mark some first, like {EXAMPLE}.")
-    names = codebook.labels if codebook else sorted({span.label for label in labels for span in label or ()})
+    if codebook is None:
+        usual = usual_spellings(Counter(span.label for label in labels for span in label or ()))
+        labels = [
+            label and tuple(sorted({span._replace(label=usual[span.label]) for span in label})) for label in labels
+        ]
+    names = codebook.labels if codebook else sorted(set(usual.values()))
     item = (_items(example) or [])[0]
     keys = _keys(item) or []
     are_numbers = isinstance(item[keys[2] if keys else 2], int) and all(map(str.isdecimal, names))

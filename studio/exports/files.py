@@ -107,11 +107,11 @@ def modernised(task: Json) -> Json:
     """A task as today's Label Studio writes it.
 
     Before version 1.0, annotations were called completions and had their times in seconds since 1970. A file that has
-    been through a data frame may have 1.0 for the id 1.
+    been through a data frame may have 1.0 or "1" for the id 1.
     """
     task = topic_line.take_from(task)
     annotations = task.get("annotations", task.get("completions"))
-    if not isinstance(annotations, list) or ("annotations" in task and type(task.get("id")) is not float):
+    if not isinstance(annotations, list) or ("annotations" in task and not isinstance(task.get("id"), float | str)):
         return task
     renewed = []
     for old in annotations:
@@ -123,7 +123,9 @@ def modernised(task: Json) -> Json:
 
 
 def _with_whole_ids(item: Json) -> Json:
-    return item | {key: flat.as_id(item[key]) for key in ("id", "completed_by") if type(item.get(key)) is float}
+    return item | {
+        key: flat.as_id(item[key]) for key in ("id", "completed_by") if isinstance(item.get(key), float | str)
+    }
 
 
 def _iso(time: object) -> object:

@@ -249,3 +249,9 @@ def test_a_wild_value_does_not_stretch_the_scale():
     assert read([1, 2, 3, 4, 5] * 4 + [55]).scale == Scale(Kind.RATING, (1, 2, 3, 4, 5))
     assert read([-999, *range(10, 60), 9999]).scale == Scale(Kind.NUMBER, low=10, high=59, step=1)
     assert read([0] * 40 + [1]).scale == Scale(Kind.RATING, (0, 1))
+
+
+def test_a_spans_label_is_one_class_whatever_its_case():
+    rows = [{"spans": [[0, 3, name]]} for name in ("city", "City.", "city")]
+    labels = read_labels(Table(Path("in.jsonl"), ["spans"], rows), "spans")
+    assert (labels.scale.choices, set(labels.values)) == (("city",), {((0, 3, "city"),)})

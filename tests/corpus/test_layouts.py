@@ -185,3 +185,13 @@ def test_a_markdown_fence_around_a_table_is_no_row(tmp_path, table):
     (tmp_path / "fenced.csv").write_text(f"```csv\n{table}\n```\n")
     plain, fenced = (read_documents(tmp_path / name).table.rows for name in ("plain.csv", "fenced.csv"))
     assert fenced == plain and len(plain) == 2
+
+
+@pytest.mark.parametrize("mark", ";\t|")
+def test_without_a_header_a_comma_in_every_text_does_not_outdo_the_real_separator(read, mark):
+    table = read("in.csv", "\n".join(f"{text}{mark}{n}" for n, text in enumerate(TEXTS)), header=False)
+    assert table.values("column 1") == TEXTS
+
+
+def test_a_markdown_fence_around_lines_is_no_document(read):
+    assert read("in.txt", "\n".join(["```text", *TEXTS, "```"])).values("text") == TEXTS
