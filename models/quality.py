@@ -28,6 +28,8 @@ HEADLINES = {"pr2": "pR²", "log_pr2": "pR² on a log scale", "mae": "mean absol
 HEADLINES |= {"f1": "F1", "precision": "precision", "recall": "recall"}
 BOUNDS = {"pr2": (-np.inf, 1.0), "log_pr2": (-np.inf, 1.0), "mae": (0.0, np.inf)}
 """Every other figure lies between 0 and 1."""
+WIDENING_FOR_SIZES = 1.1
+"""The figures in BOUNDS go by the sizes of errors. Held out, those run high by about a third of a standard error."""
 
 
 @dataclass(frozen=True)
@@ -206,7 +208,8 @@ class _Scoring:
         found = {name: share_interval(hits, clusters, self._widening) for name, hits in self._hits.items()}
         reach = jackknife_reach(self._scored, clusters)
         for name, figure in self._scored(slice(None)).items():
-            found[name] = bounded(name, figure + self._widening * reach[name] * np.array([-1, 1]))
+            widening = self._widening * (WIDENING_FOR_SIZES if name in BOUNDS else 1)
+            found[name] = bounded(name, figure + widening * reach[name] * np.array([-1, 1]))
         return found
 
     def _scored(self, rows: np.ndarray | slice) -> dict[str, float]:
