@@ -17,10 +17,9 @@ from ato.corpus.documents import Documents, documents_of
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Label
 from ato.corpus.spellings.prelabels import read_prelabels
-from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import folded, listed, printable, quoted
 from ato.corpus.tables.table import Table
-from ato.corpus.tables.values import as_text
+from ato.corpus.tables.values import as_text, is_url
 from ato.models.inputs import as_column, as_texts
 from ato.models.saved.model_file import ModelFile, Question
 from ato.runtime.json_types import Json

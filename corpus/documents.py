@@ -8,12 +8,11 @@ from typing import Any
 
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.first_row import WORD, first_row_is, reads_as_a_document
-from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import SURE_TEXT_NAMES, TEXT_NAMES, folded, listed, quoted
 from ato.corpus.tables.nested import UNDEFINED
 from ato.corpus.tables.reading import read_table
 from ato.corpus.tables.table import Table
-from ato.corpus.tables.values import as_text
+from ato.corpus.tables.values import as_text, is_url
 
 _SAMPLE_ROWS = 1000
 _MOST_CHECKED = 500

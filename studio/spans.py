@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from ato.corpus.scale import Label
 from ato.corpus.spans import Span, Spans, from_utf16, to_utf16, trimmed
-from ato.corpus.tables.links import is_url
+from ato.corpus.tables.values import is_url
 from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig, TextField

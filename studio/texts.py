@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 from typing import Any, Self
 
 from ato.corpus.errors import AtoError
-from ato.corpus.tables.links import is_url
 from ato.corpus.tables.nested import lookup, task_value
+from ato.corpus.tables.values import is_url
 from ato.runtime.json_types import Json
 from ato.studio.config import EVERY, LINKS_REFUSED, LabelConfig, TextField
 

@@ -1,4 +1,4 @@
-"""Cell values that JSON, and so Label Studio, can hold."""
+"""The values of cells: what they mean, and how JSON, and so Label Studio, can hold them."""
 
 import base64
 import json
@@ -12,6 +12,14 @@ from ato.corpus.errors import AtoError
 from ato.runtime import limits
 from ato.runtime.json_types import Json
 
+# Storage keys and uploads may hold spaces; a web address followed by words is a text that starts with a link.
+_URL = re.compile(
+    r"\s*(?:(?:[a-z][a-z0-9+.-]{1,20}://|www\.)\S+"
+    r"|(?:(?:s3|gs|azure-blob|azure-spi|file)://|/data/(?:upload/|local-files/)|/storage-data/|/tasks/\d+/)[^\n]*\S"
+    r"|https?://[^\s/]+/[^\n]{1,300}\.(?:txt|html?|md|json|pdf)"
+    r"|data:[\w/+.-]+;base64,\S+)\s*",
+    re.IGNORECASE,
+)
 _BROKEN = re.compile("[\0\ud800-\udfff]")
 BLANKS = frozenset(
     {"", "n/a", "n.a.", "na", "nan", "nat", "null", "<na>", "#n/a", "\\n", "-", "--", "–", "—", "?", ".", "(blank)"}
@@ -57,6 +65,11 @@ def as_text(value: Any) -> str:
     if type(value) in (str, int, float):
         return str(value)
     return json.dumps(value, ensure_ascii=False)
+
+
+def is_url(value: object) -> bool:
+    """Whether the whole value is a web address, a cloud storage key or a path in Label Studio's own storage."""
+    return isinstance(value, str) and _URL.fullmatch(value) is not None
 
 
 def is_sendable(value: Json | list[Any], depth: int = 0) -> bool:

@@ -10,11 +10,11 @@ from typing import cast
 
 from ato.corpus.errors import AtoError
 from ato.corpus.formats import records
-from ato.corpus.tables.links import is_url
 from ato.corpus.tables.names import SURE_TEXT_NAMES, listed, quoted
 from ato.corpus.tables.nested import lookup
 from ato.corpus.tables.reading import open_input, read_input
 from ato.corpus.tables.table import Table
+from ato.corpus.tables.values import is_url
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig, TextField
 from ato.studio.exports import flat

@@ -2,8 +2,8 @@ import pytest
 
 from ato.corpus.documents import read_documents
 from ato.corpus.errors import AtoError
-from ato.corpus.tables.links import is_url
 from ato.corpus.tables.nested import lookup, task_value
+from ato.corpus.tables.values import is_url
 from ato.corpus.writing import write_table
 
 PROSE = ["The battery died after one week of light use", "Lovely colour and it arrived a day early"]
