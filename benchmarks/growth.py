@@ -53,7 +53,7 @@ ON_FILES = {
 def on_a_project(studio: Studio, title: str) -> Iterator[tuple[str, list[object]]]:
     """The first command has to run before the others are known."""
     yield "import", [ATO, "import", *LEARNING, "--title", title]
-    flag = ["--project", studio.get("/api/projects/", title=title, ordering="id")["results"][0]["id"]]
+    flag = ["--project", studio.project_titled(title).id]
     yield "status", [ATO, "status", *flag]
     yield "labels", [ATO, "labels", *flag]
     yield "train --project", [ATO, "train", *flag, "-o", "model.ato"]
