@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
+from ato.studio.api.connection import StudioError
 
 BUTTON = "Label Tasks As Displayed"
 
@@ -60,22 +61,22 @@ def save_view(
     }
     body = {"project": project.id, "data": {"type": "list", "target": "tasks"} | data | wanted}
     if view is None:
-        return _create(studio, project, body)
+        return studio.post_until_answered("/api/dm/views/", body, lambda: _titled(studio, project, title))
     if all(data.get(key, []) == value for key, value in wanted.items()):
         return view
     return studio.patch(f"/api/dm/views/{view['id']}/", body)
 
 
-def first_view(studio: Studio, project: Project, title: str) -> Json:
-    """The view of that title, as the one that the project opens on. If it stood elsewhere, it is made anew."""
-    views, view = read_views(studio, project), _titled(studio, project, title)
-    if view and view["id"] == views[0]["id"]:
-        return view
-    if view:
-        delete_view(studio, view)
-    # The server takes a place only from a request that creates a view, and only from one without filters.
-    place = min((each["order"] or 0 for each in views), default=0) - 1
-    return _create(studio, project, {"project": project.id, "order": place, "data": {"title": title}})
+def put_first(studio: Studio, project: Project, view: Json) -> None:
+    """Make it the one that the project opens on."""
+    ids = [each["id"] for each in read_views(studio, project)]
+    if ids[0] != view["id"]:
+        try:
+            studio.post("/api/dm/views/order/", {"project": project.id, "ids": [*dict.fromkeys([view["id"], *ids])]})
+        except StudioError:
+            # Its answer is empty even when it has worked.
+            if read_views(studio, project)[0]["id"] != view["id"]:
+                raise
 
 
 def delete_view(studio: Studio, view: Json) -> None:
@@ -84,10 +85,6 @@ def delete_view(studio: Studio, view: Json) -> None:
 
 def _titled(studio: Studio, project: Project, title: str) -> Json | None:
     return next((view for view in read_views(studio, project) if (view["data"] or {}).get("title") == title), None)
-
-
-def _create(studio: Studio, project: Project, body: Json) -> Json:
-    return studio.post_until_answered("/api/dm/views/", body, lambda: _titled(studio, project, body["data"]["title"]))
 
 
 def _hidden_columns(studio: Studio, project: Project, hidden: Json | None, more: Collection[str] = ()) -> Json:

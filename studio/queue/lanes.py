@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio, where
 from ato.studio.api.predictions import of_versions
-from ato.studio.api.views import ensure_default_view, first_view, save_view
+from ato.studio.api.views import ensure_default_view, put_first, save_view
 
 SKIPS_RETURN = "REQUEUE_FOR_ME"
 SKIPS_PASS_ON = "REQUEUE_FOR_OTHERS"
@@ -107,7 +107,7 @@ def opens_on_no_tasks(views: Sequence[Json]) -> bool:
 def save_first_tab(studio: Studio, project: Project) -> None:
     """Label Tasks As Displayed gives everyone on one tab the same tasks, so the project opens on a tab with none."""
     ensure_default_view(studio, project)
-    save_view(studio, project, FIRST_TAB, NO_TASKS, view=first_view(studio, project, FIRST_TAB))
+    put_first(studio, project, save_view(studio, project, FIRST_TAB, NO_TASKS))
 
 
 def _filters_by(view: Json, filters: Sequence[Json]) -> bool:
