@@ -154,8 +154,7 @@ def test_markup_names_no_topic(run, tmp_path):
     end = '<br /><br /><a href="x.html" rel=nofollow>&quot;caf&eacute;&quot;</a>&nbsp;'
     write_csv(tmp_path / "in.csv", [{"text": row["text"] + end * (row["subject"] == "music")} for row in reviews(80)])
     shown = set(re.findall(r"\w+", run("topics in.csv --topics 4").out))
-    assert "café" in shown
-    assert not shown & {"br", "href", "nofollow", "quot", "eacute", "nbsp"}
+    assert shown & {"br", "href", "nofollow", "quot", "eacute", "nbsp", "café"} == {"café"}
 
 
 @pytest.mark.parametrize("each", [6, 60])

@@ -73,12 +73,23 @@ def test_the_saving_is_that_of_the_whole_queue_against_a_random_order(report, by
     assert (headline["verdict"], headline["same_topic"]["percent"]) == ("saving", pytest.approx(33, abs=3))
 
 
-def test_a_queue_that_was_not_ordered_has_no_saving_whatever_the_seed(report):
-    first, second = (report(worked(reviews(320), placed=False), "--seed", seed) for seed in (0, 1))
-    assert first["headline"] == second["headline"] and first["findings"] == second["findings"]
-    assert ("percent" in first["headline"], first["headline"]["verdict"]) == (False, "not_ordered")
+def with_vague_texts(rows):
+    """The topics that are found in these depend on the draw, and are not the subjects."""
+    rng = random.Random(0)
+    return [row | {"text": " ".join(f"word{rng.randrange(150)}" for _ in range(20))} for row in rows]
+
+
+def test_a_queue_that_was_not_ordered_has_no_saving(report):
+    headline = report(worked(reviews(320), placed=False))["headline"]
+    assert ("percent" in headline, headline["verdict"]) == (False, "not_ordered")
     # Batches of 50 to 100 in four groups each would leave about one switch in fifteen steps.
-    assert first["headline"]["might_save"]["percent"] == pytest.approx(100 * (1 - 1.033 / 1.375), abs=5)
+    assert headline["might_save"]["percent"] == pytest.approx(100 * (1 - 1.033 / 1.375), abs=5)
+
+
+def test_no_verdict_hangs_on_the_seed(report):
+    first, second = (report(worked(with_vague_texts(reviews(320)), placed=False), "--seed", seed) for seed in (0, 1))
+    assert first["headline"] == second["headline"]
+    assert first["findings"] == second["findings"]
 
 
 def test_an_order_that_did_not_reach_the_annotators_leads_the_page(report):
@@ -108,6 +119,18 @@ def test_kept_suggestions_make_neither_agreement_nor_errors(report):
     assert (agreement["verdict"], found["findings"][0]["section"]) == ("too_low", "agreement")
     assert sum((one["label"], one["expected"]) == ("music", "kitchen") for one in found["label_errors"]) > 40
     assert found["learning"]["tested"] == 100
+
+
+def test_peoples_own_labels_are_not_called_errors_for_differing_from_kept_suggestions(report):
+    """The suggestions call every glad kitchen review music, and one task in ten gets none."""
+    tasks = []
+    for at, row in enumerate(reviews(600)):
+        origin = "prediction" if at % 10 else "manual"
+        is_wrong = at % 10 and row["subject"] == "kitchen" and row["stars"] > 3
+        result = [item("answer", "choices", ["music" if is_wrong else row["subject"]], origin=origin)]
+        tasks.append(task(row["text"] + " Glad, so glad." * (row["stars"] > 3), annotation(result, at=9 * at)))
+    listed = [one["task_id"] for one in report(tasks)["label_errors"]]
+    assert listed and [number for number in listed if number % 10 == 1] == []
 
 
 def test_every_table_adds_up_to_the_totals(report):
@@ -158,7 +181,7 @@ def test_a_flat_export_finds_the_same_errors_and_says_what_it_cannot_know(report
 
 
 def test_a_flat_export_is_not_told_how_its_queue_was_ordered(report, tmp_path):
-    rows = sorted(reviews(200), key=lambda row: (int(row["id"][-3:]) // 12, row["subject"]))
+    rows = with_vague_texts(in_groups(reviews(320)))
     write_export(tmp_path / "export.json", tasks := worked(rows, placed=True))
     report(flat(tmp_path / "export.csv", tasks))
     page = (tmp_path / "report.html").read_text()

@@ -258,7 +258,7 @@ def test_the_advice_keeps_a_class_that_is_called_na(run):
 def test_the_advice_for_a_value_that_means_no_label_works(run, label, blank):
     labels = [label(row) for row in ROWS[:60]] + [blank] * 20
     facts, _, said = run(ROWS[:80], labels)
-    assert facts["predicted"] == 0 and "Label more" not in said
+    assert facts["predicted"] == 0 and "Label more" not in said and "--unlabelled" in said
     facts, predicted, _ = run(ROWS[:80], labels, "--unlabelled", re.search(r"--unlabelled='(.*?)'", said)[1])
     assert facts["predicted"] == 20 and sum(row["prediction"] == label(row) for row in predicted) >= 17
 
