@@ -102,7 +102,7 @@ def test_vectors_and_records_go_with_their_texts_and_their_project(studio, new_p
 
     Encoder(RECOMMENDED).encode(["a text of a file", ""])
     others, project, rows = vectors(), new_project(), reviews(8)
-    imported(write_csv(tmp_path / "a.csv", rows), "--project", project.id, "--encoder", RECOMMENDED)
+    imported(write_csv(tmp_path / "a.csv", rows), "--project", project.id, "--encoder", Encoder(RECOMMENDED).name)
     own = vectors() - others
     assert stored(own) == 8
     with subtests.test("a text"):

@@ -40,11 +40,11 @@ def import_from(file, tmp_path, monkeypatch):
     return run
 
 
-def test_requests_that_arrive_after_the_import_has_ended_double_nothing(studio, proxy, team, file):
-    proxy.faults += [
-        Fault("POST", "/import", 504, late=True, least_bytes=1000),
-        Fault("POST", "/api/projects/", 504, late=True),
-    ]
+@pytest.mark.parametrize(("path", "least_bytes"), [("/import", 1000), ("/api/projects/", 0)], ids=["tasks", "project"])
+def test_a_request_that_arrives_after_the_import_has_ended_doubles_nothing(
+    studio, proxy, team, file, path, least_bytes
+):
+    proxy.faults.append(Fault("POST", path, 504, late=True, least_bytes=least_bytes))
     title = secrets.token_hex(6)
     done = imported(file, "--title", title)
     team[0].submit(team[0].next_task(done["project"]), rating(3))

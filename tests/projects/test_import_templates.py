@@ -2,7 +2,6 @@
 
 import re
 from importlib.util import find_spec
-from itertools import groupby
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,6 +13,7 @@ from ato.projects.importing.rows import Layout
 from ato.studio.config import LabelConfig
 from ato.studio.texts import task_text
 from tests.imports import data_of, imported, refused, run, write_lines
+from tests.queues import queue, switches
 from tests.reviews import reviews
 
 FOLDER = Path(find_spec("label_studio").submodule_search_locations[0]) / "annotation_templates"
@@ -109,11 +109,12 @@ def test_every_other_template_is_refused_with_advice_that_works(studio, tmp_path
         ('<Text name="t" value="$it"/><Text name="source" value="$id" valueType="url"/>', str),
     ],
 )
-def test_a_text_is_ordered_by_subject_wherever_the_config_has_it(tags, shape, studio, tmp_path):
+def test_a_text_is_ordered_by_subject_wherever_the_config_has_it(tags, shape, studio, new_project, tmp_path):
     rows = [row | {"it": shape(row.pop("text"))} for row in reviews(60)]
-    config = f'<View>{tags}<Rating name="r" toName="t"/></View>'
-    done = imported(write_lines(tmp_path / "in.jsonl", rows), "--label-config", config)
-    assert run("reorder", "--project", done["project"])[0]
-    subjects = {task["id"]: task["data"]["subject"] for task in studio.tasks(done["project"], ["data"])}
-    ranks = ranks_in(studio, done)[: len(rows)]
-    assert len(list(groupby(subjects[task] for _, task in ranks))) < 20
+    project = new_project(rows[:-1], f'<View>{tags}<Rating name="r" toName="t"/></View>')
+    is_ok, _, said = run("reorder", "--project", project.id)
+    assert is_ok, said
+    subjects = {task["id"]: task["data"]["subject"] for task in studio.tasks(project.id, ["data"])}
+    assert switches(subjects, queue(studio, project)) < 19
+    done = imported(write_lines(tmp_path / "in.jsonl", rows), "--project", project.id)
+    assert [data["it"] for data in data_of(studio, done)] == [row["it"] for row in rows]

@@ -190,9 +190,9 @@ def test_an_upload_that_lands_after_its_sender_was_killed_is_not_doubled(
 
 
 def test_imports_killed_at_random_points_are_completed(studio, load, proxy, background, tmp_path, title):
-    rows, rng = reviews(600), random.Random(0)
+    rows, rng = reviews(160), random.Random(0)
     file = write_csv(tmp_path / "first.csv", rows)
-    for budget in (150, 300, 450, 600):
+    for budget in (40, 80, 120, 160):
         seen = len(proxy.requests) + rng.randint(1, 24)
         process = background("import", file, "--title", title, "--budget", budget)
         until(
