@@ -18,8 +18,6 @@ from ato.projects.importing.options import Imported, ImportOptions
 from ato.projects.importing.overlap import keep_finished
 from ato.projects.importing.rows import Layout
 from ato.projects.importing.upload import Uploader
-from ato.projects.reorder.joining import join_added
-from ato.projects.reorder.snapshot import Snapshot
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.api import imported
@@ -87,10 +85,7 @@ class Filling:
             stored = coded.prelabel_held(studio, project, layout.prelabels, held)
             if layout.labels:
                 keep_finished(studio, project)
-        in_order = project.fields["sampling"] == SEQUENTIAL
-        if not in_order and Snapshot(studio, project).is_ordered:
-            join_added(studio, studio.project(project.id))
-            in_order = True
+        in_order = project.fields["sampling"] == SEQUENTIAL or self._join_the_order()
         predictions.tell_of(studio, project, [tasks[row] for row in created], [tasks[row] for row in first.there])
         stored += sum(len(tasks[row].get("predictions", ())) for row in created)
         if layout.prelabels and stored:
@@ -190,6 +185,15 @@ class Filling:
                 if number == 0 and len(ids) < len(tasks):
                     hide_unshown_columns(self._studio, self._project)
                 advance(len(ids))
+
+    def _join_the_order(self) -> bool:
+        """False if the project has none in force."""
+        from ato.projects.reorder.joining import join_added
+        from ato.projects.reorder.snapshot import Snapshot
+
+        if is_ordered := Snapshot(self._studio, self._project).is_ordered:
+            join_added(self._studio, self._studio.project(self._project.id))
+        return is_ordered
 
     def _restore_what_was_dropped(self, created: set[int]) -> None:
         tasks, layout = self._tasks, self._layout

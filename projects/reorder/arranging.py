@@ -6,7 +6,6 @@ import numpy as np
 
 from ato.backend.store import Store
 from ato.backend.stored_topics import NamedTopics
-from ato.backend.training.label_cache import LabelCache
 from ato.corpus.errors import AtoError
 from ato.models.selection.names import check_strategy
 from ato.ordering import Order, TopicSpace, order
@@ -94,6 +93,7 @@ def _entries(tasks: list[int], ordered: Order) -> list[Entry]:
 
 def choose_tasks(snapshot: Snapshot, strategy: str, model: str, count: int, seed: int) -> set[int]:
     """The next batch by a strategy, from the labels of the config's first control."""
+    from ato.backend.training.label_cache import LabelCache
     from ato.models.selection.choosing import choose
 
     if not snapshot.project.config.controls:
