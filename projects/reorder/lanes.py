@@ -1,33 +1,21 @@
-"""The lanes of a live project: who gets one, and which tasks each is given."""
+"""Which tasks each lane of a live project is given."""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from ato.corpus.errors import AtoError
 from ato.ordering.lanes import Document, Lanes
-from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.snapshot import Snapshot
+from ato.projects.reorder.team import Team
 from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.studio.api import members
-from ato.studio.queue.lanes import SKIPS_RETURN, Lane, lane_carrier, lanes_of
+from ato.studio.queue.lanes import Lane, lane_carrier
 from ato.studio.queue.ranks import Entry
 
-MOST_GUESSED = 12
-NAME_THEM = "Name each annotator with --annotator EMAIL."
 # An annotator works on while the lanes are written, so their next few tasks stay theirs.
 HELD_TASKS = 5
-
-
-@dataclass(frozen=True)
-class Team:
-    """Addresses by rising user id; empty where there are no lanes. `refusal` says why standing ones cannot stay."""
-
-    emails: dict[int, str]
-    is_named: bool = False
-    refusal: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,95 +25,6 @@ class LaneAssignment:
     name: str = ""
     lanes: dict[int, list[int]] = field(default_factory=dict)
     carriers: list[Json] = field(default_factory=list)
-
-
-def why_lanes(snapshot: Snapshot) -> str | None:
-    """Why Label All Tasks keeps only part of the order in this project."""
-    if snapshot.project.fields["maximum_annotations"] > 1:
-        return "With overlap above 1, Label All Tasks serves half-done tasks first, at random."
-    if not members.is_community(snapshot.studio) and len(members.read_emails(snapshot.studio)) > 1:
-        return "This edition of Label Studio serves ranked tasks at random once a project has two members."
-    return None
-
-
-def why_not_lanes(snapshot: Snapshot, users: Collection[int]) -> str | None:
-    """Why lanes for these users cannot finish the project."""
-    count = len(users)
-    if snapshot.skip_queue == SKIPS_RETURN:
-        return f"The project's skip_queue is {SKIPS_RETURN}, so a lane would serve a task to someone who labelled it."
-    short = [
-        task.overlap
-        for task_id, task in snapshot.tasks.items()
-        if count + sum(user not in users for user in set(snapshot.visitors[task_id].labelled)) < task.overlap
-    ]
-    if short:
-        return f"{len(short):,} tasks need labels from {max(short)} people, and lanes for {count} cannot finish them."
-    return None
-
-
-def standing_team(snapshot: Snapshot) -> Team:
-    """Those who have lanes now, without any who have left the organisation."""
-    if snapshot.order is None or not snapshot.order.team:
-        return Team({})
-    emails = members.read_emails(snapshot.studio)
-    return Team({user: emails[user] for user in snapshot.order.team if user in emails}, snapshot.order.is_named)
-
-
-def choose_team(snapshot: Snapshot, options: ReorderOptions) -> Team:
-    is_asked = options.lanes or options.team
-    if options.lanes is False or not (is_asked or snapshot.has_lanes):
-        return Team({})
-    emails = members.read_emails(snapshot.studio)
-    standing = standing_team(snapshot)
-    if options.team:
-        users = _named(emails, options.team)
-    elif standing.is_named and standing.emails:
-        users = set(standing.emails)
-    else:
-        users = _guessed(snapshot, emails, set(standing.emails), options.annotators)
-    if options.annotators not in (None, len(users)):
-        raise AtoError(f"--annotators is {options.annotators}, but {len(users)} people would get lanes. {NAME_THEM}")
-    if refusal := why_not_lanes(snapshot, users):
-        if not is_asked:
-            return Team({}, refusal=refusal)
-        advice = "" if snapshot.skip_queue == SKIPS_RETURN else ", or name more people with --annotator EMAIL"
-        raise AtoError(f"{refusal} Use --no-lanes and have everyone press Label All Tasks{advice}.")
-    return Team({user: emails[user] for user in sorted(users)}, bool(options.team) or standing.is_named)
-
-
-def _named(emails: dict[int, str], names: Sequence[str]) -> set[int]:
-    users = {email.lower(): user for user, email in emails.items()}
-    for name in names:
-        if name.strip().lower() not in users:
-            raise AtoError(f"Label Studio has no member {name!r}. Invite them first, or correct --annotator.")
-    return {users[name.strip().lower()] for name in names}
-
-
-def _guessed(snapshot: Snapshot, emails: dict[int, str], standing: set[int], count: int | None) -> set[int]:
-    """Those at work in the project; before two have started, all the admin's colleagues as well."""
-    working = (standing | members.recent_annotators(snapshot.studio, snapshot.project)) & emails.keys()
-    colleagues = working | (emails.keys() - {members.own_id(snapshot.studio)}) or set(emails)
-    if count is not None:
-        return next((users for users in (working, colleagues, set(emails)) if len(users) == count), colleagues)
-    if standing or len(working) > 1:
-        return working
-    if len(colleagues) > MOST_GUESSED:
-        raise AtoError(f"Too few labels show which of the {len(emails)} members need a lane. {NAME_THEM}")
-    return colleagues
-
-
-def tasks_by_lane(snapshot: Snapshot, tasks: Iterable[int]) -> defaultdict[Lane, list[int]]:
-    """What every lane has left to serve, in its order. Earlier lanes count too: a page may still be open on one."""
-    found = sorted(
-        (place, lane, task)
-        for task in tasks
-        for lane, place in lanes_of(snapshot.predictions[task]).items()
-        if lane.user not in snapshot.visitors[task]
-    )
-    lanes = defaultdict[Lane, list[int]](list)
-    for _, lane, task in found:
-        lanes[lane].append(task)
-    return lanes
 
 
 def leaving(snapshot: Snapshot, lanes: Mapping[Lane, list[int]], kept: Mapping[int, Container[int]]) -> list[Json]:
@@ -148,7 +47,7 @@ class LaneAssigner:
         self._snapshot, self._queue = snapshot, queue
         self._users = list(team.emails)
         self._name = snapshot.order.lanes if snapshot.order else ""
-        self._on_server = tasks_by_lane(snapshot, snapshot.tasks)
+        self._on_server = snapshot.tasks_by_lane(snapshot.tasks)
         numbers = {email: number for number, email in enumerate(team.emails.values())}
         # The lanes whose annotator may have a task open: it is their next one, or they have a draft of it.
         self._open = defaultdict[int, set[int]](set)

@@ -8,17 +8,10 @@ from ato.corpus.errors import AtoError
 from ato.projects.finish.record import read_goal
 from ato.projects.reorder import settings
 from ato.projects.reorder.arranging import Arranger, choose_tasks, find_topics
-from ato.projects.reorder.lanes import (
-    LaneAssigner,
-    LaneAssignment,
-    Team,
-    choose_team,
-    leaving,
-    standing_team,
-    tasks_by_lane,
-)
+from ato.projects.reorder.lanes import LaneAssigner, LaneAssignment, leaving
 from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.snapshot import Snapshot
+from ato.projects.reorder.team import Team, choose_team, standing_team
 from ato.projects.reorder.topic_lines import TopicLines
 from ato.runtime.json_types import Json
 from ato.studio.api.members import recent_annotators
@@ -77,7 +70,7 @@ def plan_reorder(snapshot: Snapshot, asked: ReorderOptions, store: Store) -> Reo
     ranks = _ranks(snapshot, backwards(queue) if has_lanes else queue, standing if can_stay else {}, moved, version)
 
     if not has_lanes:
-        assignment = LaneAssignment(carriers=leaving(snapshot, tasks_by_lane(snapshot, snapshot.tasks), {}))
+        assignment = LaneAssignment(carriers=leaving(snapshot, snapshot.tasks_by_lane(snapshot.tasks), {}))
     elif snapshot.order and snapshot.order.lanes and standing and not moved:
         assignment = LaneAssigner(snapshot, team, queue).rebalanced(tuple(team.emails) != snapshot.order.team)
     else:

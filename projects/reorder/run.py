@@ -10,7 +10,7 @@ from ato.backend.store import Store
 from ato.corpus.errors import AtoError
 from ato.projects.importing.overlap import follow_overlap
 from ato.projects.reorder import settings
-from ato.projects.reorder.lanes import leaving, tasks_by_lane
+from ato.projects.reorder.lanes import leaving
 from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.plan import ReorderPlan, plan_joining, plan_reorder
 from ato.projects.reorder.snapshot import Snapshot, remember, taking_turns
@@ -171,7 +171,7 @@ def _without_a_queue(snapshot: Snapshot, options: ReorderOptions) -> Json:
     if state and ends_lanes:
         if state.team:
             unfinished = (task["id"] for task in studio.tasks(project.id, [], [UNFINISHED]))
-            _upload(snapshot, leaving(snapshot, tasks_by_lane(snapshot, unfinished), {}))
+            _upload(snapshot, leaving(snapshot, snapshot.tasks_by_lane(unfinished), {}))
         _delete_tabs(snapshot, kept={})
         studio.ensure_settings(project, **changes)
         ended = replace(state, team=(), is_named=False, lanes="", tabs={}, is_undone=options.undo)

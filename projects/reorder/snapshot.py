@@ -1,7 +1,7 @@
 """A project as it stands on the server, which is all that a reorder goes by."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -151,6 +151,19 @@ class Snapshot:
 
     def labels_needed(self, task_id: int) -> int:
         return max(self.tasks[task_id].overlap - len(set(self.visitors[task_id].labelled)), 1)
+
+    def tasks_by_lane(self, tasks: Iterable[int]) -> defaultdict[lanes.Lane, list[int]]:
+        """What every lane has left to serve, in its order. Earlier lanes count too: a page may still be open on one."""
+        found = sorted(
+            (place, lane, task)
+            for task in tasks
+            for lane, place in lanes.lanes_of(self.predictions[task]).items()
+            if lane.user not in self.visitors[task]
+        )
+        by_lane = defaultdict[lanes.Lane, list[int]](list)
+        for _, lane, task in found:
+            by_lane[lane].append(task)
+        return by_lane
 
     @cached_property
     def served_in_turn(self) -> list[int]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
 from ato.projects.reorder import settings
-from ato.projects.reorder.lanes import why_lanes
 from ato.projects.reorder.plan import ReorderPlan
 from ato.projects.reorder.snapshot import Snapshot
+from ato.projects.reorder.team import why_lanes
 from ato.runtime.json_types import Json
 from ato.studio.api.views import BUTTON, view_url
 from ato.studio.page import topic_line

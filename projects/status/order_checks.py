@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ato.projects.reorder import settings
-from ato.projects.reorder.lanes import standing_team, tasks_by_lane, why_lanes, why_not_lanes
 from ato.projects.reorder.snapshot import Snapshot
+from ato.projects.reorder.team import standing_team, why_lanes, why_not_lanes
 from ato.projects.status.backend_checks import reconnecting
 from ato.projects.status.checks import Check, reordering
 from ato.runtime.json_types import Json
@@ -102,7 +102,7 @@ def _check_lanes(snapshot: Snapshot, order: OrderState, fix: str) -> Check:
     if not opens_on_no_tasks(snapshot.views):
         detail = f"The project does not open on the empty tab {FIRST_TAB!r}, so {BUTTON} there can double tasks."
         return Check("lanes", "fault", detail, fix)
-    on_server = tasks_by_lane(snapshot, snapshot.tasks)
+    on_server = snapshot.tasks_by_lane(snapshot.tasks)
     lanes = {email: on_server[Lane(user, order.lanes)] for user, email in team.items()}
     holders = Counter(task for lane in lanes.values() for task in lane)
     if short := sum(
