@@ -34,7 +34,7 @@ def forget_deleted_texts(
     """Call this before using the stored topics. It reads the tasks that changed, and all only if a text has gone.
 
     Args:
-        learnt: Texts, by task, that something has just been stored of. From now on the project is watched.
+        learnt: Texts, by task, that the caller has at hand. Give it before storing anything made from them.
         has_trained: The backend's model is up to date. Otherwise it is deleted, and the backend fits another.
     """
     store = Store(studio.url, project.uid)
@@ -47,7 +47,7 @@ def forget_deleted_texts(
         if before:
             settled = max(settled, since := datetime.fromisoformat(before["since"]))
         # Topics that were stored unwatched may hold any word.
-        if _are_intact(studio, project, known, since) if before else learnt:
+        if _are_intact(studio, project, known, since) if before else not store.stamp("topics"):
             marks = _marks(learnt or {}) | known
             if len(marks) < count:
                 marks |= _marks(_read(studio, project, where("id", "greater", _last(known))))
@@ -86,6 +86,8 @@ def _count_and_moment(studio: Studio, project: Project) -> tuple[int, datetime]:
 
 
 def _are_intact(studio: Studio, project: Project, known: Marks, since: datetime) -> bool:
+    if not known:
+        return True
     own = where("id", "less_or_equal", _last(known))
     if studio.count_tasks(project.id, [own]) != len(known):
         return False

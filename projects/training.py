@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from ato.backend.forgetting import forget_deleted_texts
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.corpus import FIELDS, ProjectCorpus
@@ -26,6 +27,7 @@ from ato.studio.api.client import Project, Studio
 from ato.studio.api.predictions import of_versions
 from ato.studio.controls.control import NONE, Control
 from ato.studio.spans import text_for
+from ato.studio.texts import read_texts
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +54,7 @@ class ProjectFit:
         wanted = chosen_controls(project, control)
         with progress.step("Reading tasks"):
             self.tasks = list(studio.tasks(project.id, FIELDS))
+        forget_deleted_texts(studio, project, read_texts(project.config, self.tasks) if options.encoder else None)
         corpus = ProjectCorpus.fit(project.config, self.tasks, options, lone_terms=False) if to_keep else None
         trainer = Trainer(studio, Store(studio.url, project.uid), lambda: self.tasks)
         fit = trainer.fit(project, options, trainer.stored_trials() if to_suggest else None, corpus=corpus)

@@ -148,8 +148,10 @@ class Filling:
             seed=options.seed,
         )
         if stored is None:
+            forget_deleted_texts(
+                self._studio, self._project, {task["id"]: task_text(config, task) for task in existing}
+            )
             self._store.save("topics", found.topics)
-            self._learnt |= {task["id"]: task_text(config, task) for task in existing}
         first_batch = 1 + max((meta.batch for meta in placed if meta.batch is not None), default=-1)
         ordered = {rows[index]: self._tasks[rows[index]] for index in found.indices.tolist()}
         lines = [topic_line.line_for(topic, found.topics.words(topic)) for topic in range(len(found.topics))]

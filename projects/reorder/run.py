@@ -96,8 +96,8 @@ def _store_order(
             return snapshot, plans
         plans.append(plan)
         if not plan.topics.is_stored:
-            plan.topics.save(store)
             forget_deleted_texts(studio, project, learnt=snapshot.texts)
+            plan.topics.save(store)
         try:
             if plan.predictions or plan.state != snapshot.recorded:
                 _check_not_overtaken(snapshot, plan.state.version)

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ato.corpus.errors import AtoError
-from ato.projects.reorder.options import ReorderOptions
 from ato.projects.reorder.snapshot import Snapshot
 from ato.studio.api import members
 from ato.studio.queue.lanes import SKIPS_RETURN
+
+if TYPE_CHECKING:
+    from ato.projects.reorder.options import ReorderOptions
 
 MOST_GUESSED = 12
 NAME_THEM = "Name each annotator with --annotator EMAIL."
@@ -54,7 +57,7 @@ def standing_team(snapshot: Snapshot) -> Team:
     return Team({user: emails[user] for user in snapshot.order.team if user in emails}, snapshot.order.is_named)
 
 
-def choose_team(snapshot: Snapshot, options: ReorderOptions) -> Team:
+def choose_team(snapshot: Snapshot, options: "ReorderOptions") -> Team:
     is_asked = options.lanes or options.team
     if options.lanes is False or not (is_asked or snapshot.has_lanes):
         return Team({})
