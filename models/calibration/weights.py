@@ -9,7 +9,7 @@ FREE = -30.0
 MOST_STEPS = 25
 ENOUGH_GAIN = 0.02
 NEAR_THE_PEAK = 3.0
-"""After a step that gains less, the curvature has hardly changed, and it costs more than all the rest."""
+"""After a step that promised less, the curvature has hardly changed, and it costs more than all the rest."""
 ROUNDING = 1e-5
 """Keeps a curvature that was summed in single precision positive. It does not move the peak."""
 MEMBER_SPREAD = 0.5
@@ -68,20 +68,23 @@ def softmax_weights(design: np.ndarray, codes: np.ndarray, prior: Prior, start: 
 
     weights = prior.mean if start is None else start
     cost, chances = evaluate(weights)
-    gain = np.inf
+    promised = np.inf
     for _ in range(MOST_STEPS):
         expected = np.einsum("wcn,cn->wn", design, chances)
-        if gain > NEAR_THE_PEAK:
+        if promised > NEAR_THE_PEAK:
             deviations = design - expected[:, None]
             deviations *= np.sqrt(chances)
             curvature = (deviations.reshape(flat.shape) @ deviations.reshape(flat.shape).T).astype(float)
             curvature += ROUNDING * np.diag(curvature.diagonal())
-        step = prior.peak(curvature, curvature @ weights + observed - expected.sum(axis=1, dtype=float)) - weights
+        pull = observed - expected.sum(axis=1, dtype=float)
+        step = prior.peak(curvature, curvature @ weights + pull) - weights
+        promised = step @ (pull - (weights - prior.mean) / prior.spread**2) / 2
+        if promised < ENOUGH_GAIN:
+            return weights + step
+        # A step that jumps across the peak gains next to nothing, and must not pass for the last one.
         for size in 0.5 ** np.arange(8):
             new_cost, chances = evaluate(weights + size * step)
-            if new_cost < cost + ENOUGH_GAIN:
+            if cost - new_cost > size * promised / 2:
                 break
-        weights, gain, cost = weights + size * step, cost - new_cost, new_cost
-        if gain < ENOUGH_GAIN:
-            break
+        weights, cost = weights + size * step, new_cost
     return weights

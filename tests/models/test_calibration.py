@@ -5,6 +5,7 @@ import pytest
 
 from ato.corpus.scale import Kind, Scale
 from ato.models import metrics
+from ato.models.calibration.weights import FREE, Prior, softmax_weights
 from ato.models.features import CorpusFeatures
 from ato.models.learning import learn
 from ato.models.quality import figures
@@ -72,3 +73,11 @@ def test_a_class_s_name_counts_as_evidence():
     learner = learn(corpus, corpus.transform(["kettle pan", "piano drums"]), ["oven", "guitar"], scale)
     garden, other = learner.suggest(corpus.transform(["rake the lawn", "zoom lens"]))
     assert garden.probabilities["lawn"] > 1.5 * other.probabilities["lawn"]
+
+
+def test_a_step_that_jumps_across_the_peak_is_not_the_last():
+    # From a weight of about 2.18, Newton's method lands on its negative, where the cost is the same.
+    design, codes = np.array([[[1] * 20, [0] * 20]], dtype=np.float32), np.arange(20) % 2
+    for start in np.linspace(2.1, 2.3, 101):
+        prior = Prior(*np.array([[start], [100], [FREE]]))
+        assert softmax_weights(design, codes, prior) == pytest.approx([0], abs=0.02)
