@@ -10,7 +10,7 @@ from scipy import sparse
 
 from ato.corpus.counts import Vocabulary, large_documents
 from ato.corpus.scale import Label
-from ato.corpus.tokens import tokenise
+from ato.corpus.tokens import Tokens, tokenise
 from ato.models.encoder import Encoder
 from ato.models.formulas import Formula, formula
 from ato.models.inputs import as_texts
@@ -31,6 +31,7 @@ DEFAULT_TOPICS = 30
 SMALL_CORPUS = 1_000
 POOL_ENCODED_CHARACTERS, ENCODED_CHARACTERS = 1_000_000, 1_000
 """The encoder is slow, so the pool has fewer documents where they are long. It reads about so much of each."""
+POOL_VIEWS = "words", "phrases", "usage", "subject", "sentiment"
 
 View = Any
 """A dense array or a sparse `csr_array`."""
@@ -117,7 +118,8 @@ class CorpusFeatures(Reader):
         counts: The view "counts", pruned as in the thesis, of the corpus or of a sample of it.
         word_space, topics: The corpus's word co-occurrences, and the anchor-word topics found in them.
         n_topics: The number of topics that the user asked for, if any.
-        pool: A sample of the corpus in the view "neighbourhood", for classes to spread over.
+        pool: A sample of the corpus, for members that learn from unlabelled documents. It has `POOL_VIEWS` and the
+            view "neighbourhood", in which each document is drawn towards its neighbours.
         encoder_centre: The mean of that sample's sentence vectors.
         lexicon: What a tagger of spans knows of the words, if the corpus was fitted for one.
     """
@@ -126,7 +128,7 @@ class CorpusFeatures(Reader):
     word_space: WordSpace
     topics: np.ndarray
     n_topics: int | None
-    pool: np.ndarray
+    pool: Features
     encoder_centre: np.ndarray
     lexicon: Lexicon | None = None
 
@@ -173,22 +175,25 @@ class CorpusFeatures(Reader):
                 "topics": formula("sqrt", formula("topic_mixtures", "counts", topics=topics)),
                 "sentiment": fit_sentiment(views),
             }
-        pooled = _pool_views(sample, views["words"], formulas, sentence_encoder)
-        formulas["neighbourhood"], pool = fit_neighbourhoods(pooled)
+        pooled = _pool_views(views, formulas, sentence_encoder)
+        formulas["neighbourhood"], placed = fit_neighbourhoods(pooled)
+        pool = Features({name: pooled[name] for name in POOL_VIEWS} | {"neighbourhood": placed})
         centre = pooled["encoder"].mean(axis=0) if sentence_encoder else np.zeros(0)
         lexicon = Lexicon.fit(sample, sentence_encoder, 1 if lone_terms else 2, seed) if spans else None
         return cls(formulas, words, sentence_encoder, counts, word_space, topics, n_topics, pool, centre, lexicon)
 
 
-def _pool_views(
-    sample: list[str], words: sparse.csr_array, formulas: dict[str, Formula], encoder: Encoder | None
-) -> dict[str, View]:
-    texts, views = sample[:POOL_DOCUMENTS], {}
+def _pool_views(sample: dict[str, View], formulas: dict[str, Formula], encoder: Encoder | None) -> dict[str, View]:
+    texts, tokens, views = sample["texts"][:POOL_DOCUMENTS], sample["tokens"], {}
     if encoder:
         lengths = np.cumsum([min(len(text), ENCODED_CHARACTERS) for text in texts])
         texts = texts[: np.searchsorted(lengths, POOL_ENCODED_CHARACTERS)]
         views["encoder"] = encoder.encode(texts)
-    return views | {name: formulas[name].evaluate({"words": words[: len(texts)]}) for name in ("usage", "subject")}
+    starts = tokens.starts[: len(texts) + 1]
+    views |= {"texts": texts, "tokens": Tokens(tokens.words, tokens.ids[: starts[-1]], starts)}
+    for name in POOL_VIEWS:
+        views[name] = sample[name][: len(texts)] if name in sample else formulas[name].evaluate(views)
+    return views
 
 
 def _sample(texts: Sequence[str], rng: np.random.Generator) -> list[str]:

@@ -19,7 +19,7 @@ POOL_WEIGHT = 1.5
 
 
 def fit_neighbourhoods(views: dict[str, np.ndarray]) -> tuple[Formula, np.ndarray]:
-    """The view "neighbourhood", and the *pool*: these documents in that view, each drawn towards its neighbours.
+    """The view "neighbourhood", and these documents in that view, each drawn towards its neighbours.
 
     The view keeps the directions in which a document is like its nearest neighbours, and shrinks those in which it
     differs from them. It is a linear discriminant analysis with neighbourhoods in place of classes.

@@ -49,7 +49,7 @@ class Prototypes(Member):
         def part(name: str, weight: float) -> Formula:
             sums: View = owners @ centred(corpus, name, features.views[name]) + trust * self.seeds.sums[name]
             if name == "neighbourhood":
-                return linear(name, single(weight * spread(sums, corpus.pool).T))
+                return linear(name, single(weight * spread(sums, corpus.pool.views[name]).T))
             return likeness_to(corpus, name, sums, weight)
 
         return total([part(name, weight) for name, weight in self.views.items()])

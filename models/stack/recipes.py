@@ -14,6 +14,7 @@ from ato.models.stack.members import Member, Problem
 from ato.models.stack.prototypes import FromCodebook, Prototypes
 from ato.models.stack.ridge import MOST_EXACT_LABELS, Ridge
 from ato.models.stack.seeds import Seeds
+from ato.models.stack.self_taught import SelfTaughtClasses, SelfTaughtPoles
 from ato.models.topics.anchors import supervised_topics
 
 ANCHOR_TOPICS = 16
@@ -52,27 +53,34 @@ def _recipe(model: str, problem: Problem, n_labels: int) -> list[Member]:
         Ridge({"topics": 1.0}, 1.0, "topics", 0.0),
         Ridge({"sentiment": 1.0}, 20.0, "sentiment", 0.1),
     ]
-    if not problem.response.choices or (problem.scale.is_numeric and problem.codebook is None):
-        return [*ridges, Anchors()]
-    seeds = Seeds.of(problem.corpus, problem.response.choices, problem.codebook)
+    choices = problem.response.choices
+    # Past so many labels, the pool has little left to teach.
+    is_self_taught = n_labels <= MOST_EXACT_LABELS
     if problem.scale.is_numeric:
-        return [*ridges, Anchors(), FromCodebook(seeds)]
+        members: list[Member] = [*ridges, Anchors(), *[SelfTaughtPoles()] * is_self_taught]
+        if choices and problem.codebook is not None:
+            members.append(FromCodebook(Seeds.of(problem.corpus, choices, problem.codebook)))
+        return members
+    seeds = Seeds.of(problem.corpus, choices, problem.codebook)
     if problem.scale.kind is Kind.MULTI:
-        return [*ridges, Anchors(), *_by_likeness(seeds, TAG_LIKENESS, has_encoder=False)]
+        spread = Prototypes(seeds, {"neighbourhood": 1.0}, "spread", TAG_LIKENESS)
+        return [*ridges, Anchors(), FromCodebook(seeds, 0.6 * TAG_LIKENESS), spread, _prototypes(seeds, TAG_LIKENESS)]
     # Many classes are subjects, which likeness learns fastest. Two or three are often a tone or a verdict.
-    topical = min(1.0, np.log(len(problem.response.choices)) / np.log(TOPICAL_CLASSES)) ** 1.5
-    shares = [(1.5 - topical) * (1.2 if ridge.name == "sentiment" else ridge.share) for ridge in ridges]
-    ridges = [replace(ridge, share=share) for ridge, share in zip(ridges, shares, strict=True)]
-    return [*ridges, Anchors(), *_by_likeness(seeds, topical, bool(encoder))]
-
-
-def _by_likeness(seeds: Seeds, share: float, has_encoder: bool) -> list[Member]:
+    topical = min(1.0, np.log(len(choices)) / np.log(TOPICAL_CLASSES)) ** 1.5
+    shares = [1.9 * (1 - topical) if ridge.name == "sentiment" else (1.5 - topical) * ridge.share for ridge in ridges]
     return [
-        FromCodebook(seeds, 0.6 * share),
-        Prototypes(seeds, {"neighbourhood": 1.0}, "spread", share),
-        Prototypes(seeds, {"words": 0.7, "usage": 0.3}, "prototypes", 0.8 * share),
-        *([Prototypes(seeds, {"encoder": 1.0}, "encoder", 0.8 * share)] if has_encoder else []),
+        *(replace(ridge, share=share) for ridge, share in zip(ridges, shares, strict=True)),
+        Anchors(),
+        FromCodebook(seeds, 1.1 * topical),
+        _prototypes(seeds, topical),
+        *[Prototypes(seeds, {"encoder": 1.0}, "encoder", 0.8 * topical)] * bool(encoder),
+        *[SelfTaughtClasses(seeds, 0.8 * topical)] * is_self_taught,
+        *[SelfTaughtPoles()] * (is_self_taught and len(choices) == 2),
     ]
+
+
+def _prototypes(seeds: Seeds, share: float) -> Member:
+    return Prototypes(seeds, {"words": 0.7, "usage": 0.3}, "prototypes", 0.8 * share)
 
 
 class Anchors(Member):

@@ -21,7 +21,7 @@ NAME, DESCRIPTION, EXAMPLE, PARENT = 1.5, 1.5, 1.0, 0.4
 MOST_NAME_WORDS = 8
 MOST_EXAMPLES = 50
 VIEWS = "words", "usage", "encoder", "neighbourhood"
-LIKENESS = {"neighbourhood": 0.5, "spread": 0.5, "encoder": 0.3, "words": 0.15}
+LIKENESS = {"neighbourhood": 0.35, "spread": 0.7, "encoder": 0.22, "words": 0.1}
 GAINS, GAIN_PRIOR, FULL_GAIN = np.array([0.0, 2.0, 4.0, 8.0]), np.array([0.1, 0.1, 0.3, 0.5]), 4.0
 MOST_JUDGES = 300
 KEPT = 16
@@ -45,10 +45,12 @@ class Seeds:
 
     Attributes:
         sums: For each of `VIEWS`, a row for each class: the weighted sum of its passages.
-        likeness: How much a text resembles each class's passages, and the documents that they spread to.
+        reached: In the view "neighbourhood", the centre of the documents that each class's passages spread to.
+        likeness: How much a text resembles each class's passages, and those documents.
     """
 
     sums: dict[str, View]
+    reached: np.ndarray
     likeness: Formula
 
     @classmethod
@@ -70,10 +72,11 @@ class Seeds:
         if corpus.encoder and (names := [row for row, each in enumerate(flat) if each.is_name]):
             views["neighbourhood"][names] = _by_association(corpus, views["encoder"][names])
         sums = {name: owners @ centred(corpus, name, views[name]) for name in VIEWS if name in views}
-        near = sums["neighbourhood"]
-        both = LIKENESS["neighbourhood"] * unit_rows(near) + LIKENESS["spread"] * spread(near, corpus.pool)
+        near, pool = sums["neighbourhood"], corpus.pool.views["neighbourhood"]
+        reached = spread(near, pool)
+        both = LIKENESS["neighbourhood"] * unit_rows(near) + LIKENESS["spread"] * reached
         parts = [likeness_to(corpus, name, sums[name], LIKENESS[name]) for name in ("words", "encoder") if name in sums]
-        return cls(sums, total([linear("neighbourhood", single(both.T)), *parts]))
+        return cls(sums, reached, total([linear("neighbourhood", single(both.T)), *parts]))
 
     def trust(self, features: Features, ticks: np.ndarray) -> float:
         """From 0 to 1: how far these labels bear the codebook out. Names can be opaque, or mislead.
