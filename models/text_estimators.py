@@ -1,6 +1,6 @@
 """Any `--model`, the default stack included, as a scikit-learn estimator on raw texts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from os import PathLike
 from typing import Any, Self
@@ -15,7 +15,7 @@ from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings.prelabels import read_prelabels
 from ato.models.codes import are_codes
-from ato.models.features import CorpusFeatures
+from ato.models.features import CHUNK_DOCUMENTS, CorpusFeatures
 from ato.models.inputs import as_column, as_numbers, as_texts, is_missing, labelled_rows, one_each
 from ato.models.layouts import as_codebook, classes_of, read_classes
 from ato.models.learning import Forecast, learn
@@ -91,11 +91,18 @@ class _TextModel(BaseEstimator):
         return self
 
     def forecast(self, X: Iterable[str], prelabels: Any = None) -> Forecast:
+        return Forecast.concatenate(list(self._forecasts(X, prelabels)))
+
+    def _forecasts(self, X: Iterable[str], prelabels: Any) -> Iterator[Forecast]:
+        """A chunk of the texts at a time, since their features take far more room than the answers."""
         check_is_fitted(self, "learner_")
         if prelabels is not None and self.learner_.prelabels is None:
             raise AtoError("This model was fitted without prelabels. Give them to fit too.")
-        features = self.corpus_.transform(as_texts(X))
-        return self.learner_.forecast(features.with_prelabels(self._answers(prelabels, len(features))))
+        texts = as_texts(X)
+        answers = self._answers(prelabels, len(texts))
+        chunks = (slice(start, start + CHUNK_DOCUMENTS) for start in range(0, max(len(texts), 1), CHUNK_DOCUMENTS))
+        features = (self.corpus_.transform(texts[rows]).with_prelabels(answers and answers[rows]) for rows in chunks)
+        return map(self.learner_.forecast, features)
 
     def predict(self, X: Iterable[str], prelabels: Any = None) -> Any:
         raise NotImplementedError
@@ -171,19 +178,21 @@ class TextClassifier(ClassifierMixin, _TextModel):
         self.codebook = codebook
 
     def predict(self, X: Iterable[str], prelabels: Any = None) -> Any:
-        forecast = self.forecast(X, prelabels)
+        forecasts = self._forecasts(X, prelabels)
         if self.layout_ == "single":
-            return self.classes_[np.asarray(forecast.probabilities).argmax(axis=1)]
-        answers: list[Any] = forecast.labels
-        ticks = [[choice in answer for choice in forecast.choices] for answer in answers]
+            return self.classes_[np.concatenate([np.asarray(each.probabilities).argmax(axis=1) for each in forecasts])]
+        answers: list[Any] = [answer for each in forecasts for answer in each.labels]
+        ticks = [[choice in answer for choice in self.scale_.choices] for answer in answers]
         if self.layout_ == "lists":
             return [list(compress(self.classes_.tolist(), row)) for row in ticks]
         return np.array(ticks, dtype=int).reshape(-1, len(self.classes_))
 
     def predict_proba(self, X: Iterable[str], prelabels: Any = None) -> np.ndarray:
         """A single class's probabilities sum to one. Those of `forecast` leave room for classes not yet seen."""
-        chances = np.asarray(self.forecast(X, prelabels).probabilities)
-        return chances / chances.sum(axis=1, keepdims=True) if self.layout_ == "single" else chances
+        chances = np.concatenate([np.asarray(each.probabilities) for each in self._forecasts(X, prelabels)])
+        if self.layout_ == "single":
+            chances /= chances.sum(axis=1, keepdims=True)
+        return chances
 
     def _score(self, known: list[Any], predicted: Any, weights: np.ndarray | None) -> float:
         form: Any = {"single": lambda label: label, "lists": classes_of, "matrix": list}[self.layout_]

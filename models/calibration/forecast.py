@@ -51,11 +51,15 @@ class Forecast:
         return Forecast([self.labels[row] for row in np.arange(len(self))[rows]], **arrays, choices=self.choices)
 
     @classmethod
-    def gather(cls, parts: list[Self], masks: list[np.ndarray]) -> "Forecast":
-        """Join forecasts with the same choices, each made for the rows that its mask marks."""
+    def concatenate(cls, parts: list[Self]) -> Self:
+        """Join forecasts with the same choices."""
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0]._arrays()}
-        joined = cls([label for part in parts for label in part.labels], **arrays, choices=parts[0].choices)
-        return joined[np.argsort(np.concatenate([np.flatnonzero(mask) for mask in masks]))]
+        return cls([label for part in parts for label in part.labels], **arrays, choices=parts[0].choices)
+
+    @classmethod
+    def gather(cls, parts: list[Self], masks: list[np.ndarray]) -> "Forecast":
+        """Join forecasts that were each made for the rows that its mask marks."""
+        return cls.concatenate(parts)[np.argsort(np.concatenate([np.flatnonzero(mask) for mask in masks]))]
 
     def over(self, choices: tuple[Any, ...]) -> "Forecast":
         """With more classes, which get no probability."""

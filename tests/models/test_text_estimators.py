@@ -7,6 +7,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
 from ato import AtoError, TextClassifier, TextRegressor, order, read_documents
+from ato.models import text_estimators
 from tests.reviews import reviews, write_csv
 
 ROWS = reviews(120)
@@ -27,6 +28,21 @@ def test_probabilities_line_up_with_the_classes():
     chances = model.predict_proba(TEXTS[80:])
     assert np.allclose(chances.sum(axis=1), 1)
     assert model.classes_[chances.argmax(axis=1)].tolist() == model.forecast(TEXTS[80:]).labels == subjects[80:]
+
+
+def test_texts_are_predicted_a_chunk_at_a_time(monkeypatch):
+    subjects = [row["subject"] for row in ROWS]
+    theirs = [None, *subjects[1:60], *subjects[:60]]
+    model = TextClassifier("ridge").fit(TEXTS[:60], subjects[:60], prelabels=theirs[:60])
+    whole, transform, sizes = model.forecast(TEXTS, theirs), type(model.corpus_).transform, []
+    monkeypatch.setattr(text_estimators, "CHUNK_DOCUMENTS", 50)
+    monkeypatch.setattr(
+        type(model.corpus_), "transform", lambda *given: sizes.append(len(given[1])) or transform(*given)
+    )
+    assert model.forecast(TEXTS, theirs).probabilities == pytest.approx(whole.probabilities, abs=1e-5)
+    assert sizes == [50, 50, 20]
+    assert model.predict(TEXTS, theirs).tolist() == whole.labels
+    assert model.predict_proba([]).shape == (0, len(model.classes_))
 
 
 TABLE = pd.DataFrame(ROWS, index=range(500, 380, -1))
