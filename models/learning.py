@@ -93,6 +93,7 @@ def learn(
     codebook: Codebook | None = None,
     groups: Sequence[Hashable] | np.ndarray | None = None,
     unassisted: Sequence[bool] | np.ndarray | None = None,
+    blind: Sequence[bool] | np.ndarray | None = None,
     given: Sequence[Label] | None = None,
     seed: int = 0,
 ) -> Learner:
@@ -108,10 +109,12 @@ def learn(
             ignored if one has nearly all the texts, since too few would be left to learn from.
         unassisted: Marks the labels that were made with no suggestion on screen. All are learnt from, but only these
             count towards the quality, and towards the calibration once there are enough of them.
+        blind: If only some of the unassisted labels are a random sample, it marks those, and only they count towards
+            the quality. The others still calibrate, provided that they were picked by their texts and not their labels.
         given: People's own answers, if a model had a say in `labels`. The quality is then judged on these.
     """
     check_model(model, scale.kind)
-    sample = replace(_Sample.of(features, labels, scale, groups, unassisted), given=given)
+    sample = replace(_Sample.of(features, labels, scale, groups, unassisted, blind), given=given)
     if scale.kind is Kind.SPANS:
         return _learn_spans(corpus, features, sample, codebook, seed)
     labels, units = sample.labels, sample.units
@@ -146,9 +149,7 @@ def learn(
     if (answers := features.views.get("prelabels")) is not None:
         alone = held_out
         advice, held_out = _follow(response, alone, answers, sample, folds, seed)
-        prelabels = PrelabelQuality.of(
-            answers, alone, held_out, given or labels, scale, sample.unassisted, sample.copies
-        )
+        prelabels = PrelabelQuality.of(answers, alone, held_out, given or labels, scale, sample.blind, sample.copies)
     weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
     blended, numbers = cross_fit.blend(response.weights), np.array(labels, dtype=float) if scale.is_numeric else None
     return Learner(blended, response, sample.quality(held_out), held_out, weights, numbers, prelabels, advice=advice)
@@ -163,12 +164,15 @@ class _Sample:
     copies: np.ndarray
     units: np.ndarray
     unassisted: np.ndarray
+    blind: np.ndarray
     wild: list[float]
     given: Sequence[Any] | None = None
 
     @classmethod
-    def of(cls, features: Features, given: Sequence[Any], scale: Scale, groups: Any, unassisted: Any) -> Self:
-        labels = list(given)
+    def of(
+        cls, features: Features, labels: Sequence[Any], scale: Scale, groups: Any, unassisted: Any, blind: Any
+    ) -> Self:
+        labels = list(labels)
         unassisted = np.ones(len(labels), dtype=bool) if unassisted is None else np.array(unassisted, dtype=bool)
         places = list(wild_places(labels, scale))
         wild = {labels[place] for place in places}
@@ -180,10 +184,11 @@ class _Sample:
         units = held_out_units(copies, groups)
         if np.bincount(units, minlength=1).max() > LARGEST_GROUP_SHARE * len(units):
             units = copies
-        return cls(labels, scale, copies, units, unassisted, sorted(wild))
+        blind = unassisted if blind is None else unassisted & np.asarray(blind, dtype=bool)
+        return cls(labels, scale, copies, units, unassisted, blind, sorted(wild))
 
     def quality(self, held_out: Forecast) -> Quality:
-        rows = self.unassisted
+        rows = self.blind
         labels = list(compress(self.given or self.labels, rows))
         return replace(judge(held_out[rows], labels, self.scale, self.copies[rows], self.units[rows]), wild=self.wild)
 
@@ -198,9 +203,7 @@ def _learn_spans(
     labels = [trimmed(label, text) for label, text in zip(sample.labels, texts, strict=True)]
     lexicon = corpus.lexicon or Lexicon.fit(texts, corpus.encoder, seed=seed)
     choices = choices_of(sample.scale, [span.label for label in labels for span in label])
-    tagger, chances, held_out = fit_tagger(
-        lexicon, texts, labels, choices, codebook, sample.units, sample.unassisted, seed
-    )
+    tagger, chances, held_out = fit_tagger(lexicon, texts, labels, choices, codebook, sample.units, sample.blind, seed)
     quality = replace(sample, labels=labels).quality(held_out)
     return Learner(cast(Blend, tagger), cast(Response, chances), quality, held_out, {"tagger": 1.0})
 

@@ -17,8 +17,8 @@ from ato.models.earning import BLOCK, ODDS_TO_START, Slump, blocks_to_earn, slum
 from ato.models.intervals import share_interval
 from ato.models.learning import Learner
 from ato.models.stack.folds import duplicate_groups
+from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
-from ato.studio.queue.ranks import fingerprint
 
 EVERY_BLOCK_UNTIL = 100
 GROWTH = 1.25

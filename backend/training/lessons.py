@@ -77,7 +77,8 @@ class Lessons:
             model=self.model,
             codebook=self.codebook,
             groups=folds([self.examples[row].batch if self.in_import_order else -1 for row in rows]),
-            unassisted=self.blind(rows),
+            unassisted=[self.examples[row].unassisted for row in rows],
+            blind=self.blind(rows),
             given=None if own == labels else own,
             seed=self.seed,
         )

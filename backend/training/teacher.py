@@ -17,11 +17,11 @@ from ato.models.learning import Learner
 from ato.models.quality import LEAST_TEXTS, Quality
 from ato.models.resemblance.adjusting import compare
 from ato.models.resemblance.comparison import Comparison
+from ato.runtime.fingerprints import fingerprint
 from ato.studio.answers.outdated import Outdated
 from ato.studio.answers.prelabels import best_version, prelabel
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import NONE, Control
-from ato.studio.queue.ranks import fingerprint
 
 WHETHER = Scale(Kind.CLASS, (ANSWERED, NONE))
 LEAST_SHARE_EMPTY = 0.02

@@ -87,3 +87,12 @@ def test_accepted_suggestions_do_not_count_towards_the_quality(corpus, features)
     assert learner.quality.figures["accuracy"] < 0.4
     assert learner.forecast(features).confidence.mean() < 0.5
     assert learn(corpus, features, labels, CLASSES, unassisted=[False] * 400).quality.loss is None
+
+
+def test_unassisted_labels_outside_the_blind_sample_calibrate_but_are_not_scored(corpus, features):
+    labels, blind = LABELS[CLASSES][:120] + shuffled(LABELS[CLASSES])[120:], np.arange(400) < 120
+    alone, with_others = (
+        learn(corpus, features, labels, CLASSES, unassisted=unassisted, blind=blind) for unassisted in (blind, None)
+    )
+    assert alone.quality.n_labels == with_others.quality.n_labels == 120
+    assert with_others.forecast(features).confidence.mean() < alone.forecast(features).confidence.mean() - 0.1
