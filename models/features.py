@@ -184,7 +184,8 @@ class CorpusFeatures(Reader):
 
 
 def _pool_views(sample: dict[str, View], formulas: dict[str, Formula], encoder: Encoder | None) -> dict[str, View]:
-    texts, tokens, views = sample["texts"][:POOL_DOCUMENTS], sample["tokens"], {}
+    texts, tokens = sample["texts"][:POOL_DOCUMENTS], sample["tokens"]
+    views: dict[str, View] = {}
     if encoder:
         lengths = np.cumsum([min(len(text), ENCODED_CHARACTERS) for text in texts])
         texts = texts[: np.searchsorted(lengths, POOL_ENCODED_CHARACTERS)]

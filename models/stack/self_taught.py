@@ -79,20 +79,17 @@ class SelfTaughtClasses(Member):
 
     def fit(self, features: Features, targets: np.ndarray, problem: Problem) -> Formula:
         corpus, seeds, ticks = problem.corpus, self.seeds, single(targets > 0)
-        trust, is_new = seeds.trust(features, ticks), ~ticks.any(axis=0)
+        trust, is_new, width = seeds.trust(features, ticks), ticks.sum(axis=0) == 0, ticks.shape[1]
         # Where nothing declares the classes, a held-out label must not bring its class's name into the model.
         classes = np.flatnonzero(~is_new if problem.scale.open and ticks.any() else np.ones_like(is_new))
         told = seeds.sums["neighbourhood"] + np.float32(REACHED_WORTH) * seeds.reached * is_new[:, None]
         centres = unit_rows(ticks.T @ features.views["neighbourhood"] + trust * told)[classes]
         nearness = corpus.pool.views["neighbourhood"] @ (SHARPNESS * centres.T)
-        terms, each = (
-            PoolTerms.of(corpus, "words", MOST_WEIGHTS // len(is_new)),
-            single(np.eye(len(is_new))[:, classes]),
-        )
+        terms, each = PoolTerms.of(corpus, "words", MOST_WEIGHTS // width), single(np.eye(width)[:, classes])
         known = terms.uses(features.views["words"], ticks[:, classes]) + terms.uses(seeds.sums["words"], trust * each)
         first = terms.weights(softmax(nearness, axis=1), known)
         second = terms.weights(softmax(CARRIED_OVER * nearness + terms.documents @ first, axis=1), known)
-        weights = np.zeros((len(second), len(is_new)), dtype=np.float32)
+        weights = np.zeros((len(second), width), dtype=np.float32)
         weights[:, classes] = SCALE * second
         return terms.formula(weights)
 
@@ -103,15 +100,10 @@ class SelfTaughtPoles(Member):
     name, share, n_folds = "poles", 0.3, 5
 
     def fit(self, features: Features, targets: np.ndarray, problem: Problem) -> Formula:
-        pool, heights = problem.corpus.pool, targets[:, 0]
-        design = np.hstack([np.float32(weight) * features.views[name] for name, weight in POLE_VIEWS.items()])
+        heights, design = targets[:, 0], _pole_design(features)
         design -= design.mean(axis=0)
         slopes = np.linalg.solve(design.T @ design + POLE_PENALTY * np.eye(design.shape[1]), design.T @ heights)
-        parts = np.split(single(slopes), np.cumsum([features.views[name].shape[1] for name in POLE_VIEWS])[:-1])
-        guesses = sum(
-            pool.views[name] @ (POLE_VIEWS[name] * part) for name, part in zip(POLE_VIEWS, parts, strict=True)
-        )
-        guessed, labelled, formulas = _poles(guesses), _poles(heights), []
+        guessed, labelled, formulas = _poles(_pole_design(problem.corpus.pool) @ single(slopes)), _poles(heights), []
         for view in ("words", "phrases"):
             terms = PoolTerms.of(problem.corpus, view, MOST_WEIGHTS)
             formulas.append(terms.formula(terms.weights(guessed, terms.uses(features.views[view], labelled))[:, :1]))
@@ -119,6 +111,10 @@ class SelfTaughtPoles(Member):
         centred = scores - scores.mean()
         gains = single(centred.T @ targets / (np.sum(centred**2) + 1e-3))
         return linear(total(formulas), gains, -scores.mean() * gains[0])
+
+
+def _pole_design(features: Features) -> np.ndarray:
+    return np.hstack([np.float32(weight) * features.views[name] for name, weight in POLE_VIEWS.items()])
 
 
 def _poles(heights: np.ndarray) -> np.ndarray:
