@@ -62,7 +62,6 @@ def documents_of(table: Table, text: str | None = None, header: bool = True) -> 
             table = Table(table.path, [text], rows, table.numbers[1:], table.unit)
             _log.info("%s: as --text says, the first line is a header.", table.path)
     column = _text_column(table) if text is None else _named_column(table, text)
-    _check_header(table, column, is_chosen=text is not None)
     values = table.values(column)
     # A project whose label config came after some of its tasks has the text under two keys.
     for spare in (field for field in table.fields if _last(field) == UNDEFINED):
@@ -97,7 +96,9 @@ def _names_the_first_line(text: str, table: Table) -> bool:
 def _named_column(table: Table, name: str) -> str:
     if not table.matches(name):
         raise AtoError(f"{table.path} has no column {quoted(name)}. {_choose(table)}")
-    return table.find(name, "--text")
+    column = table.find(name, "--text")
+    _check_header(table, column, is_chosen=True)
+    return column
 
 
 def _check_header(table: Table, column: str, is_chosen: bool) -> None:
@@ -148,7 +149,8 @@ def _text_column(table: Table) -> str:
     sure = sorted((field for field in fields if _last(field) in SURE_TEXT_NAMES), key=lambda field: field.count("."))
     rivals = [field for field in sure if field.count(".") == sure[0].count(".") and _last(field) != UNDEFINED]
     if sure and len(rivals) < 2:
-        return (rivals or sure)[0]
+        _check_header(table, column := (rivals or sure)[0], is_chosen=False)
+        return column
     return _wordiest(table, fields)
 
 
@@ -171,8 +173,8 @@ def _wordiest(table: Table, fields: Sequence[str]) -> str:
             + " If those are documents and not names, add --no-header." * maybe
         )
     column = (named or leaders)[0]
+    _check_header(table, column, is_chosen=False)
     if not named and words[column] < 2 and len(fields) > 1:
-        _check_header(table, column, is_chosen=False)
         raise AtoError(f"{table.path} has no column of running text. {_choose(table)}")
     _log.info("The text is taken from the column %s; --text names another.", quoted(column))
     return column

@@ -210,6 +210,10 @@ class _Scoring:
         for name, figure in self._scored(slice(None)).items():
             widening = self._widening * (WIDENING_FOR_SIZES if name in BOUNDS else 1)
             found[name] = bounded(name, figure + widening * reach[name] * np.array([-1, 1]))
+        if "macro_f1" in found:
+            # With no error among the labels, the jackknife would see no doubt at all.
+            doubt = self._hits["accuracy"].mean() - found["accuracy"][0]
+            found["macro_f1"][0] = max(0.0, min(found["macro_f1"][0], float(found["macro_f1"][1] - doubt)))
         return found
 
     def _scored(self, rows: np.ndarray | slice) -> dict[str, float]:

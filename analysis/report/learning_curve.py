@@ -25,7 +25,7 @@ SMALL_GAIN = 0.03
 """A doubling that surely gains under this share of the score means that the curve has levelled off."""
 YEAR = 365.25
 MEASURES = {
-    Kind.RATING: "average error in stars",
+    Kind.RATING: "average error in points",
     Kind.NUMBER: "average error",
     Kind.DATE: "average error in days",
     Kind.CLASS: "accuracy",

@@ -22,7 +22,7 @@ _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _NOT_TEXT = (b"PK\3\4", b"PAR1\x15", b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"%PDF-")  # zip, Parquet, gzip, xls, PDF
 _NAME_THE_ENCODING = (
     "If only that line is damaged, type it again. Otherwise save the file as UTF-8, or name its encoding: "
-    "Excel's plain CSV needs --encoding cp1252 in Western Europe and the Americas."
+    "Excel's plain CSV needs --encoding cp1252 in Western Europe and the Americas, but cp1250 in Central Europe."
 )
 _OTHER_ENCODINGS = (
     "Give --encoding the one that the file was saved in, such as cp1252 (Western), cp1250 (Central European), "

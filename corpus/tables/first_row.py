@@ -15,8 +15,10 @@ WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|(?<!\S)[^\w\s]?[^\W\d_]{2,
 
 def first_row_is(table: Table, text_column: str) -> Literal["header", "document", "either"]:
     """A short text looks like a name, so the other columns are asked too."""
+    if table.names_from != "first row":
+        return "header"
     columns = {name: _filled(table, name) for name in table.columns if not re.fullmatch(r"column \d+", name)}
-    if table.names_from != "first row" or _are_numbered(list(columns)):
+    if _are_numbered(list(columns)):
         return "header"
     has_value = any(_is_like(name, values) for name, values in columns.items())
     has_name = names_text([text_column]) or any(_names_figures(name, values) for name, values in columns.items())

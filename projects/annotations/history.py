@@ -88,7 +88,7 @@ class History:
             f"what was suggested for {counted(lost, 'annotation')} whose suggestion was changed" * bool(lost),
             f"whether {counted(unknown, 'annotation')} began from a suggestion that was then cleared" * bool(unknown),
         ]
-        advice = " Those count as unassisted, and their suggestion is given as unknown." * bool(unknown)
+        advice = " Where that is unknown, the label counts as unassisted." * bool(unknown)
         advice += " With --project, ato reads the predictions themselves."
         what = ", nor ".join(filter(None, said))
         return [f"This export lists predictions by id alone, so it does not tell {what}.{advice}"] if what else []

@@ -269,3 +269,8 @@ def test_every_figure_of_evaluate_lies_in_its_interval(run):
     (found,) = run(ROWS[:100], labels, "--model", "ridge", name="evaluate")[0]["models"]
     assert found.keys() - found["intervals"].keys() == {"model", "beats_constant", "seconds", "intervals"}
     assert all(low <= found[name] <= high and low < high for name, (low, high) in found["intervals"].items())
+
+
+def test_a_few_labels_without_an_error_leave_doubt_about_f1_too(run):
+    (found,) = run(ROWS[:20], [row["stars"] > 3 for row in ROWS[:20]], "--model", "auto", name="evaluate")[0]["models"]
+    assert found["intervals"]["macro_f1"][0] < 0.85
