@@ -67,21 +67,22 @@ def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project, subtests
     backend = serve()
     caller = Caller(backend, new_project())
     uid = caller.project.uid
-    answers = [
-        caller.http.post("/predict", content=b"{"),
-        caller.http.post("/predict", json=[]),
-        caller.http.post("/setup", json={"project": "../../1.2"}),
-        caller.http.post("/webhook", json={"project": {"id": 1}}),
-        caller.post("/predict", tasks="none"),
-        caller.post("/setup", extra_params={"model": "unknown"}),
-        caller.post("/setup", extra_params="{"),
-        caller.post("/setup", extra_params="[" * 100_000),
-        caller.http.post("/setup", content=json.dumps({"project": uid, "extra_params": {"model": "\ud83d"}})),
-        caller.http.post("/predict", content=json.dumps({"project": uid, "tasks": [{"id": "\ud83d"}]})),
+    requests = [
+        ("/predict", "{"),
+        ("/predict", []),
+        ("/setup", {"project": "../../1.2"}),
+        ("/webhook", {"project": {"id": 1}}),
+        ("/predict", {"project": uid, "tasks": "none"}),
+        ("/setup", {"project": uid, "extra_params": {"model": "unknown"}}),
+        ("/setup", {"project": uid, "extra_params": "{"}),
+        ("/setup", {"project": uid, "extra_params": "[" * 100_000}),
+        ("/setup", {"project": uid, "extra_params": {"model": "\ud83d"}}),
+        ("/predict", {"project": uid, "tasks": [{"id": "\ud83d"}]}),
     ]
-    for number, answer in enumerate(answers):
-        with subtests.test(number=number):
-            assert (answer.status_code, list(answer.json())) == (400, ["error"])
+    for number, (path, body) in enumerate(requests):
+        with subtests.test(path, number=number):
+            answer = httpx.post(backend.url + path, content=body if body == "{" else json.dumps(body), timeout=60)
+            assert answer.status_code == 400 and list(answer.json()) == ["error"]
     assert caller.http.post("/webhook", headers={"Origin": "http://example.org"}, json={}).status_code == 403
     for host, status in [("rebound.example.org", 403), ("[", 403), ("localhost:9090", 200), ("[::1]:9090", 200)]:
         assert caller.http.get("/metrics", headers={"Host": host}).status_code == status

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from rq import Worker
 
-from ato.backend.jobs.queue import PROJECTS, live_workers, open_queue
+from ato.backend.jobs.queue import PROJECTS, open_queue
 from tests.servers import CACHE, Process, until
 
 ROOT = Path(__file__).parents[2]
@@ -64,7 +65,7 @@ def test_a_worker_without_redis_says_so(ato):
 
 def test_a_worker_stops_when_told_to_whatever_redis_is_doing(libraries, redis, background):
     workers = [background("worker") for _ in range(6)]
-    until(lambda: len(live_workers(open_queue(PROJECTS))) == len(workers))
+    until(lambda: sum(each.get_state() == "idle" for each in Worker.all(open_queue(PROJECTS).connection)) == 6)
     for number, worker in enumerate(workers):
         if number == 3:
             redis.stop()

@@ -17,6 +17,7 @@ from ato.backend.store import Store
 from ato.studio.api.client import UNFINISHED, Studio
 from ato.studio.config import LabelConfig, default_config
 from ato.studio.local.server import free_port
+from ato.studio.page.topic_line import without_topic_line
 from tests import browser
 from tests.browser import log_in, served_task
 from tests.imports import run
@@ -46,7 +47,7 @@ def test_people_label_alone_and_together_and_the_next_start_resumes(
     ato_home, background, processes, page, tmp_path, monkeypatch, subtests
 ):
     kept, studio = prepare_home(ato_home)
-    (config := tmp_path / "config.xml").write_text(default_config())
+    (config := tmp_path / "config.xml").write_text(without_topic_line(default_config()))
     rows = reviews(150 + 2 * ROUNDS)
     rows[:3] = (row | {"text": row["text"].replace("for my", f"for {NAME}'s")} for row in rows[:3])
     up = background("up", file := write_csv(tmp_path / "reviews.csv", rows), "--label-config", config)
