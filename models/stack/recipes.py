@@ -63,8 +63,8 @@ def _recipe(model: str, problem: Problem, n_labels: int) -> list[Member]:
         return members
     seeds = Seeds.of(problem.corpus, choices, problem.codebook)
     if problem.scale.kind is Kind.MULTI:
-        spread = Prototypes(seeds, {"neighbourhood": 1.0}, "spread", TAG_LIKENESS)
-        return [*ridges, Anchors(), FromCodebook(seeds, 0.6 * TAG_LIKENESS), spread, _prototypes(seeds, TAG_LIKENESS)]
+        likeness = FromCodebook(seeds, 0.6 * TAG_LIKENESS), _prototypes(seeds, TAG_LIKENESS)
+        return [*ridges, Anchors(), *likeness, _spread(seeds, TAG_LIKENESS)]
     # Many classes are subjects, which likeness learns fastest. Two or three are often a tone or a verdict.
     topical = min(1.0, np.log(len(choices)) / np.log(TOPICAL_CLASSES)) ** 1.5
     shares = [1.9 * (1 - topical) if ridge.name == "sentiment" else (1.5 - topical) * ridge.share for ridge in ridges]
@@ -74,9 +74,15 @@ def _recipe(model: str, problem: Problem, n_labels: int) -> list[Member]:
         FromCodebook(seeds, 1.1 * topical),
         _prototypes(seeds, topical),
         *[Prototypes(seeds, {"encoder": 1.0}, "encoder", 0.8 * topical)] * bool(encoder),
+        # Self-taught words give every text a class. Only its distance shows that it is of one not yet seen.
+        *[_spread(seeds, 0.6 * topical)] * problem.scale.open,
         *[SelfTaughtClasses(seeds, 0.8 * topical)] * is_self_taught,
         *[SelfTaughtPoles()] * (is_self_taught and len(choices) == 2),
     ]
+
+
+def _spread(seeds: Seeds, share: float) -> Member:
+    return Prototypes(seeds, {"neighbourhood": 1.0}, "spread", share)
 
 
 def _prototypes(seeds: Seeds, share: float) -> Member:
