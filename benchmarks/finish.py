@@ -1,8 +1,9 @@
 """Time a backend's step toward a goal, and `ato finish -o` and `ato review` against their bare API calls.
 
-python -m benchmarks.finish CORPUS [--tasks N] [--labelled SHARE]
+python -m benchmarks.finish CORPUS [--tasks N] [--labelled SHARE] [--no-suggested]
 
 The tasks are synthetic, grown from CORPUS, which has one to five stars in `label`. Simulated answers give those stars.
+Each labelled task has a stored suggestion, as it has with a backend. Without those, listing labels is much quicker.
 """
 
 import time
@@ -16,10 +17,10 @@ from ato.studio.answers import submissions
 from ato.studio.answers.decisions import review_project
 from ato.studio.api.client import ANNOTATED, Project, Studio
 from ato.studio.api.importing import import_for_ids
-from ato.studio.api.predictions import read_versions
-from ato.studio.queue.carriers import VERSION
+from ato.studio.api.predictions import add_predictions, read_versions
+from ato.studio.queue.carriers import VERSION, pre_label
 from benchmarks.corpora import load, synthetic
-from benchmarks.live import own_studio, rated_project
+from benchmarks.live import REQUEST_TASKS, own_studio, rated_project
 from benchmarks.timing import Cost, run, seconds_of, show
 from tests.loop import Caller
 from tests.reviews import rating
@@ -55,8 +56,8 @@ def wait_until_idle(backend: Caller) -> None:
         time.sleep(0.5)
 
 
-def one_step(studio: Studio, project: Project, backend: Caller) -> tuple[int, float, float]:
-    """The next batch's size, and the seconds from the label that makes it due until its first and last are queued."""
+def one_step(studio: Studio, project: Project, backend: Caller) -> tuple[str, str]:
+    """The seconds from the label that makes a batch due until its first task is served, and until the step ends."""
     record = read_goal(studio, project)
     # The batch is cut short, which spares labelling it.
     due, *in_hand = record.state.queued[: IN_HAND + 1]
@@ -68,7 +69,9 @@ def one_step(studio: Studio, project: Project, backend: Caller) -> tuple[int, fl
         if not first and read_versions(studio, project)[VERSION] > ranks:
             first = time.perf_counter() - started
         if first and (record := read_goal(studio, project)).is_queued:
-            return len(record.state.queued) - IN_HAND, first, time.perf_counter() - started
+            size, seconds = len(record.state.queued) - IN_HAND, time.perf_counter() - started
+            ranked = f"{size - len(record.held_back):,} of {size:,} tasks ranked, the first after {first:.1f} s"
+            return f"{seconds:.1f} s", ranked
         time.sleep(0.5)
     raise RuntimeError(f"No batch was queued: {backend.state()}")
 
@@ -77,10 +80,17 @@ def beside(name: str, cost: Cost, floor: float) -> tuple[object, ...]:
     return name, cost, f"{cost.seconds / floor:.2f} times the bare calls' {floor:.1f} s"
 
 
-def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1) -> None:
+def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1, suggested: bool = True) -> None:
     rated = [(row["text"], int(row["label"])) for row in synthetic(load(corpus), tasks)]
+    count = int(labelled * tasks)
     with own_studio() as (studio, folder):
-        project = rated_project(studio, rated, int(labelled * tasks))
+        project = rated_project(studio, rated[:count], count)
+        if suggested:
+            made = zip(studio.tasks(project.id, []), rated, strict=False)
+            stored = [pre_label(task["id"], rating(stars), 1, "ato-1-0") for task, (_, stars) in made]
+            add_predictions(studio, project, stored)
+        for start in range(count, tasks, REQUEST_TASKS):
+            import_for_ids(studio, project, [{"data": {"text": text}} for text, _ in rated[start:][:REQUEST_TASKS]])
         flags, output = ["--project", project.id], ["-o", folder / "out.csv"]
         labels, listing = seconds_of(list_labels, studio, project), seconds_of(list_tasks, studio, project)
         rows = [beside("-o, with no goal and nothing cached", run(ATO, "finish", *flags, *output), listing + labels)]
@@ -91,8 +101,7 @@ def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1) -> None:
             backend = Caller(server, project)
             for _ in range(STEPS):
                 wait_until_idle(backend)
-                size, first, last = one_step(studio, project, backend)
-                rows.append(("a backend's step", f"{first:.1f} s", f"{last:.1f} s to the last of {size:,} tasks"))
+                rows.append(("a backend's step", *one_step(studio, project, backend)))
             wait_until_idle(backend)
         finally:
             server.stop()

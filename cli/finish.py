@@ -43,12 +43,9 @@ def finish(
     -o works at any time, and writes your rows with a label, its source and its confidence.
     """
     from ato.analysis.finishing.goal import Goal
-    from ato.backend.options import Options
-    from ato.backend.store import Store
     from ato.corpus.writing import check_output
-    from ato.projects.finish import run
-    from ato.projects.finish.data_set import finish_project
-    from ato.projects.finish.reading import Reader
+    from ato.projects.finish import TASK_FIELDS
+    from ato.runtime.ahead import read_ahead
     from ato.studio.api.client import Studio
 
     typed = options.typed_flags(context, *GOAL_FLAGS)
@@ -59,8 +56,17 @@ def finish(
         check_output(output)
     studio = Studio.from_environment()
     found = studio.project(project)
+    # The models load while the server lists the tasks.
+    listing = None if drop else read_ahead(studio.tasks(project, TASK_FIELDS))
+    from ato.backend.options import Options
+    from ato.backend.store import Store
+    from ato.projects.finish import run
+    from ato.projects.finish.data_set import finish_project
+    from ato.projects.finish.reading import Reader
+
     store = Store(studio.url, found.uid)
-    reader = Reader(studio, store, replace(Options(**store.read("options")), encoder=encoder) if encoder else None)
+    chosen = replace(Options(**store.read("options")), encoder=encoder) if encoder else None
+    reader = Reader(studio, store, chosen, listing=listing)
     if drop:
         had_one = run.drop(reader, found)
         said = "The goal is dropped, and Label All Tasks serves every task." if had_one else "The project has no goal."

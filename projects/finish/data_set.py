@@ -55,8 +55,9 @@ def finish_project(
     if goal and goal.find is not None and len(wanted) == 1:
         goal = replace(goal, find=_class_named(goal.find, wanted[0]))
     record = read_goal(reader.studio, project)
-    is_audited = record and record.goal and record.state.audit
-    if output and not is_audited and project.fields["finished_task_number"] < len(reader.tasks):
+    audit = record and record.state.audit
+    audited = set(audit.ids.tolist() if audit and audit.labels else ())
+    if output and any(not task["is_labeled"] and task["id"] not in audited for task in reader.tasks):
         reader.read_for_a_fit(project)
     standing = advance(reader, project, goal, control)
     if control and not set(wanted) <= set(standing.work.controls):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,15 +13,17 @@ from ato.analysis.finishing.guesses import Forecasts
 from ato.analysis.finishing.state import State
 from ato.backend.options import Options
 from ato.backend.store import Store
-from ato.backend.training.corpus import FIELDS, ProjectCorpus
+from ato.backend.training.corpus import ProjectCorpus
 from ato.backend.training.label_cache import AnnotatedTask, Example, LabelCache
 from ato.backend.training.trainer import Trainer
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Label
 from ato.models.features import Features
 from ato.projects.annotations.renaming import chosen_controls
+from ato.projects.finish import TASK_FIELDS
 from ato.projects.finish.team import Team
 from ato.runtime import progress
+from ato.runtime.ahead import read_ahead
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import advice
 from ato.studio.answers.prelabels import Prelabels, best_version, prelabel, read_prelabels
@@ -39,13 +40,22 @@ from ato.studio.texts import task_text
 class Reader:
     """One project's task ids, and the features of those tasks that a model has been asked about."""
 
-    def __init__(self, studio: Studio, store: Store, options: Options | None = None, trainer: Trainer | None = None):
+    def __init__(
+        self,
+        studio: Studio,
+        store: Store,
+        options: Options | None = None,
+        trainer: Trainer | None = None,
+        listing: Iterable[Json] | None = None,
+    ):
         """Without `options`, the model is made with those of a backend that shares this ATO_HOME.
 
         A backend gives its `trainer`, and trains just before each step, which then asks for no labels again.
+        A command gives the `listing` of all tasks, if it has begun one.
         """
         self.studio, self.store, self._options, self._has_read = studio, store, options, trainer is not None
         self.trainer = trainer or Trainer(studio, store, lambda: self.tasks)
+        self._listing = listing or studio.tasks(store.project_id, TASK_FIELDS)
         self._ids: list[int] = []
         self._corpus_name = ""
         self._features: Features | None = None
@@ -56,14 +66,13 @@ class Reader:
     def tasks(self) -> list[Json]:
         """All of them with their data, as they were when first asked for. Only a command asks."""
         with progress.step("Reading tasks"):
-            return list(self.studio.tasks(self.store.project_id, ["meta", *FIELDS]))
+            return list(self._listing)
 
     def read_for_a_fit(self, project: Project) -> None:
         """For a command that is sure to need a model: work on the texts while the server lists the labels."""
-        with ThreadPoolExecutor(1) as pool:
-            labels = pool.submit(self.trainer.current_labels, project)
-            self.features(project, [task["id"] for task in self.tasks])
-            labels.result()
+        labels = read_ahead(map(self.trainer.current_labels, [project]))
+        self.features(project, [task["id"] for task in self.tasks])
+        next(labels)
         self._has_read = True
 
     def read(self, project: Project, control: str | None) -> "Work":
@@ -153,6 +162,13 @@ class Work:
 
     def likeness(self, goal: method.Goal, project: method.Project, state: State) -> np.ndarray:
         return self._fitter(self.controls[0]).likeness(goal, project, state)
+
+    def by_topic(self, ids: Sequence[int]) -> list[int]:
+        """With those of one topic together, if this machine has the order's topics."""
+        if (space := self.reader.store.load("topics")) is None:
+            return list(ids)
+        texts = self.reader.features(self.project, ids)[1].views["texts"].tolist()
+        return [ids[place] for place in np.argsort(space.assign(texts), kind="stable")]
 
     def _question(self, control: Control, final: dict[int, Example]) -> method.Question:
         """A goal is about what people would give, so its model learns, and is judged on, labels that people gave."""

@@ -1,6 +1,6 @@
 """A project's goal and how far it has come. It is a record on the server, so any machine can take the next step."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from ato.analysis.finishing.goal import Goal
 from ato.analysis.finishing.state import State
@@ -20,7 +20,8 @@ class GoalRecord:
         control: The one that the goal is judged on; None for all.
         front: The next batch is ranked just before this position.
         order: Names the order in which tasks were last queued.
-        is_queued: Label Studio serves all of `state.queued` first.
+        is_queued: Label Studio serves `state.queued` first, but for those that are `held_back`.
+        held_back: The rest of a batch that a backend ranks in parts.
     """
 
     state: State
@@ -29,6 +30,7 @@ class GoalRecord:
     front: int = START // 2
     order: str = ""
     is_queued: bool = False
+    held_back: list[int] = field(default_factory=list)
 
     def to_json(self) -> Json:
         return vars(self) | {"state": self.state.to_json(), "goal": self.goal and asdict(self.goal)}

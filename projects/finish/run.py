@@ -125,9 +125,9 @@ def _step(
         return Standing(work, record, None)
     with progress.step("Choosing tasks"):
         now = step(goal, record.state, work.answers, work, work.team.ahead)
-    earlier = set(record.state.queued if record.is_queued else ())
-    is_queued = record.is_queued and earlier.issuperset(now.queue)
-    record = replace(record, state=now.state, is_queued=is_queued)
+    asked = set(record.state.queued if record.is_queued else ())
+    earlier = asked.difference(record.held_back)
+    record = replace(record, state=now.state, is_queued=record.is_queued and asked.issuperset(now.queue))
     if record.says_more_than(stored):
         if read_goal(studio, project) != stored:
             return None
@@ -135,22 +135,28 @@ def _step(
     if now.phase == "done":
         notice.announce(studio, studio.project(project.id))
     elif now.queue:
-        _queue(reader, notice.withdraw(studio, studio.project(project.id)), record, now, earlier, may_order)
+        _queue(work, notice.withdraw(studio, studio.project(project.id)), record, now, earlier, may_order)
     return Standing(work, record, now)
 
 
-def _queue(reader: Reader, project: Project, record: GoalRecord, now: Step, earlier: set[int], may_order: bool) -> None:
-    studio = reader.studio
+def _queue(work: Work, project: Project, record: GoalRecord, now: Step, earlier: set[int], may_order: bool) -> None:
+    """Those that were queued `earlier` have their ranks. A backend ranks a large batch in parts, as people go."""
+    studio, blind = work.reader.studio, set(now.blind)
+    ranked, waiting = ([key for key in now.queue if (key in earlier) == side] for side in (True, False))
+    is_due = may_order or sum(key not in work.labels.tasks for key in ranked) <= work.team.ahead
     for attempts_left in reversed(range(ATTEMPTS)):
-        queued = serving.Queued(studio, project, now.queue)
-        if queued.is_ordered and record.is_queued and record.order == serving.name_of(queued.order):
+        queued, held_back = serving.Queued(studio, project, now.queue), []
+        is_served = queued.is_ordered and record.is_queued and record.order == serving.name_of(queued.order)
+        if (is_served and not (waiting and is_due)) or not (queued.is_ordered or may_order):
             return
-        if not queued.is_ordered and not may_order:
-            return
+        if not may_order and queued.part_of(waiting, blind) < len(waiting):
+            waiting = work.by_topic(waiting)
+            size = queued.part_of(waiting, blind)
+            queued.ids, held_back = [*ranked, *waiting[:size]], waiting[size:]
         before = read_goal(studio, project)
         try:
             with progress.step("Queueing tasks"):
-                serving.serve(queued, set(now.blind), earlier, record.front, reader.store)
+                serving.serve(queued, blind, earlier, record.front, work.reader.store)
             break
         except StudioError as error:
             # A request that names a task deleted meanwhile is refused whole.
@@ -158,5 +164,5 @@ def _queue(reader: Reader, project: Project, record: GoalRecord, now: Step, earl
                 raise
     # Another machine may have gone on meanwhile, and then its record stands.
     if before and not record.says_more_than(before) and read_goal(studio, project) == before:
-        front, order = record.front - serving.GAP * len(now.queue), serving.name_of(read_state(studio, project))
-        write_goal(studio, project, replace(record, front=front, order=order, is_queued=True))
+        front, order = record.front - serving.GAP * len(queued.ids), serving.name_of(read_state(studio, project))
+        write_goal(studio, project, replace(record, front=front, order=order, is_queued=True, held_back=held_back))

@@ -1,7 +1,9 @@
 """Having Label All Tasks serve a goal's tasks next, and those of a random sample with nothing filled in."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from ato.backend.store import Store
 from ato.projects.reorder.arranging import Arranger, find_topics
@@ -21,6 +23,8 @@ GAP = 2**6
 """Between the positions of queued tasks. The room before `GoalRecord.front` then lasts for two million."""
 TASKS_A_REQUEST = 50
 """The server recounts about this many tasks in the time that it takes to store one prediction sent alone."""
+PREDICTIONS_A_PART = 120
+"""Sent alone, they take three or four seconds."""
 
 
 class Queued(Snapshot):
@@ -28,17 +32,28 @@ class Queued(Snapshot):
 
     def __init__(self, studio: Studio, project: Project, ids: Sequence[int]) -> None:
         super().__init__(studio, project)
-        self._ids = ids
+        self.ids = ids
 
     @cached_property
     def tasks(self) -> dict[int, OpenTask]:
         config = self.project.config
-        read = tasks_with_predictions(self.studio, self.project, self._ids, ["data", "overlap", "is_labeled"])
+        read = tasks_with_predictions(self.studio, self.project, self.ids, ["data", "overlap", "is_labeled"])
         return {
             task["id"]: OpenTask(task_text(config, task), task["overlap"], task["predictions"])
             for task in read
             if not task["is_labeled"]
         }
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether tasks can be moved to the front without a new order for the whole queue."""
+        return self.follows_ranks and not self.has_lanes
+
+    def part_of(self, waiting: Sequence[int], blind: Collection[int]) -> int:
+        """How many of these tasks to rank now, if the rest can wait until people get near them."""
+        if not self.is_quick or self.project.fields["task_number"] < TASKS_A_REQUEST * PREDICTIONS_A_PART:
+            return len(waiting)
+        return bisect_right(list(accumulate(1 + (key in blind) for key in waiting)), PREDICTIONS_A_PART)
 
 
 def name_of(order: OrderState | None) -> str:
@@ -59,7 +74,7 @@ def serve(queued: Queued, blind: Collection[int], earlier: Collection[int], fron
         if not carriers.is_blind(task.predictions)
         for version in (carriers.BLIND, *_other_backend_versions(queued))
     ]
-    is_quick = queued.follows_ranks and not queued.has_lanes and front > GAP * len(queued.tasks)
+    is_quick = queued.is_quick and front > GAP * len(queued.tasks)
     with taking_turns(store):
         ranked = _carriers(queued, order, hidden, earlier, front, store) if order and is_quick else []
         _send(queued, marks, ranked)

@@ -199,7 +199,7 @@ def test_a_batch_is_in_topic_order_and_outlasts_a_kill_and_a_reorder(studio, new
 
 def test_a_backends_step_reads_only_the_batch_and_yields_to_another_machine(studio, new_project, proxy, monkeypatch):
     project = new_project(tasks_of(80), CONFIG)
-    finish(project, "--accuracy", 0.9)
+    finish(project, "--accuracy", 1)
     through = Studio.from_environment()
     store = Store(through.url, project.uid)
     reader = Reader(through, store, trainer=Trainer(through, store))
@@ -235,6 +235,20 @@ def test_a_backends_step_reads_only_the_batch_and_yields_to_another_machine(stud
     )
     assert {task["id"] for task in read if "data" in task} <= set(first.state.queued)
     assert not [request for request in queues.writes(proxy) if "import" in request[1]]
+
+    # In a large project the next batch is ranked in parts, each when the one before runs out.
+    monkeypatch.setattr(serving, "PREDICTIONS_A_PART", 6)
+    texts = {task["id"]: task["data"]["text"] for task in studio.tasks(project.id, ["data"])}
+    batch, held_back = None, []
+    for _ in range(2):
+        for task in [task for task in queued if task not in held_back][1:]:
+            studio.post(f"/api/tasks/{task}/annotations/", {"result": truly(texts[task]), "lead_time": 9})
+        follow()
+        record = read_goal(studio, project)
+        queued, held_back, batch = record.state.queued, record.held_back, batch or record.state.queued
+        ranked = set(queued) - set(record.held_back)
+        assert 1 < len(ranked) <= 7 and held_back and ranked <= set(batch) and record.is_queued
+        assert set(queues.queue(studio, project)[: len(ranked)]) == ranked
 
 
 def test_overlap_skips_and_disagreement(studio, new_project, team, tmp_path):
