@@ -96,9 +96,12 @@ def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1, suggested: bo
         rows = [beside("-o, with no goal and nothing cached", run(ATO, "finish", *flags, *output), listing + labels)]
         server = Backend(folder / "backend.log")
         try:
-            run(ATO, "finish", *flags, "--accuracy", 0.9, "--delta", 1)
+            run(ATO, "finish", *flags, "--accuracy", 0.9)
             run(ATO, "connect", *flags, "--backend-url", server.url)
             backend = Caller(server, project)
+            wait_until_idle(backend)
+            # This one waits for a backend that has just started to read the project.
+            one_step(studio, project, backend)
             for _ in range(STEPS):
                 wait_until_idle(backend)
                 rows.append(("a backend's step", *one_step(studio, project, backend)))
