@@ -135,3 +135,8 @@ def group_by(rows: Iterable[Annotation], key: Callable[[Annotation], Key | None]
         if (value := key(row)) is not None:
             groups[value].append(row)
     return dict(groups)
+
+
+def latest_of_each(rows: Iterable[Annotation]) -> list[Annotation]:
+    """Each person's last of a document's rows. Whoever imported several labels did not make them."""
+    return list({(row.annotator, row.is_imported and id(row)): row for row in rows}.values())

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from ato.analysis.report.quality import MOST_SUSPECTS
+from ato.analysis.report.figures import MOST_SUSPECTS
 from ato.analysis.review.doubts import doubts
 from ato.analysis.review.voter import Voter
 from ato.corpus.consensus.ballots import Ballot, Vote

@@ -5,16 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from ato.analysis.annotations import Annotation
-from ato.analysis.report import quality, queue, times
+from ato.analysis.report import queue, times
+from ato.analysis.report.agreements import Question, agreements
 from ato.analysis.report.findings import findings
 from ato.analysis.report.headline import design_of, headline
-from ato.analysis.report.quality import Question
+from ato.analysis.report.model import model_figures
 from ato.analysis.report.suggestions import suggestions
 from ato.analysis.study.adherence import SURVEY, check_seats
 from ato.analysis.study.thesis_tests import thesis_tests
 from ato.corpus.codebook import Codebook
 from ato.runtime.json_types import Json
 
+MOST_SUSPECTS = 50
+EXCERPT = 280
 FLAT_EXPORT_LACKS = [
     "A CSV or JSON-MIN export does not record the order of the queue, a study's design, skips, suggestions or ground "
     "truth. Every label counts here as the annotator's own; if people saw suggestions, agreement and scores may be "
@@ -76,16 +79,14 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         left = size - len({row.task_id for row in rows if row.seat is not None})
         backlog = queue.Backlog(size, left, left)
     modelled, agreeing = (
-        quality.model_figures([*rows, *work.decisions], work.main, work.codebook, work.has_model)
-        if work.main
-        else ({}, {})
+        model_figures([*rows, *work.decisions], work.main, work.codebook, work.has_model) if work.main else ({}, {})
     )
     if work.data_set and work.data_set["method"]["chosen"]:
         # A goal has people label the hardest documents, and a score on those says nothing of the rest.
         modelled |= {"learning": None, "other_model": None}
     graded = counted
     if (main := work.main) and design == "paired":
-        graded = [replace(row, label=row.labels.get(main.name), gold=quality.gold_label(row, main)) for row in counted]
+        graded = [replace(row, label=row.labels.get(main.name), gold=main.from_cell(row.gold)) for row in counted]
     sections = {
         "title": work.title,
         "headline": headline(counted, design, work.is_flat),
@@ -97,7 +98,7 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
         "data_set": work.data_set,
         **modelled,
         "suggestions": suggestions(made_here, agreeing),
-        **quality.agreements(rows, work.questions),
+        **agreements(rows, work.questions),
         "team": list(work.team),
         "disagreements": _first_of(work.disagreements),
         "label_errors": _first_of(work.label_errors),
@@ -113,7 +114,7 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
 
 
 def _first_of(cases: Sequence[Json]) -> list[Json]:
-    return [case | {"text": quality.excerpt(case["text"])} for case in cases[: quality.MOST_SUSPECTS]]
+    return [case | {"text": _excerpt(case["text"])} for case in cases[:MOST_SUSPECTS]]
 
 
 def _survey(work: ReportInput) -> list[Json]:
@@ -123,3 +124,8 @@ def _survey(work: ReportInput) -> list[Json]:
         if counts := Counter(map(str, latest.values())):
             tallies.append({"question": question, "answers": {choice: counts[choice] for choice in choices}})
     return tallies
+
+
+def _excerpt(text: str) -> str:
+    text = " ".join(text[: 4 * EXCERPT].split())
+    return text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…"

@@ -5,9 +5,8 @@ from dataclasses import asdict
 
 import numpy as np
 
-from ato.analysis.annotations import Annotation
+from ato.analysis.annotations import SPAN_COLUMNS, Annotation
 from ato.analysis.intervals import Z
-from ato.analysis.report.spans import span_edits
 from ato.analysis.saving import estimate_saving, stretch
 from ato.runtime.json_types import Json
 
@@ -32,7 +31,7 @@ def suggestions(annotations: Sequence[Annotation], agreeing: dict[object, float]
     return {
         "shown": len(shown),
         "kept": sum(row.suggestion == "kept" for row in shown),
-        "spans": span_edits(shown),
+        "spans": _span_edits(shown),
         "evidence": "randomised" if is_random else "association",
         "time_saved": saving and asdict(saving),
         "sway": _sway(*([agreeing[task] for task in tasks if task in agreeing] for tasks in sides)),
@@ -55,3 +54,10 @@ def _sway(exposed: Sequence[float], others: Sequence[float]) -> Json | None:
         "high": middle + margin,
         "is_clear": abs(middle) > margin,
     }
+
+
+def _span_edits(annotations: Sequence[Annotation]) -> Json | None:
+    """The sums of the export's counts. `removed` is None unless every row knows it."""
+    rows = [row for row in annotations if row.spans_kept is not None]
+    counts = {name.removeprefix("spans_"): [getattr(row, name) for row in rows] for name in SPAN_COLUMNS}
+    return {name: None if None in own else sum(own) for name, own in counts.items()} if rows else None

@@ -1,6 +1,7 @@
 """Every annotation of a project or an export file, in the order in which each annotator made them."""
 
 import json
+import logging
 import sqlite3
 from array import array
 from collections import Counter, defaultdict
@@ -24,6 +25,8 @@ from ato.projects.annotations.topics import Placed, Topics, placings
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio import survey
+from ato.studio.answers.outdated import advice
+from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Origin, Submission
 from ato.studio.meta import TaskMeta
 
@@ -31,6 +34,7 @@ CHUNK = 2000
 SAMPLE_TEXTS = 10_000
 SAMPLE_CHARACTERS = 20_000_000
 
+log = logging.getLogger(__name__)
 _values = attrgetter(*(field.name for field in fields(Annotation)))
 
 
@@ -53,7 +57,7 @@ class History:
         with_columns: bool = False,
         with_topics: bool = True,
     ) -> None:
-        self.questions = source.questions()
+        self.questions = Questions(None if source.project_id is None else source.config, source.renames)
         self.is_done: dict[object, bool] = {}
         self.has_untouched_tasks = False
         self.seat_sizes: Counter[int] = Counter()
@@ -72,7 +76,8 @@ class History:
                 self._take(task, number, source)
                 advance(1)
         self.controls = self.questions.names(source.labels)
-        source.warn_of_outdated(self.questions)
+        for outdated in self.questions.outdated:
+            log.warning("%s %s", outdated, advice(source.project_id))
         sample = self._sample(seed) if with_topics else []
         self.topics = (
             Topics.as_placed(sample)

@@ -1,6 +1,5 @@
 """Where annotations are read from: a live project or an export file."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +8,7 @@ from typing import TYPE_CHECKING
 from ato.runtime.ahead import read_ahead
 from ato.runtime.json_types import Json
 from ato.studio.answers import submissions
-from ato.studio.answers.outdated import Renames, advice, read_renames
-from ato.studio.answers.questions import Questions
+from ato.studio.answers.outdated import Renames, read_renames
 from ato.studio.config import LabelConfig
 from ato.studio.exports.files import ExportFile
 
@@ -19,8 +17,6 @@ if TYPE_CHECKING:
     from ato.studio.api.client import Project, Studio
 
 TASKS_AHEAD = 2000
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -46,13 +42,6 @@ class Source:
     project_id: int | None = None
     renames: Renames = field(default_factory=dict)
     shown_version: str | None = None
-
-    def questions(self) -> Questions:
-        return Questions(None if self.project_id is None else self.config, self.renames)
-
-    def warn_of_outdated(self, questions: Questions) -> None:
-        for each in questions.outdated:
-            log.warning("%s %s", each, advice(self.project_id))
 
 
 def file_source(path: Path, text: str | None = None, labels: Sequence[str] = (), encoding: str | None = None) -> Source:

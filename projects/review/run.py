@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ato.analysis.report.quality import agreements
+from ato.analysis.report.agreements import agreements
 from ato.corpus.errors import AtoError
 from ato.projects.annotations.history import History
 from ato.projects.annotations.judging import Case, Judged
