@@ -69,6 +69,7 @@ def main(corpus: Path, classes: int = 150, labels: int = 1000, encoder: str = RE
             costs = np.diff([before, between, processor_seconds(backend)]) / [len(effects), len(calls)]
         finally:
             backend.stop()
+    print("Seconds from each submit to new suggestions:", *(f"{each:.2f}" for each in effects))
     rows = row("from a submit to new suggestions", effects), row("/predict", calls)
     header = ["", "calls", "median ms", "99th percentile ms", "backend's processor ms"]
     show(header, ([*each, f"{1000 * cost:.1f}"] for each, cost in zip(rows, costs, strict=True)))

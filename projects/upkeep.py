@@ -32,8 +32,8 @@ class Upkeep:
         # A label brings at most one suggestion. More are a command's ranks, and fewer were deleted.
         is_only_labelling = 0 <= predictions - self._predictions <= labels - self._labels
         if signs != self._signs or not is_only_labelling or time.monotonic() - self._looked > LOOK_SECONDS:
-            has_vectors = store.read("options").get("encoder")
-            forget_deleted_texts(studio, project, learnt={} if has_vectors else None, has_trained=True)
+            learnt = self.reader.trainer.take_texts() if store.read("options").get("encoder") else None
+            forget_deleted_texts(studio, project, learnt, has_trained=True)
             join_added(studio, project)
             record = read_goal(studio, project)
             self._signs, self._looked, self._has_goal = signs, time.monotonic(), bool(record and record.goal)

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 
 from ato.backend.options import Options
@@ -20,6 +20,7 @@ from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import Outdated, advice
 from ato.studio.api.client import SEQUENTIAL, Project, Studio
 from ato.studio.controls.control import Control
+from ato.studio.texts import task_text
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +72,7 @@ class Trainer:
         self._corpus_stamp: object = None
         self._stored_version: dict[object, str] = {}
         self._logged: list[Outdated] = []
+        self._texts: dict[int, str] = {}
 
     def train(self, project: Project, options: Options) -> Fit | None:
         """Bring the stored model up to date; None if it already was. The caller holds the project's lock."""
@@ -169,8 +171,20 @@ class Trainer:
         if not project.config.controls:
             self._use(None)
         elif self._watch is None or not self._watch.is_current(project, options):
-            self._use(ProjectCorpus.fit(project.config, self._read_tasks(), options))
+            tasks = self._noting_texts(project) if options.encoder else self._read_tasks()
+            self._use(ProjectCorpus.fit(project.config, tasks, options))
         return self._watch.corpus if self._watch else None
+
+    def take_texts(self) -> dict[int, str]:
+        """By task, those just read for a corpus with an encoder. Reading them again would hold up the next refit."""
+        texts, self._texts = self._texts, {}
+        return texts
+
+    def _noting_texts(self, project: Project) -> Iterator[Json]:
+        self._texts = {}
+        for task in self._read_tasks():
+            self._texts[task["id"]] = task_text(project.config, task)
+            yield task
 
 
 def _with_answers_left(labels: LabelCache, project: Project) -> dict[str, int]:
