@@ -38,7 +38,8 @@ def test_a_record_is_made_in_a_project_with_webhooks_which_stay_as_they_were(stu
         studio.post("/api/webhooks/", {"project": project.id, "url": f"{studio.url}/health/", **events})
 
     def webhooks():
-        return [each | {"updated_at": None} for each in studio.get("/api/webhooks/", project=project.id)]
+        listed = studio.get("/api/webhooks/", project=project.id)
+        return {each["id"]: each | {"updated_at": None, "actions": set(each["actions"])} for each in listed}
 
     before = webhooks()
     write_record(studio, project, "goal", {"accuracy": 0.9})
