@@ -5,8 +5,10 @@ python -m benchmarks.many_classes CORPUS [--classes N] [--labels N] [--encoder N
 CORPUS has classes in `label`. Each is split, by its texts' lengths, until there are enough.
 """
 
+import json
 import secrets
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,17 +53,19 @@ def main(corpus: Path, classes: int = 150, labels: int = 1000, encoder: str = RE
         studio.post(f"/api/projects/{project.id}/import", tasks)
         backend = Backend(folder / "backend.log")
         try:
-            connect(studio, project.id, backend.url, {"encoder": encoder})
+            connect(studio, project.id, backend.url, options := {"encoder": encoder})
             caller = Caller(backend, project)
+            # Each /setup sets the project's options, so one without them would drop the encoder.
+            served = partial(caller.version, extra_params=json.dumps(options))
             until(lambda: caller.state().get("last_fit"), seconds=600)
             assert caller.fitted_on(labels)["suggestions"][control.name]["on"]
 
             before, effects = processor_seconds(backend), []
             for count in range(labels + 1, labels + TASKS_IN_ROUND + 1):
-                task, version = person.next_task(project.id), caller.version()
+                task, version = person.next_task(project.id), served()
                 started = time.perf_counter()
                 person.submit(task, [control.write(names[task["data"]["text"]])])
-                until(lambda version=version: caller.version() != version, pause=0.05)
+                until(lambda version=version: served() != version, pause=0.05)
                 effects.append(time.perf_counter() - started)
                 caller.fitted_on(count)
             between = processor_seconds(backend)
