@@ -54,8 +54,11 @@ def sentences(team: Sequence[Json]) -> Iterator[tuple[str, str, bool]]:
     if team and all(record["accuracy"] is None for part in team for record in part["annotators"]):
         shared = max(part["shared"] for part in team)
         found = f"Several people labelled {counted(shared, 'task')}" if shared else "No task was labelled by two people"
-        detail = (
-            f"{found}. An accuracy takes {FEWEST_CHECKED} of one's tasks that someone else labelled too, both with no "
-            "suggestion on screen. To get them, run: ato reorder --project ID --double-code 0.2"
+        needs = (
+            f". An accuracy takes {FEWEST_CHECKED} of one's tasks that someone else labelled too, both with no "
+            "suggestion on screen"
+            if all(part["is_checked_fairly"] for part in team)
+            else ", but those are clearly harder than the others. An accuracy takes tasks that were shared at random"
         )
+        detail = f"{found}{needs}. To get them, run: ato reorder --project ID --double-code 0.2"
         yield "It is not known how accurate the annotators are.", detail, False

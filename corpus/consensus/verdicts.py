@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import combinations
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -24,6 +25,7 @@ FEWEST_CHECKED = 10
 CAREFUL = 0.97
 """Whoever may be this accurate keeps all their labels in users' files."""
 LEAST_DROP = 2.5
+MOST_DEVIATIONS = 3
 
 
 class Question(Protocol):
@@ -72,16 +74,37 @@ class Consensus:
     @cached_property
     def checked(self) -> Counter[Hashable]:
         """By annotator, the answers that someone else gave too, both with no suggestion on screen."""
-        unassisted = ([vote.annotator for vote in ballot.votes if vote.suggested is None] for ballot in self.ballots)
-        return Counter(who for people in unassisted if len(people) > 1 for who in people)
+        return Counter(vote.annotator for votes in self._unassisted if len(votes) > 1 for vote in votes)
+
+    @cached_property
+    def is_checked_fairly(self) -> bool:
+        """False if documents got a second answer for looking wrong: the model then agrees with people less there."""
+        agrees: dict[Hashable, tuple[list[bool], list[bool]]] = defaultdict(lambda: ([], []))
+        for votes, opinion in zip(self._unassisted, self.opinions, strict=True):
+            for vote in votes:
+                if opinion:
+                    agrees[vote.annotator][len(votes) > 1].append(self.answers.alike(vote.label, opinion.label))
+        shortfall = variance = 0.0
+        for alone, checked in (sides for sides in agrees.values() if all(sides)):
+            usual = fmean(alone + checked)
+            shortfall += usual * len(checked) - sum(checked)
+            variance += usual * (1 - usual) / (1 / len(alone) + 1 / len(checked))
+        return shortfall <= MOST_DEVIATIONS * variance**0.5
 
     @cached_property
     def accuracies(self) -> dict[Hashable, Accuracy]:
         """Of those who have a record."""
-        if not (judged := [who for who, count in self.checked.items() if count >= FEWEST_CHECKED]):
+        judged = [who for who, count in self.checked.items() if count >= FEWEST_CHECKED]
+        if not judged or not self.is_checked_fairly:
             return {}
-        rows = np.column_stack([self.weighing.accuracy, *self.weighing.interval(self._agreement())]).tolist()
-        return {who: Accuracy(*rows[self.annotators[who]]) for who in judged}
+        places, alike = self.annotators, self.answers.alike
+        pairs = [
+            (places[one.annotator], places[other.annotator], alike(one.label, other.label))
+            for votes in self._unassisted
+            for one, other in combinations(votes, 2)
+        ]
+        rows = np.column_stack([self.weighing.accuracy, *self.weighing.interval(pairs)]).tolist()
+        return {who: Accuracy(*rows[places[who]]) for who in judged}
 
     def is_unusual(self, place: int, label: Label) -> bool:
         """A rare label is unlikely on any text. This one is far less likely here than where it is usually given."""
@@ -112,11 +135,8 @@ class Consensus:
 
     def _single(self, place: int, vote: Vote) -> Verdict:
         """In files, the model wins only if it would against the best that the person's record allows."""
-        own, opinion, source = (
-            vote.label,
-            self.opinions[place],
-            Source.IMPORTED if vote.came_with_task else Source.PERSON,
-        )
+        own, opinion = vote.label, self.opinions[place]
+        source = Source.IMPORTED if vote.came_with_task else Source.PERSON
         kept = Verdict(own, source, None, (own,), own, own)
         if opinion is None or vote.suggested is not None or (record := self.accuracies.get(vote.annotator)) is None:
             return kept
@@ -152,12 +172,9 @@ class Consensus:
                 found[label].append(self.answers.chance(label, opinion))
         return {label: sum(chances) / len(chances) for label, chances in found.items()}
 
-    def _agreement(self) -> list[tuple[int, int, bool]]:
-        """For each two unassisted answers to a document: who gave them, and whether they are alike."""
-        unassisted = ([vote for vote in ballot.votes if vote.suggested is None] for ballot in self.ballots)
-        pairs = (pair for votes in unassisted for pair in combinations(votes, 2))
-        place, alike = self.annotators, self.answers.alike
-        return [(place[one.annotator], place[other.annotator], alike(one.label, other.label)) for one, other in pairs]
+    @cached_property
+    def _unassisted(self) -> list[list[Vote]]:
+        return [[vote for vote in ballot.votes if vote.suggested is None] for ballot in self.ballots]
 
     @cached_property
     def _candidates(self) -> list[list[Any]]:

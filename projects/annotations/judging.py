@@ -163,6 +163,7 @@ class Judged:
                 "outvoted": sum(verdict.source is Source.MODEL for verdict in consensus.verdicts),
                 "reviewed": sum(verdict.source is Source.REVIEWED for verdict in consensus.verdicts),
                 "has_model": any(consensus.opinions),
+                "is_checked_fairly": consensus.is_checked_fairly,
                 "annotators": records(consensus, self.controls[name].spell, people),
                 "confused_pairs": confused_pairs(consensus, self.controls[name].spell),
             }

@@ -128,6 +128,17 @@ def test_a_careful_person_keeps_every_label_against_a_model_that_is_sure():
     assert [one.label for one in Consensus(ballots, CLASSES, sure).verdicts] == truth
 
 
+def test_a_second_look_at_labels_that_seemed_wrong_gives_nobody_a_record():
+    truth, ballots, opinions = job([0.03], shared=0)
+    ballots = [
+        Ballot((Vote(1, true), *one.votes)) if one.votes[0].label != true else one
+        for one, true in zip(ballots, truth, strict=True)
+    ]
+    consensus = Consensus(ballots, CLASSES, opinions)
+    assert min(consensus.checked.values()) > 20 and not consensus.is_checked_fairly and not consensus.accuracies
+    assert all(one.likeliest == one.own for one in consensus.verdicts if len(one.answers) == 1)
+
+
 def test_the_interval_holds_for_people_who_make_the_same_mistakes():
     """Half of the texts are hard, and each of those has one wrong answer that tempts everyone."""
     rng, (truth, ballots, opinions) = np.random.default_rng(0), job([0, 0])
