@@ -91,9 +91,10 @@ def _restated(goal: Goal, state: State, project: Project) -> State:
     subject = json.dumps([goal.find, goal.delta, sorted(question.name for question in project.questions)])
     if subject != state.subject:
         return replace(state, subject=subject, queued=[], searched=[], trial=None, left=[], audit=None)
-    for question in project.questions if state.audit else ():
-        frozen, scale = state.audit.labels.get(question.name, []) if state.audit else [], question.scale
-        if scale.choices and not scale.open and not set(tally(frozen)) <= set(scale.choices):
+    frozen = state.audit.labels if state.audit else {}
+    for question in project.questions:
+        scale, used = question.scale, tally(frozen.get(question.name, []))
+        if scale.choices and not scale.open and not used.keys() <= set(scale.choices):
             return replace(state, trial=None, audit=None)
     return state
 

@@ -110,10 +110,9 @@ def summarise(
         pairs = {row: (question.answers[row], labels[name][row]) for row in [*sample.tolist(), *since.tolist()]}
         mistaken |= {row for row, pair in pairs.items() if not agree(*pair, delta)}
         machine = [labels[name][row] for row in left.tolist()] if labels else []
-        theirs = (
-            {} if goal else dict(zip(project.rows(list(question.outvoted)), question.outvoted.values(), strict=True))
-        )
-        outvoted = {row: (question.answers[row], label) for row, label in theirs.items()}
+        overruled = {} if goal else question.outvoted
+        rows = project.rows(list(overruled))
+        outvoted = {row: (question.answers[row], label) for row, label in zip(rows, overruled.values(), strict=True)}
         replaced |= {row for row, pair in outvoted.items() if not agree(*pair, delta)}
         sampled, seen = ([pairs[row] for row in rows] for rows in (sample, since))
         figures = measure(question, machine, sampled, delta, seen, list(outvoted.values()))
