@@ -98,6 +98,7 @@ def two_coders(job: Job, runs: int) -> None:
             disputed = (votes.min(axis=1) >= 0) & (votes[:, 0] != votes[:, 1])
             right += (finals(consensus)[1] == job.truth)[disputed].tolist()
             found = records(consensus, str, {who: {"annotator": who} for who in (0, 1)})
+            found = [record for record in found if record["accuracy"] is not None]
             weak = {record["annotator"] for record in found if record["weak"]}
             named.append(1 in weak and errors[1] > errors[0])
             others.append(len(weak) > named[-1])

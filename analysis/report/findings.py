@@ -171,7 +171,7 @@ def overlong(totals: Json) -> str:
 def _model(report: Json) -> Iterator[Finding]:
     if count := report.get("label_errors_found"):
         answer = f"{counted(count, 'label')} {'is' if count == 1 else 'are'} worth a second look."
-        detail = "A model finds them very unlikely, though it may be the one that is wrong."
+        detail = "A model finds them unlikely, though it may be the one that is wrong."
         yield Finding("errors", Weight.RESULT, answer, detail)
     if curve := report.get("learning"):
         last = curve["points"][-1]

@@ -38,7 +38,7 @@ def doubts(consensus: Consensus) -> dict[int, Doubt]:
         label = verdict.by_people.label
         if not all(alike(label, answer) for answer in verdict.answers):
             found[place] = Doubt(*_against(consensus, place, verdict.label), True, True)
-        elif opinion and not alike(opinion.label, label):
+        elif opinion and not alike(opinion.label, label) and consensus.may_doubt(label, opinion):
             chance, odds = _against(consensus, place, label)
             is_likely = chance >= LIKELY_ERROR and _is_surprising(consensus, place, opinion, label, least_spread)
             found[place] = Doubt(chance, odds, False, is_likely or verdict.source is Source.MODEL)

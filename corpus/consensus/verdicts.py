@@ -25,7 +25,7 @@ FEWEST_CHECKED = 10
 CAREFUL = 0.97
 """Whoever may be this accurate keeps all their labels in users' files."""
 LEAST_DROP = 2.5
-MOST_DEVIATIONS = 3
+MOST_DEVIATIONS = 4
 
 
 class Question(Protocol):
@@ -33,6 +33,8 @@ class Question(Protocol):
 
     @property
     def scale(self) -> Scale: ...
+    @property
+    def empty(self) -> Label: ...
     def merge(self, labels: Sequence[Label]) -> Label: ...
 
 
@@ -79,17 +81,20 @@ class Consensus:
     @cached_property
     def is_checked_fairly(self) -> bool:
         """False if documents got a second answer for looking wrong: the model then agrees with people less there."""
-        agrees: dict[Hashable, tuple[list[bool], list[bool]]] = defaultdict(lambda: ([], []))
+        alone: dict[Hashable, list[bool]] = defaultdict(list)
+        checked = []
         for votes, opinion in zip(self._unassisted, self.opinions, strict=True):
-            for vote in votes:
-                if opinion:
-                    agrees[vote.annotator][len(votes) > 1].append(self.answers.alike(vote.label, opinion.label))
-        shortfall = variance = 0.0
-        for alone, checked in (sides for sides in agrees.values() if all(sides)):
-            usual = fmean(alone + checked)
-            shortfall += usual * len(checked) - sum(checked)
-            variance += usual * (1 - usual) / (1 / len(alone) + 1 / len(checked))
-        return shortfall <= MOST_DEVIATIONS * variance**0.5
+            agrees = {vote.annotator: self.answers.alike(vote.label, opinion.label) for vote in votes if opinion}
+            if len(votes) > 1:
+                checked.append(agrees)
+            elif agrees:
+                alone[votes[0].annotator] += agrees.values()
+        usual = {who: fmean(own) for who, own in alone.items()}
+        gaps = [sum(usual[who] - one[who] for who in known) for one in checked if (known := usual.keys() & one)]
+        if len(gaps) < FEWEST_CHECKED:
+            return True
+        error = np.std(gaps) * np.sqrt(1 / len(gaps) + 1 / sum(map(len, alone.values())))
+        return bool(np.mean(gaps) <= MOST_DEVIATIONS * error)
 
     @cached_property
     def accuracies(self) -> dict[Hashable, Accuracy]:
@@ -110,6 +115,10 @@ class Consensus:
         """A rare label is unlikely on any text. This one is far less likely here than where it is usually given."""
         return LEAST_DROP * self.answers.chance(label, self.opinions[place]) <= self._usual_chances.get(label, 0)
 
+    def may_doubt(self, label: Label, opinion: Opinion) -> bool:
+        """Whether a single choice applies at all often hangs on another answer, which the model does not see."""
+        return isinstance(label, tuple) or self.question.empty not in (label, opinion.label)
+
     def chances(self, place: int) -> dict[Any, float]:
         """For one document, the chance that each candidate is the truth."""
         start, labels = self._table.starts[place], self._candidates[place]
@@ -129,7 +138,9 @@ class Consensus:
         verdict = Verdict(label, Source.CONSENSUS, self.chance(place, label), given, label, own)
         if opinion is None or len(standing) < 2 or len(set(standing)) < len(standing):
             return verdict
-        is_new = not any(self.answers.alike(answer, opinion.label) for answer in (label, *standing))
+        is_new = self.may_doubt(label, opinion) and not any(
+            self.answers.alike(answer, opinion.label) for answer in (label, *standing)
+        )
         rival = self.chance(place, opinion.label)
         return verdict.outvote(opinion.label, rival) if is_new and rival > OUTVOTING else verdict
 
@@ -140,8 +151,10 @@ class Consensus:
         kept = Verdict(own, source, None, (own,), own, own)
         if opinion is None or vote.suggested is not None or (record := self.accuracies.get(vote.annotator)) is None:
             return kept
+        if self.answers.alike(own, opinion.label) or not self.may_doubt(own, opinion):
+            return kept
         theirs, rival = self.chance(place, own), self.chance(place, opinion.label)
-        if rival <= theirs or self.answers.alike(own, opinion.label) or not self.is_unusual(place, own):
+        if rival <= theirs or not self.is_unusual(place, own):
             return kept
         if record.high < CAREFUL:
             benefit = record.high / (1 - record.high) * (1 - record.accuracy) / record.accuracy

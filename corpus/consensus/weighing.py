@@ -15,7 +15,9 @@ PRIOR_VOTES = (2.0, 8.0, 32.0, 128.0, 1e9)
 PRIOR_MIX_UPS = 2
 CHECKED_TO_TELL = 30
 ROUNDS = 3
-LARGEST_VALUE, TOLERANCE, TINY = 12, 1e-7, 1e-300
+LARGEST_VALUE, TINY = 12, 1e-300
+SEARCH = {"ftol": 1e-6, "maxcor": 40}
+"""With a shorter memory, the search takes more steps the more documents there are."""
 Z = float(special.ndtri(0.975))
 EVEN, ALIKE, LURE = -3, -2, -1
 """The last of the values that are fitted: how far mistakes go to any label, to like ones, and to the model's own."""
@@ -101,7 +103,7 @@ class Weighing:
             return total, slope[free]
 
         bounds = [(-LARGEST_VALUE, LARGEST_VALUE)] * len(free)
-        values[free] = optimize.minimize(loss, values[free], (), "L-BFGS-B", True, bounds=bounds, tol=TOLERANCE).x
+        values[free] = optimize.minimize(loss, values[free], (), "L-BFGS-B", True, bounds=bounds, options=SEARCH).x
         self._values = values.copy()
         self.posterior = self._weigh(self._unassisted(self._plain(values, self._slips(values))), values, start)[0]
         return values

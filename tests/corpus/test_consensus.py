@@ -128,6 +128,18 @@ def test_a_careful_person_keeps_every_label_against_a_model_that_is_sure():
     assert [one.label for one in Consensus(ballots, CLASSES, sure).verdicts] == truth
 
 
+def test_the_model_does_not_doubt_whether_a_follow_up_question_applies():
+    class FollowUp(Choices):
+        empty = "a"
+
+    _, ballots, opinions = job([0.4, 0.4], model=0.9)
+    consensus = Consensus(ballots, FollowUp("c", "", CLASSES.scale), opinions)
+    errors = [place for place, doubt in doubts(consensus).items() if not doubt.is_disagreement]
+    outvoted = [(one.label, one.by_people.label) for one in consensus.verdicts if one.outvoted]
+    assert errors and outvoted and not any("a" in pair for pair in outvoted)
+    assert not any("a" in (opinions[place].label, ballots[place].plain) for place in errors)
+
+
 def test_a_second_look_at_labels_that_seemed_wrong_gives_nobody_a_record():
     truth, ballots, opinions = job([0.03], shared=0)
     ballots = [
