@@ -30,8 +30,8 @@ def choice(name, control="label"):
     return [{"from_name": control, "to_name": "text", "type": "choices", "value": {"choices": [name]}}]
 
 
-def other_than(name):
-    return CLASSES[CLASSES.index(name) - 1]
+def other_than(name, which=0):
+    return CLASSES[CLASSES.index(name) - 1 - which % 3]
 
 
 def imported(folder, count, *flags):
@@ -172,8 +172,10 @@ def test_likely_errors_come_in_topic_order_with_the_other_answers_filled_in(stud
     config = f"""<View><Text name="text" value="$text"/><Choices name="label" toName="text">{options}</Choices>
         <Choices name="clear" toName="text"><Choice value="yes"/><Choice value="no"/></Choices></View>"""
     texts = [row["text"] for row in reviews(200)]
+    # Mistakes that all went one way would teach the model to expect them.
     labels = [
-        other_than(subject_of(text)) if number % 10 == 0 else subject_of(text) for number, text in enumerate(texts)
+        other_than(subject_of(text), number) if number % 10 == 0 else subject_of(text)
+        for number, text in enumerate(texts)
     ]
     results = [choice(label) + choice("yes", "clear") for label in labels]
     tasks = [
