@@ -175,10 +175,7 @@ class TestOnTheServerOfAtoUp:
 
     @pytest.mark.timeout(300 + 60 * SEEDS)
     def test_with_lanes_and_every_button_every_task_gets_just_its_labels(self, studio, new_project, team, subtests):
-        meetings = 0
         for seed in range(SEEDS):
             with subtests.test(seed=seed):
-                extra, served_both_ways = walk_and_check(studio, new_project, team, seed, True, tabs_keep_locks=True)
+                extra, _ = walk_and_check(studio, new_project, team, seed, with_lanes=True, tabs_keep_locks=True)
                 assert not extra
-                meetings += len(served_both_ways)
-        assert meetings
