@@ -77,7 +77,7 @@ def _through_each(vectors: np.ndarray, groups: list[np.ndarray], before: np.ndar
 
 def _through(vectors: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
     if len(vectors) <= LONGEST_PATH:
-        return short_path(1 - vectors @ vectors.T, 1 - vectors @ before, 1 - (vectors @ after.T).max(axis=1))
+        return short_path(*map(_cost, (vectors @ vectors.T, vectors @ before, (vectors @ after.T).max(axis=1))))
     sample = vectors[:LONGEST_PATH] - vectors[:LONGEST_PATH].mean(axis=0)
     direction = sample[0]
     for _ in range(5):  # the power method finds the direction of greatest spread
@@ -88,3 +88,8 @@ def _through(vectors: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.n
     # Sorted back into the batch's random order, the first rows of each half are again a fair sample of it.
     halves = [np.sort(half) for half in np.split(np.argsort(places, kind="stable"), [cut])]
     return _through_each(vectors, halves, before, after)
+
+
+def _cost(cosines: np.ndarray) -> np.ndarray:
+    """Only close documents are likely to share a subject, so one long step is better than two middling ones."""
+    return 1 - cosines * cosines * cosines

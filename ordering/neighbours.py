@@ -5,26 +5,26 @@ from scipy import sparse
 
 from ato.models.topics.algebra import nearest, parts, with_values
 from ato.runtime.compiled import kernel
-from ato.runtime.cores import by_columns, by_rows, share_out
+from ato.runtime.cores import by_columns, by_rows
 
 NEIGHBOURS = 20
-QUERY_WORDS = 60
+LEAST_WEIGHT = 0.05
 POSTINGS = 600
-STEPS = 6
-OWN_SHARE = 0.1
+STEPS = 8
 
 
 def word_neighbours(weights: sparse.csr_array) -> sparse.csr_array:
     """Shape (n, n): each document's inner products with the few others for which they are greatest.
 
-    A document looks up only its weightiest words, and a word lists only the documents in which it weighs most, so
+    A document looks up only its weighty words, and a word lists only the documents in which it weighs most, so
     the time is linear in the documents.
     """
     size = weights.shape[0]
     found, products = np.zeros((size, NEIGHBOURS), np.int32), np.zeros((size, NEIGHBOURS), np.float32)
-    queries, postings = share_out(
-        lambda job: parts(_strongest(*job)), [(weights, QUERY_WORDS), (weights.T.tocsr(), POSTINGS)]
-    )
+    weights = weights.copy()
+    weights.data[weights.data < LEAST_WEIGHT] = 0
+    weights.eliminate_zeros()
+    queries, postings = parts(weights), parts(_strongest(weights.T.tocsr(), POSTINGS))
 
     def search(start: int, stop: int) -> None:
         work = np.zeros(size, np.float32), np.empty(size + 1, np.uint32)
@@ -40,20 +40,20 @@ def vector_neighbours(vectors: np.ndarray, count: int = NEIGHBOURS) -> sparse.cs
     return _links(found, np.maximum(products, 0))
 
 
-def smooth(values: np.ndarray, links: sparse.csr_array) -> np.ndarray:
+def smooth(values: np.ndarray, links: sparse.csr_array, own_share: float = 0.1) -> np.ndarray:
     """Mix each row of `values` with those that a short random walk over `links` reaches (personalised PageRank).
 
     A document's few words are a noisy sign of its subject; its neighbourhood's words are a good one.
     """
     links = links + links.T
     # A vague document is everyone's neighbour, and would carry the walk from one subject to another.
-    links = with_values(links, links.data / (links.sum(axis=1)[links.indices] + 1e-12) ** 0.75)
+    links = with_values(links, links.data / (links.sum(axis=1)[links.indices] + 1e-12) ** 0.85)
     walk = with_values(
-        links, (1 - OWN_SHARE) * links.data / np.repeat(links.sum(axis=1) + 1e-12, np.diff(links.indptr))
+        links, (1 - own_share) * links.data / np.repeat(links.sum(axis=1) + 1e-12, np.diff(links.indptr))
     )
 
     def spread(columns: np.ndarray) -> np.ndarray:
-        own = OWN_SHARE * columns
+        own = own_share * columns
         for _ in range(STEPS):
             columns = walk @ columns
             columns += own
@@ -70,8 +70,10 @@ def _links(found: np.ndarray, products: np.ndarray) -> sparse.csr_array:
 def _strongest(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
     """Keep the `count` greatest values of each row; they lie in (0, 1]."""
     sizes = np.diff(matrix.indptr)
-    ranked = np.argsort(np.repeat(2.0 * np.arange(len(sizes)), sizes) - matrix.data)
-    kept = ranked[np.arange(matrix.nnz) - np.repeat(matrix.indptr[:-1], sizes) < count]
+    kept, long = np.repeat(sizes <= count, sizes), sizes[sizes > count]
+    places = np.flatnonzero(~kept)
+    ranked = np.argsort(np.repeat(2.0 * np.arange(len(long)), long) - matrix.data[places])
+    kept[places[ranked[np.arange(len(places)) - np.repeat(long.cumsum() - long, long) < count]]] = True
     starts = np.concatenate([[0], np.minimum(sizes, count).cumsum()])
     return sparse.csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
 

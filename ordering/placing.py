@@ -9,7 +9,7 @@ from ato.models.encoder import Encoder
 from ato.ordering.batches import run_starts
 from ato.ordering.positions import locate
 from ato.ordering.queue import Order, order
-from ato.ordering.space import POOL, TopicSpace, pick
+from ato.ordering.space import POOL, TopicSpace, openings, pick
 from ato.runtime import progress
 
 BLOCK = 500
@@ -59,6 +59,7 @@ def place(
 
 def _nearest(texts: list[str], residents: list[str], space: TopicSpace, encoder: Encoder | None) -> np.ndarray:
     both = texts + residents
-    vectors, _ = locate(both, space.counts(both), space, encoder)
+    tokens = openings(both)
+    vectors, _ = locate(both, tokens, space.vocabulary.counts(tokens), space, encoder)
     blocks = np.array_split(vectors[: len(texts)], 1 + len(texts) // BLOCK)
     return np.concatenate([(block @ vectors[len(texts) :].T).argmax(axis=1) for block in blocks])

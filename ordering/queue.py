@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from ato.corpus.tokens import Tokens
 from ato.models.encoder import Encoder
 from ato.models.inputs import as_texts
 from ato.models.topics.mixtures import mixtures
@@ -13,7 +14,7 @@ from ato.ordering.batches import FULL_BATCH, batch_sizes
 from ato.ordering.groups import redraw_borders, smooth_groups, thesis_groups
 from ato.ordering.options import check_options
 from ato.ordering.positions import locate
-from ato.ordering.space import POOL, TopicSpace, pick
+from ato.ordering.space import POOL, TopicSpace, openings, pick
 from ato.runtime import progress
 
 
@@ -70,16 +71,18 @@ def order(
     rng = np.random.default_rng(seed)
     drawn = rng.permutation(len(texts))
     shuffled = pick(texts, drawn)
-    counted = None
+    tokens = openings(shuffled[:POOL])
     if topics is None:
-        topics, counted = TopicSpace.fit_counting(shuffled[:POOL], method, n_topics, seed)
+        topics, counts = TopicSpace.fit_counting(tokens, method, n_topics, seed)
+    else:
+        counts = topics.vocabulary.counts(tokens)
     if not shuffled:
         return Order(drawn, drawn, drawn, topics)
 
     is_thesis = method == "thesis"
     batch_size = batch_size or (FULL_BATCH if is_thesis else None)
     sizes = batch_sizes(len(drawn), batch_size=batch_size, annotators=annotators, n_labelled=n_labelled)
-    vectors, topic = _locate_all(shuffled, counted, topics, sentences, is_thesis)
+    vectors, topic = _locate_all(shuffled, tokens, counts, topics, sentences, is_thesis)
     places = np.empty_like(drawn)
     with progress.step("Ordering", len(drawn)) as advance:
         start, before = 0, np.zeros_like(vectors[0])
@@ -96,18 +99,27 @@ def order(
 
 
 def _locate_all(
-    texts: list[str], counted: sparse.csr_array | None, space: TopicSpace, encoder: Encoder | None, is_thesis: bool
+    texts: list[str],
+    tokens: Tokens,
+    counts: sparse.csr_array,
+    space: TopicSpace,
+    encoder: Encoder | None,
+    is_thesis: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Vectors (none for the thesis) and top topics, a pool at a time. `counted` may hold the first texts' counts."""
+    """Vectors (none for the thesis) and top topics, a pool at a time. `tokens` and `counts` start at the first text."""
     vectors, topics = np.empty((len(texts), 0), np.float32), np.empty(len(texts), np.int64)
     with progress.step("Comparing documents", len(texts)) as advance:
         for pool in np.array_split(np.arange(len(texts)), -(-len(texts) // POOL)):
             members = texts[pool[0] : pool[-1] + 1]
-            counts = counted[: len(pool)] if counted is not None and pool[0] == 0 else space.counts(members)
+            if pool[0]:
+                counts = space.vocabulary.counts(tokens := openings(members))
+            elif len(pool) < len(tokens):
+                starts = tokens.starts[: len(pool) + 1]
+                tokens, counts = Tokens(tokens.words, tokens.ids[: starts[-1]], starts), counts[: len(pool)]
             if is_thesis:
                 topics[pool] = mixtures(counts, space.distributions).argmax(axis=1)
             else:
-                found, topics[pool] = locate(members, counts, space, encoder)
+                found, topics[pool] = locate(members, tokens, counts, space, encoder)
                 if pool[0] == 0:
                     vectors = np.empty((len(texts), found.shape[1]), np.float32)
                 vectors[pool] = found

@@ -54,13 +54,13 @@ class TopicSpace:
         """Learn topics. There are fewer than `n_topics` if the words do not support so many, but always one."""
         check_options(method=method, n_topics=n_topics)
         texts = as_texts(texts)
-        return cls.fit_counting(pick(texts, _sample(len(texts), seed)), method, n_topics, seed)[0]
+        return cls.fit_counting(openings(pick(texts, _sample(len(texts), seed))), method, n_topics, seed)[0]
 
     @classmethod
     def from_groups(cls, texts: Sequence[str], topics: np.ndarray, *, method: str = "default") -> Self:
         """Rebuild lost topics from the texts that were given each number. A number with no text has no words."""
         sample = _sample(len(texts), 0)
-        space, counts = cls.fit_counting(pick(texts, sample), method, 1, 0)
+        space, counts = cls.fit_counting(openings(pick(texts, sample)), method, 1, 0)
         sums = np.zeros((topics.max(initial=0) + 1, counts.shape[1]), dtype=np.float32)
         np.add.at(sums, (np.repeat(topics[sample], np.diff(counts.indptr)), counts.indices), counts.data)
         if method != "thesis":
@@ -69,11 +69,10 @@ class TopicSpace:
 
     @classmethod
     def fit_counting(
-        cls, texts: Sequence[str], method: str, n_topics: int | None, seed: int
+        cls, tokens: Tokens, method: str, n_topics: int | None, seed: int
     ) -> tuple[Self, sparse.csr_array]:
-        """Learn from all of `texts`, and return their counts too."""
+        """Learn from all of these documents, and return their counts too."""
         with progress.step("Finding topics"):
-            tokens = _openings(texts)
             vocabulary = Vocabulary.fit(tokens)
             counts = vocabulary.counts(tokens)
             idf = column_idf(counts)
@@ -85,7 +84,7 @@ class TopicSpace:
                 large = counts[np.flatnonzero(large_documents(counts))]
                 topics, _ = anchor_topics(Cooccurrence(large), n_topics or THESIS_TOPICS)
             else:
-                topics = _default_topics(counts, n_topics, _count_topics(strengths, len(texts)), seed)
+                topics = _default_topics(counts, n_topics, _count_topics(strengths, len(tokens)), seed)
         return cls(vocabulary, topics, idf, axes / strengths), counts
 
     def __len__(self) -> int:
@@ -97,7 +96,7 @@ class TopicSpace:
         return jensen_shannon(self.distributions, self.distributions)
 
     def counts(self, texts: Sequence[str]) -> sparse.csr_array:
-        return self.vocabulary.counts(_openings(texts))
+        return self.vocabulary.counts(openings(texts))
 
     def mixtures(self, texts: Sequence[str]) -> Iterator[np.ndarray]:
         """The texts' topic mixtures, in blocks of rows."""
@@ -129,7 +128,7 @@ def _sample(size: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(size)[:POOL]
 
 
-def _openings(texts: Sequence[str]) -> Tokens:
+def openings(texts: Sequence[str]) -> Tokens:
     return tokenise(text[:MOST_CHARACTERS] for text in texts)
 
 

@@ -59,6 +59,15 @@ def test_each_subject_comes_in_one_run_and_batches_join_on_a_subject():
     assert switches(SUBJECT[found.indices]) == 3 * (len(SUBJECTS) - 1)
 
 
+def test_a_word_that_no_topic_has_takes_a_document_to_the_other_that_uses_it():
+    rare, hosts = ["quarry", "joust", "whisk"], np.unique(SUBJECT, return_index=True)[1][:3]
+    pairs = [f"{TEXTS[host]} {word}" for host, word in zip(hosts, rare, strict=True)] + rare
+    found = order([*pairs, *TEXTS[:100]], topics=TopicSpace.fit(TEXTS), batch_size=200)
+    groups = found.topic[np.argsort(found.indices)]
+    assert len(set(groups[:3])) == 3
+    assert groups[3:6].tolist() == groups[:3].tolist()
+
+
 def test_the_thesis_order_goes_to_the_unseen_topic_of_least_jsd():
     found = order(TEXTS, method="thesis", n_topics=30, batch_size=300)
     assert np.array_equal(found.topic, found.topics.assign(TEXTS)[found.indices])
