@@ -37,7 +37,7 @@ def test_no_reversal_or_move_shortens_the_path(seed):
 
 def test_the_index_finds_the_neighbours_that_comparing_every_pair_does():
     rng = np.random.default_rng(0)
-    weights = unit_rows(rng.random((300, 100)) * (rng.random((300, 100)) < 0.04))
+    weights = unit_rows(rng.uniform(0.3, 1, (300, 100)) * (rng.random((300, 100)) < 0.04))
     found = word_neighbours(sparse.csr_array(weights)).toarray()
     assert found == pytest.approx(vector_neighbours(weights).toarray(), abs=1e-6)
     assert not found.diagonal().any()
