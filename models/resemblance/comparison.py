@@ -20,6 +20,8 @@ MOST_LABELLED, MOST_UNLABELLED = 1_000, 2_000
 SHUFFLES = 299
 FAMILIARITY = Ridge({"regions": 1.0, "sentiment": 0.05}, 2.0)
 LEAST_DEVIATIONS = 3.5
+CERTAIN_DEVIATIONS = 5
+"""One random sample in a thousand is found unlike the others. That must not cost it most of its confidence."""
 USUAL_CONFIDENCE_GAP = 0.03
 """Held-out texts have fewer labels to go by, and no near-copy among them."""
 STEPS = np.array([0.01, 0.05, 0.1, 0.2, 0.4, 0.6])
@@ -68,6 +70,7 @@ class Comparison:
         told, *by_chance = (scores * divisions).sum(axis=0)
         bar = max(*by_chance, np.mean(by_chance) + LEAST_DEVIATIONS * np.std(by_chance)) + 1e-4
         alike = bool(told <= bar) and not (self._confidences and _differ(*self._confidences))
+        self._is_certain = told > np.mean(by_chance) + CERTAIN_DEVIATIONS * np.std(by_chance)
         self.missing_ends = None
         if forecasts and forecasts.numbers is not None:
             estimates = np.asarray(forecasts.own.estimates), np.asarray(forecasts.others.estimates)
@@ -90,7 +93,7 @@ class Comparison:
             # Whole subjects are missing if some of the others are strangers and the rest are just like the labelled.
             fairly, very = _ratios(self._own, self._others)[[2, 4]]
             has_subjects = scale.kind is Kind.CLASS and scale.open and len(scale.choices) >= MANY_CLASSES
-            return has_subjects and 0.8 * fairly <= very and self.covered < 0.9
+            return has_subjects and self._is_certain and 0.8 * fairly <= very and self.covered < 0.9
         # A few labels from a random sample reach even the strangest of the others.
         reach = np.mean(self._own < np.quantile(self._others, 0.3)) / 0.3
         if reach >= (LEAST_REACH if scale.choices else LEAST_REACH / 2):
