@@ -22,7 +22,7 @@ LOGIT_WEIGHT, LOGIT_SPREADS = 4.0, (1.8, 0.7)
 RATE_PRIOR = 0.6, 0.4, FREE
 DOUBT = 0.9
 UNSEEN_SHRINKAGE = 2.2
-RATING_WEIGHT = 2.0
+RATING_WEIGHT, RATING_SPREADS, UNEXPECTED_SPREAD = 2.0, (0.27, 0.5), 0.08
 CONTRAST_SHARES = (1.0, 0.5)
 MOST_FREE_LEVELS = 11
 
@@ -214,6 +214,9 @@ class Ratings:
         terms = np.vstack([np.log(_rates(codes, n_levels)), self.contrasts.T, own])
         others = [(1.0, 0.1, 0.0), *[(0.0, 0.6, FREE)] * columns, *[(0.0, 0.15, FREE)] * len(own)]
         prior = Prior.of(np.outer(shares, CONTRAST_SHARES[:columns]).ravel(), RATING_WEIGHT, *others)
+        # Among many members, a few lucky labels must not move one far from its share, nor let in one that has none.
+        spreads = np.where(shares > 0, shares.clip(*RATING_SPREADS), UNEXPECTED_SPREAD)
+        prior.spread[: len(shares) * columns] = RATING_WEIGHT * np.repeat(spreads, columns)
         tilts = np.einsum("ct,mnt->mtcn", single(self.contrasts), scores)
         design = np.concatenate([*tilts, np.broadcast_to(terms[:, :, None], (*terms.shape, len(codes)))])
         weights, slopes = np.split(softmax_weights(single(design), codes, prior), [len(shares) * columns])

@@ -23,6 +23,8 @@ ANCHOR_PENALTY = 1.0
 MOST_ANCHOR_LABELS = 5_000
 TOPICAL_CLASSES = 12
 TAG_LIKENESS = 0.1
+RATING_SHARES = {"usage": 0.24, "subject": 0.27, "sentiment": 0.3}
+"""Most ratings are verdicts."""
 
 
 def choose_members(model: str, problem: Problem, n_labels: int, others: Sequence[Member] = ()) -> list[Member]:
@@ -57,6 +59,8 @@ def _recipe(model: str, problem: Problem, n_labels: int) -> list[Member]:
     # Past so many labels, the pool has little left to teach.
     is_self_taught = n_labels <= MOST_EXACT_LABELS
     if problem.scale.is_numeric:
+        if problem.scale.kind is Kind.RATING:
+            ridges = [replace(ridge, share=RATING_SHARES.get(ridge.name, ridge.share)) for ridge in ridges]
         members: list[Member] = [*ridges, Anchors(), *[SelfTaughtPoles()] * is_self_taught]
         if choices and problem.codebook is not None:
             members.append(FromCodebook(Seeds.of(problem.corpus, choices, problem.codebook)))
