@@ -15,8 +15,11 @@ from ato.ordering.space import TopicSpace
 from ato.ordering.terms import term_weights
 from ato.runtime.cores import by_columns
 
-TOPICS_WEIGHT = 0.35
-"""Beside the LSA coordinates and any sentence vector, which weigh 1."""
+TOPICS_WEIGHT, SENTENCES_WEIGHT = 0.35, 0.6
+"""Beside the LSA coordinates, which weigh 1."""
+
+SENTENCE_LINKS = 0.35
+"""The cosines of sentence vectors run higher than those of words, and would drown them."""
 
 OWN_SHARE = 0.015
 EVENNESS, FAINTEST = 0.5, 0.02
@@ -31,12 +34,12 @@ def locate(
     views = [TOPICS_WEIGHT * np.sqrt(shares), unit_rows(tf_idf(counts, space.idf) @ space.axes)]
     if encoder is not None:
         sentences = encoder.encode(texts)
-        views.append(_centred(sentences))
+        views.append(SENTENCES_WEIGHT * _centred(sentences))
     vectors = _centred(np.hstack(views))
     words, stems = term_weights(tokens, space.vocabulary, counts)
     links = word_neighbours(_telling(words, vectors))
     if encoder is not None:
-        links = links + vector_neighbours(sentences)
+        links = links + SENTENCE_LINKS * vector_neighbours(sentences)
     vectors = _evened(smooth(vectors, with_values(links, links.data**2), OWN_SHARE))
     vectors = unit_rows(vectors + STEMS_WEIGHT * _by_stems(stems, vectors))
     present, middles = centres(vectors, shares.argmax(axis=1))
