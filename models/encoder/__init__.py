@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from ato.corpus.errors import AtoError, import_extra
-from ato.models.encoder.cache import vectors_of
-from ato.models.encoder.gist import gist
+from ato.models.encoder.cache import MOST_CHARACTERS, vectors_of
 from ato.models.encoder.settings import POOLING, SETTINGS_FILES, EncoderSettings, source_of
 from ato.models.topics.algebra import unit_rows
 from ato.runtime.atomic import replacing
@@ -48,7 +47,7 @@ class Encoder:
             object.__setattr__(self, "name", SHORT_NAMES.get(self.name.lower(), self.name))
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """Shape (n, dimensions), float32: the pooled vectors of each text's `gist`, at length one."""
+        """Shape (n, dimensions), float32: the pooled vectors of each text's first tokens, at length one."""
         vectors = vectors_of(texts if len(texts) else [""], self.fingerprint, self._vector)
         return unit_rows(np.array([np.frombuffer(vector, np.float32) for vector in vectors]))[: len(texts)]
 
@@ -59,7 +58,7 @@ class Encoder:
     def _vector(self, text: str) -> bytes:
         """One text at a time: in a batch, a quantised model lets each text change the others' vectors."""
         (tokenizer, session), settings = self._loaded, self._settings
-        read = settings.prefix + gist(text).encode(errors="replace").decode()
+        read = settings.prefix + text[:MOST_CHARACTERS].encode(errors="replace").decode()
         ids = np.array([list(tokenizer.encode(read).ids) or [0]], dtype=np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         known["position_ids"] = np.arange(ids.size, dtype=np.int64)[None]
@@ -89,12 +88,13 @@ class Encoder:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Stands for the way texts are read, and for the model's contents and settings, which its name does not fix."""
-        digest = hashlib.sha256(b"gist")
+        """Stands for the model's contents and settings, which a folder or a hub name can change."""
+        digest = hashlib.sha256()
         for path in self._files:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-        digest.update(repr(astuple(self._settings)).encode())
+        if self._settings != EncoderSettings():
+            digest.update(repr(astuple(self._settings)).encode())
         return digest.hexdigest()[:16]
 
     @cached_property
