@@ -12,7 +12,7 @@ from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.numbers import COVERAGE
 from ato.models.calibration.weights import FREE, Prior, least_squares_weights, softmax_weights
 from ato.models.formulas import Formula, formula, linear, scaled, total
-from ato.models.formulas.operations import hedge
+from ato.models.formulas.operations import hedge, lower_level
 from ato.models.topics.algebra import single
 
 IMAGINED_LABELS = 2.0
@@ -22,6 +22,8 @@ LOGIT_WEIGHT, LOGIT_SPREADS = 4.0, (1.8, 0.7)
 RATE_PRIOR = 0.6, 0.4, FREE
 DOUBT = 0.9
 UNSEEN_SHRINKAGE = 2.2
+UNSEEN_LIKENESS = 0.4
+"""A class not yet seen is often much like a known one, so its logit follows this share of the known ones' level."""
 RATING_WEIGHT, RATING_SPREADS, UNEXPECTED_SPREAD = 2.0, (0.27, 0.5), 0.08
 CONTRAST_SHARES = (1.0, 0.5)
 MOST_FREE_LEVELS = 11
@@ -155,15 +157,18 @@ class LogitClasses(Classes):
             prior.mean[-1] = usual.mean() + logit(counted.unseen)
         start = np.append(self.weights[:, 0], self.slopes[1:]) if len(self.weights) else None
         fitted = softmax_weights(design, np.where(is_lone, width, codes), prior, start)
-        chances = softmax(np.tensordot(single(fitted), design[:, :width], 1), axis=0)
+        known = np.tensordot(single(fitted), design[:, :width], 1)
+        chances = softmax(known, axis=0)
         doubt = DOUBT * (np.sum(1 - chances.max(axis=0)) + 0.5) / (len(codes) + 1)
         # A large share of unseen classes is more often an overestimate than an underestimate, and costs more as one.
-        fitted[-1] -= UNSEEN_SHRINKAGE * counted.unseen**2
+        fitted[-1] -= UNSEEN_SHRINKAGE * counted.unseen**2 + UNSEEN_LIKENESS * logsumexp(known, axis=0).mean()
         return replace(counted, weights=fitted[:-2, None], slopes=np.append(1.0, fitted[-2:]), doubt=float(doubt))
 
     def _logits(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
         logits, width = super()._logits(blend, rates), len(self.choices)
         logits[:, :width] = hedge(logits[:, :width], self.doubt)
+        if self.unseen:
+            logits[:, :width] = lower_level(logits[:, :width], UNSEEN_LIKENESS)
         return logits
 
     def _imagined(self) -> float:
@@ -171,7 +176,8 @@ class LogitClasses(Classes):
 
     def _known_logits(self) -> Formula:
         offsets = self.slopes[1] * np.log(self.rates * len(self.choices))
-        return formula("hedge", scaled("scores", 1.0, offsets), doubt=self.doubt)
+        hedged = formula("hedge", scaled("scores", 1.0, offsets), doubt=self.doubt)
+        return formula("lower_level", hedged, share=UNSEEN_LIKENESS) if self.unseen else hedged
 
     def _terms(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
         """The blend and the log rate. The classes not yet seen are one more column, with the third term to itself."""

@@ -53,6 +53,11 @@ def hedge(logits: np.ndarray, doubt: float) -> np.ndarray:
     return np.log(mixture + 1e-30) + logsumexp(logits, axis=1, keepdims=True)
 
 
+def lower_level(logits: np.ndarray, share: float) -> np.ndarray:
+    """Take that share of each row's level off it. Only a logit that is set beside the row can tell."""
+    return logits - share * logsumexp(logits, axis=1, keepdims=True)
+
+
 def _slda_mixtures(counts: sparse.csr_array, topics: np.ndarray, alpha: float) -> np.ndarray:
     from ato.models.slda import inference
 
@@ -104,5 +109,6 @@ OPERATIONS = {
     "log": Operation(np.log, "dense", "dense in"),
     "log_sigmoid": Operation(log_expit, "dense", "dense in"),
     "hedge": Operation(hedge, "dense", "dense in", {"doubt": "number"}),
+    "lower_level": Operation(lower_level, "dense", "dense in", {"share": "number"}),
     "softmax": Operation(partial(softmax, axis=1), "dense", "dense in"),
 }

@@ -140,6 +140,13 @@ def test_the_kept_file_of_each_version_predicts_what_it_did(version):
         assert_same(model.predict_rows(expected["texts"], each["prelabels"]), each["rows"])
 
 
+def test_a_kept_file_leaves_the_same_room_for_classes_not_yet_seen():
+    model = ato.load(KEPT / "unseen-classes-1.ato")
+    rows = model.predict_rows(["The hose and the rake are superb.", "A violin for the tent."], probabilities=True)
+    left = [1 - sum(value for name, value in row.items() if name.startswith("p_")) for row in rows]
+    assert left == pytest.approx([0.061, 0.198], abs=0.002)
+
+
 def test_every_operation_is_in_a_kept_file_and_no_class_is_named():
     described = "".join(zipfile.ZipFile(path).read("model.json").decode() for path in KEPT.glob("*.ato"))
     assert [name for name in OPERATIONS if f'"operation": "{name}"' not in described] == []
