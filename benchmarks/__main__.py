@@ -16,6 +16,7 @@ PARTS = (
     ["topics"],
     ["refit"],
     ["refit", "--labels", "50000"],
+    ["encoder", "speed"],
     ["saved_model"],
     ["files"],
     ["simulation"],

@@ -160,8 +160,9 @@ class LogitClasses(Classes):
         known = np.tensordot(single(fitted), design[:, :width], 1)
         chances = softmax(known, axis=0)
         doubt = DOUBT * (np.sum(1 - chances.max(axis=0)) + 0.5) / (len(codes) + 1)
-        # A large share of unseen classes is more often an overestimate than an underestimate, and costs more as one.
-        fitted[-1] -= UNSEEN_SHRINKAGE * counted.unseen**2 + UNSEEN_LIKENESS * logsumexp(known, axis=0).mean()
+        if counted.unseen:
+            # A large share of unseen classes is more often an overestimate than an underestimate, and costs more.
+            fitted[-1] -= UNSEEN_SHRINKAGE * counted.unseen**2 + UNSEEN_LIKENESS * logsumexp(known, axis=0).mean()
         return replace(counted, weights=fitted[:-2, None], slopes=np.append(1.0, fitted[-2:]), doubt=float(doubt))
 
     def _logits(self, blend: np.ndarray, rates: np.ndarray) -> np.ndarray:
