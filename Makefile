@@ -8,14 +8,14 @@ SOURCES = __init__.py analysis backend cli corpus models ordering projects runti
 demo: $(VENV)/.studio
 	$(BIN)/ato up
 
-# Much of a test is waiting for a server, so three at a time keep two cores busy. The tests start hundreds of
-# commands, each of which would compile the source again where Python is told to keep no bytecode. eatmydata, where it is
-# installed, spares SQLite's waits for the disk.
+# Much of a test is waiting for a server, so three at a time keep two cores busy, and more threads would only spin.
+# The tests start hundreds of commands, each of which would compile the source again where Python is told to keep no bytecode.
+# eatmydata, where it is installed, spares SQLite's waits for the disk.
 test: $(VENV)/.dev
 	.ci/programs
 	$(BIN)/python -m compileall -q $(SOURCES)
 	$(BIN)/python -m tests.browser
-	$$(command -v eatmydata) $(BIN)/pytest --numprocesses 3 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $$(command -v eatmydata) $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # mypy cannot follow an editable install's mapping, so it reads the folders through links under `ato`.
 lint: $(VENV)/.dev

@@ -15,6 +15,7 @@ from typing import Any
 
 from redis import RedisError
 from rq import Queue, get_current_job
+from rq.exceptions import InvalidJobOperation, NoSuchJobError
 
 from ato.backend.jobs.queue import live_workers, present, reaching_redis
 from ato.corpus.errors import AtoError, told
@@ -124,7 +125,9 @@ class _Waiting:
         self._redis.delete(self._key, f"{self._key}-results")
         for job in filter(None, map(self._queue.fetch_job, self._queue.get_job_ids())):
             if job.id.startswith(self._key):
-                job.delete()
+                # A worker may have taken and ended it since it was listed.
+                with suppress(InvalidJobOperation, NoSuchJobError):
+                    job.delete()
 
     def _send(self, names: list[str]) -> None:
         if any(self._tries[name] == MOST_TRIES for name in names):
