@@ -103,7 +103,9 @@ class SelfTaughtPoles(Member):
         heights, design = targets[:, 0], _pole_design(features)
         design -= design.mean(axis=0)
         slopes = np.linalg.solve(design.T @ design + POLE_PENALTY * np.eye(design.shape[1]), design.T @ heights)
-        guessed, labelled, formulas = _poles(_pole_design(problem.corpus.pool) @ single(slopes)), _poles(heights), []
+        if self.name not in (derived := problem.corpus.derived):
+            derived[self.name] = _pole_design(problem.corpus.pool)
+        guessed, labelled, formulas = _poles(derived[self.name] @ single(slopes)), _poles(heights), []
         for view in ("words", "phrases"):
             terms = PoolTerms.of(problem.corpus, view, MOST_WEIGHTS)
             formulas.append(terms.formula(terms.weights(guessed, terms.uses(features.views[view], labelled))[:, :1]))
