@@ -141,7 +141,9 @@ def search(corpus: Path, peer_python: Path, label: str = "label", first: int = 0
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "search.json"
             path.write_text(json.dumps(asked | {"enough": math.ceil(RECALL * members.sum())}), encoding="utf-8")
-            peer = int(subprocess.check_output([peer_python, Path(__file__).with_name("peer_search.py"), path]))
+            # ASReview leaves a cache in the folder that it runs in.
+            command = [Path(peer_python).absolute(), Path(__file__).with_name("peer_search.py"), path]
+            peer = int(subprocess.check_output(command, cwd=folder))
         ours, by_name = (labels_to_find(members, each.order, RECALL) or len(texts) for each in (run, named))
         ratios.append(ours / peer)
         print(f"{name}: {ours} ({by_name} from its name, {len(run.order)} with the audit) against {peer}", flush=True)
