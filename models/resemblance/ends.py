@@ -31,6 +31,8 @@ ODDS_FOR_A_NUMBER, ODDS_OF_ANOTHER_CAUSE = 0.02, 0.002
 CHANCE_OF_A_FALSE_ALARM = 0.01
 """That a comparison of the texts finds a random sample unlike the others."""
 LIKELY_ENOUGH = 0.4
+CAUTION = 1.0
+"""In standard deviations of the share that is missing."""
 NEAR_ENOUGH = 0.3
 """The share of the numbers beyond an end that are still within Δ of their estimate."""
 
@@ -81,7 +83,10 @@ class MissingEnds:
         if chances.sum() < LIKELY_ENOUGH:
             return None
 
-        lost = chances @ (1 - kept / mixtures) * (1 if step else 1 - NEAR_ENOUGH)
+        # The share is only roughly known, and too much confidence does more harm than too little.
+        given, losses = chances / chances.sum(), 1 - kept / mixtures
+        lost = given @ losses + CAUTION * np.sqrt(given @ (losses - given @ losses) ** 2)
+        lost = np.minimum(lost, 1) * (1 if step else 1 - NEAR_ENOUGH)
         missing = chances @ shares
         reach = step or np.ptp(labels) * np.minimum(missing / (1 - missing.sum()), 1)
         bounds = np.array([labels.min(), labels.max()]) + reach * np.array([-1, 1])
