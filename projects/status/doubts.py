@@ -9,6 +9,7 @@ from ato.runtime.json_types import Json
 from ato.studio.answers import submissions
 from ato.studio.answers.outdated import Renames
 from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
+from ato.studio.api.members import counts_people
 from ato.studio.codebooks import NO_TAG
 from ato.studio.controls.control import DEFAULT_ID, Control, spelled
 
@@ -38,6 +39,8 @@ def _doubts(studio: Studio, project: Project) -> Iterator[list[Json]]:
     """Filters for the tasks that are begun, that have more labels than they need, and that have a carrier's answer."""
     yield [UNFINISHED, ANNOTATED]
     _, (fullest,) = studio.top_tasks(project.id, "total_annotations", ["total_annotations"])
+    if fullest["total_annotations"] > 1 and not counts_people(studio):
+        yield [where("total_annotations", "greater", 1)]
     for count in range(2, fullest["total_annotations"] + 1):
         yield [where("total_annotations", "equal", count), where("overlap", "less", count)]
     yield [where("total_annotations", "greater", 0), _results("equal", "[]")]

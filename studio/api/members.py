@@ -1,5 +1,7 @@
 """Who can work on a project, and what has lately happened in it."""
 
+import re
+
 from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
 
 RECENT_TASKS = 300
@@ -56,3 +58,9 @@ def draft_writers(studio: Studio, project: Project) -> dict[int, set[str]]:
 def is_community(studio: Studio) -> bool:
     """In the Community edition, everyone in the organisation sees every project, and no project has members."""
     return studio.get("/api/version/").get("edition", "Community") == "Community"
+
+
+def counts_people(studio: Studio) -> bool:
+    """Whether a task needs its labels from different people to be finished. In 1.20 two from one person will do."""
+    release = re.findall(r"\d+", studio.get("/api/version/").get("release", ""))
+    return tuple(map(int, release[:2])) >= (1, 23)
