@@ -61,7 +61,7 @@ def evaluate(
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
     found = evaluation.evaluate(
         documents,
-        find_labels(documents.table, label, kind, unlabelled or (), keep_label or (), codebook, prelabels),
+        find_labels(documents.table, label, kind, unlabelled, keep_label, codebook, prelabels),
         names,
         group=group,
         n_folds=folds,

@@ -118,7 +118,7 @@ def predict(
     from ato.studio.exports.labelled import find_labels
 
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
-    labels = find_labels(documents.table, label or (), kind, unlabelled or (), keep_label or (), codebook, prelabels)
+    labels = find_labels(documents.table, label, kind, unlabelled, keep_label, codebook, prelabels)
     check_model(model, labels.scale.kind)
     examples = Examples.of(documents, labels, group, encoder, topics, seed)
     learner = learn_for_unlabelled(documents, examples, model, seed, allow_sorted=allow_sorted)

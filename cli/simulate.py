@@ -126,11 +126,11 @@ def simulate(
     for path in [output / name for name in ([GOAL_RUNS] if goal else OWN_FILES)] if output else []:
         check_not_input(path, file, cost_from, codebook)
     documents = read_documents(file, text, encoding=encoding, header=not no_header)
-    labels = find_labels(documents.table, label, kind, unlabelled or (), keep_label or (), codebook, prelabels)
+    labels = find_labels(documents.table, label, kind, unlabelled, keep_label, codebook, prelabels)
     if labels.scale.kind == "spans":
         raise AtoError("ato simulate does not replay spans. To score the tagger, run ato evaluate.")
     if find is not None and labels.scale.is_numeric and kind is None:
-        labels = find_labels(documents.table, label, "class", unlabelled or (), keep_label or (), codebook, prelabels)
+        labels = find_labels(documents.table, label, "class", unlabelled, keep_label, codebook, prelabels)
     # These options are for quantities alone, so they say what the numbers are.
     is_quantity = delta is not None or score in NUMBER_SCORES
     labels, rows = choose_reading(documents, replace(labels, as_codes=None) if is_quantity else labels, seed)

@@ -59,9 +59,7 @@ def train(
 
         assert file
         documents = read_documents(file, text, encoding=encoding, header=not no_header)
-        labels = find_labels(
-            documents.table, label or (), kind, unlabelled or (), keep_label or (), codebook, prelabels
-        )
+        labels = find_labels(documents.table, label, kind, unlabelled, keep_label, codebook, prelabels)
         check_model(model, labels.scale.kind)
         examples = Examples.of(documents, labels, group, encoder, topics, seed, lone_terms=False)
         labels = examples.labels

@@ -42,7 +42,7 @@ class Voter:
         if self._question.scale.kind not in KINDS or not (always or any(len(each.votes) > 1 for each in ballots)):
             return plain
         if not self._size <= len(ballots) <= GROWTH * self._size:
-            self._fit(plain, texts)
+            self._fit(ballots, texts)
         if self._fitted is None:
             return plain
         corpus, learner = self._fitted
@@ -50,13 +50,13 @@ class Voter:
             self._opinions |= dict(zip(new, _opinions(learner.forecast(corpus.transform(new))), strict=True))
         return Consensus(ballots, self._question, [self._opinions.get(text) for text in texts])
 
-    def _fit(self, plain: Consensus, texts: Sequence[str]) -> None:
+    def _fit(self, ballots: Sequence[Ballot], texts: Sequence[str]) -> None:
         """A model that learnt from kept suggestions would side with them, so it learns from people's own answers."""
         self._fitted, self._opinions, self._size = None, {}, len(texts)
         is_numeric = self._question.scale.is_numeric
         lessons = [
             (text, label)
-            for ballot, text in zip(plain.ballots, texts, strict=True)
+            for ballot, text in zip(ballots, texts, strict=True)
             if text and (label := self._lesson(ballot)) is not None and not (is_numeric and isinstance(label, str))
         ]
         lessons = sorted(lessons, key=lambda pair: (_lot(pair[0]), str(pair[1])))[:MOST_LABELS]

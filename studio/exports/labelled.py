@@ -29,10 +29,10 @@ _log = logging.getLogger(__name__)
 
 def find_labels(
     table: Table,
-    column: str | Sequence[str],
+    column: str | Sequence[str] | None,
     kind: Kind | str | None = None,
-    unlabelled: Collection[str] = (),
-    keep: Collection[str] = (),
+    unlabelled: Collection[str] | None = None,
+    keep: Collection[str] | None = None,
     codebook: Path | None = None,
     prelabels: str | None = None,
 ) -> Labels:
@@ -41,7 +41,9 @@ def find_labels(
     Args:
         prelabels: The column of another model's answers.
     """
-    labels = _find(table, column, kind, unlabelled, keep, read_codebook(codebook) if codebook else None)
+    unlabelled = unlabelled or ()
+    column = () if column is None else column
+    labels = _find(table, column, kind, unlabelled, keep or (), read_codebook(codebook) if codebook else None)
     return labels if prelabels is None else with_prelabels(labels, table, prelabels, unlabelled)
 
 
