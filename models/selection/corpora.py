@@ -22,6 +22,7 @@ class Prediction:
         guesses: The likeliest label of each, for classes and multi-label answers.
         estimates: The expected label of each, for ratings, numbers and dates.
         probabilities: Shape (n, the scale's choices), or (n, choices, 2) for multi-label answers, if there are any.
+            For spans it is (n, 1): that of the likeliest answer alone.
     """
 
     guesses: Sequence[Label] | None = None

@@ -40,7 +40,9 @@ class FittedLearner:
     def predict(self, rows: np.ndarray) -> Prediction:
         forecast = self.learner.forecast(self.features[rows])
         chances = forecast.probabilities
-        if chances is not None:
+        if self.scale.kind is Kind.SPANS:
+            chances = forecast.confidence[:, None]
+        elif chances is not None:
             chances = chances[:, : len(self.scale.choices)]
             chances = np.stack([chances, 1 - chances], axis=-1) if self.scale.kind is Kind.MULTI else chances
         return Prediction(forecast.labels, forecast.estimates, chances)

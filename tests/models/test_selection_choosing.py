@@ -5,6 +5,7 @@ import pytest
 
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Scale
+from ato.corpus.spans import Span
 from ato.models.registry import MODELS
 from ato.models.selection import names
 from ato.models.selection.choosing import choose
@@ -53,6 +54,13 @@ def test_uncertainty_goes_to_the_text_that_mixes_every_subject(model, strategy):
     mixed = " ".join(word for words in SUBJECTS.values() for word in words.split()[:3])
     labels = [*LABELS[CLASSES][:80], *[None] * 41]
     assert choose([*TEXTS, mixed], labels, CLASSES, strategy=strategy, model=model, count=1).tolist() == [120]
+
+
+def test_least_confidence_goes_to_the_text_whose_spans_are_in_doubt():
+    texts = [f"We met {name} on day {day}" for day in range(20) for name in ("Anna", "Bert", "them")]
+    texts[-1] = "We met Carl and Dora, then Anna Maria, and we met Emil on day 3"
+    labels = [() if "them" in text else (Span(7, 11, "person"),) for text in texts[:45]] + [None] * 15
+    assert choose(texts, labels, Scale(Kind.SPANS, ("person",)), strategy="least-confidence", count=1).tolist() == [59]
 
 
 def test_the_variance_of_a_topic_model_is_greatest_for_a_text_of_few_words():
