@@ -24,6 +24,11 @@ def split_unit(text: str) -> tuple[str, str, str]:
     return (match[1], match[2], match[3]) if match else ("", text, "")
 
 
+def unit_name(before: str, after: str) -> str:
+    """The same for "1 Star" and "4 stars"."""
+    return (before + after).strip().casefold().removesuffix("s")
+
+
 def readings(text: str) -> dict[str, Decimal]:
     """The number that a text spells, for each decimal mark under which it is one. 1,234 has two that differ."""
     if _PLAIN_DECIMAL.fullmatch(text):

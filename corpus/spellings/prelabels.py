@@ -1,7 +1,7 @@
 """Another model's answers, from a column of a file, in the terms of people's labels."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ from ato.corpus.spellings import dates, flags, numerals, studio_cells
 from ato.corpus.spellings.column import Column
 from ato.corpus.tables.names import listed, quoted
 from ato.corpus.tables.table import Table
+from ato.runtime import limits
 
 _LEAST_USES_OF_A_CLASS, _MOST_NEW_CLASSES = 3, 300
 
@@ -81,16 +82,28 @@ def read_prelabels(
 
 
 def _quantities(cells: Column, kind: Kind, unlabelled: Collection[str]) -> list[Label | None]:
-    def is_readable(text: str) -> bool:
-        return bool(
-            dates.looks_like_date(text) if kind is Kind.DATE else numerals.readings(numerals.split_unit(text)[1])
-        )
-
-    unread = [text for text in cells.counts if not is_readable(text)]
-    if not filled_cells(cells, [*unlabelled, *unread], ()).counts:
+    """Only a cell that could mean two things, such as 1,234 or 01/02/2024, is refused."""
+    filled = filled_cells(cells, unlabelled, ())
+    readable = set(filter(_is_date, filled.counts)) if kind is Kind.DATE else _in_the_usual_unit(filled)
+    if not readable:
         return [None] * len(cells.texts)
+    unread = [text for text in cells.counts if text not in readable]
     reading = Kind.DATE if kind is Kind.DATE else Kind.NUMBER
     return read_labels(cells.table, cells.name, reading, unlabelled=[*unlabelled, *unread]).values
+
+
+def _is_date(text: str) -> bool:
+    return any(dates.parse_days(text, day_first) is not None for day_first in (False, True))
+
+
+def _in_the_usual_unit(cells: Column) -> set[str]:
+    """The numbers with the commonest unit, which may be none. Beside 5 kg, 300 g cannot be read."""
+    by_unit = defaultdict(set)
+    for text in cells.counts:
+        before, digits, after = numerals.split_unit(text)
+        if any(abs(number) <= limits.LABEL for number in numerals.readings(digits).values()):
+            by_unit[numerals.unit_name(before, after)].add(text)
+    return max(by_unit.values(), key=lambda texts: sum(cells.counts[text] for text in texts), default=set())
 
 
 def _others(scale: Scale, answers: list[Label | None]) -> Counter[str]:

@@ -95,7 +95,7 @@ def _tame_range(column: Column, labels: dict[str, float]) -> tuple[float, float]
 def without_unit(texts: Iterable[str]) -> dict[str, str]:
     """Each spelling without the unit that all share. Where they differ, as in 5 kg and 300 g, none is dropped."""
     parts = {text: numerals.split_unit(text) for text in texts}
-    units = {(before + after).strip().casefold().removesuffix("s") for before, _, after in parts.values()}
+    units = {numerals.unit_name(before, after) for before, _, after in parts.values()}
     return {text: number if len(units) == 1 else text for text, (_, number, _) in parts.items()}
 
 

@@ -131,7 +131,9 @@ def test_labels_are_read_and_written_by_the_codebook(book, cells, labels, writte
     [
         (Scale(Kind.CLASS, ("a b", "NA")), ["A_B.", "NA", "null", "?!", '["a b"]'], ["a b", "NA", None, "?!", "a b"]),
         (Scale(Kind.RATING, (1.0, 2.0)), ["2", "1,5", "I cannot say", None], [2.0, 1.5, None, None]),
-        (Scale(Kind.DATE), ["1970-01-03", "soon"], [2.0, None]),
+        (Scale(Kind.NUMBER), ["4", "4 stars", "3", "4/5", "1e200"], [4.0, None, 3.0, None, None]),
+        (Scale(Kind.NUMBER), ["1 Star", "4 stars", "80%"], [1.0, 4.0, None]),
+        (Scale(Kind.DATE), ["1970-01-03", "soon", "31/02/2024", "3 Mars 2020"], [2.0, None, None, None]),
         (Scale(Kind.MULTI, ("a, b", "c")), ["A, B", "c, a, b", "[]", ""], [("a, b",), ("a, b", "c"), (), None]),
     ],
 )
