@@ -12,7 +12,7 @@ from typing import Any
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings import numerals
 from ato.corpus.spellings.column import Column, Reading, Spelling
-from ato.corpus.tables.values import as_text
+from ato.corpus.tables.values import as_text, plain
 
 _LONGEST_LIST = 10_000
 _CODE_MARK = r" ?[;|,] ?| "
@@ -79,7 +79,7 @@ def parsed(text: str) -> Any:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             # NumPy prints no commas, and Python would join its items into one string.
             value = ast.literal_eval(re.sub(r"(?<=[\d.]) (?=\d[\d. ]*\]$)", ", ", text).replace("' '", "', '"))
-            return value if isinstance(value, list | dict) else None
+            return plain(value) if isinstance(value, list | dict) else None
     return None
 
 

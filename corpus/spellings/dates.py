@@ -10,6 +10,7 @@ from typing import Any
 UNITS = ("year", "month", "day", "hour", "minute")
 _EPOCH = datetime(1970, 1, 1)
 _SECONDS = 86_400
+_LAST_SECOND = (datetime.max - _EPOCH) // timedelta(seconds=1)
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
 _YEAR_FIRST = re.compile(r"\d{4}[./-]\d{1,2}[./-]\d|\d{4}[/-]\d{2}$|\d{1,2}[/-]\d{4}$|\d{8}T\d")
 _MONTH_NAME = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b", re.IGNORECASE)
@@ -29,8 +30,8 @@ def to_days(moment: datetime) -> float:
 
 
 def from_days(days: float) -> datetime:
-    """To the nearest second."""
-    return _EPOCH + timedelta(seconds=round(days * _SECONDS))
+    """To the nearest second that Python has. Databases write 9999-12-31 23:59:59.997 for "never"."""
+    return _EPOCH + timedelta(seconds=min(round(days * _SECONDS), _LAST_SECOND))
 
 
 def format_days(days: float, pattern: str | None = None) -> str:

@@ -132,6 +132,16 @@ def test_a_prediction_takes_the_columns_type_and_spelling(cells, kind, label, wr
     assert repr(read(cells, kind).write(label)) == repr(written)
 
 
+def test_the_last_moment_of_the_calendar_can_be_written():
+    labels = read(["2024-01-31 10:00:00", "9999-12-31 23:59:59.997"])
+    assert labels.write(labels.values[1]) == "9999-12-31T23:59:59"
+
+
+def test_a_list_of_python_bytes_gives_names_that_a_saved_model_can_hold():
+    labels = read(["[b'late']", "[b'late', b'rude']"])
+    assert stored.from_json(json.loads(json.dumps(stored.to_json(labels.spelling)))).write(("rude",)) == '["rude"]'
+
+
 def test_an_estimate_keeps_its_fraction():
     assert read([1, 5]).write_estimate(3.14159) == 3.1416
     assert read(["1,5", "5"]).write_estimate(3.25) == "3,25000"
