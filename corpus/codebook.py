@@ -93,12 +93,14 @@ class Codebook:
         return None
 
     def find_all(self, cell: Any) -> tuple[list[Entry], list[str]]:
-        """The classes that a cell lists, and its parts that are no class. A name may hold a comma itself."""
+        """The classes that a cell spells or lists, and its parts that are no class. A name may hold a comma itself."""
+        if whole := self.find(cell):
+            return [whole], []
         text = as_text(cell).strip()
         parts = as_list(text)
         if parts is None:
-            marks = next((mark for mark in ";|\n," if mark in text), ";")
-            parts = self._joined(text.split(marks), marks)
+            mark = next((mark for mark in ";|\n," if mark in text), ";")
+            parts = self._joined(text.split(mark), mark)
         found = {part: self.find(part) for part in map(as_text, parts) if part.strip()}
         unknown = [part.strip() for part, entry in found.items() if not entry]
         return list(dict.fromkeys(filter(None, found.values()))), unknown

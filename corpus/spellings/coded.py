@@ -48,7 +48,7 @@ def _originals(column: Column, codebook: Codebook, found: dict[str, list[Entry]]
     is_coded: Counter[bool] = Counter()
     for text, entries in found.items():
         if entries:
-            is_named = by_name.find(text) or by_name.find_all(text)[0] or entries[0].name in text
+            is_named = by_name.find_all(text)[0] or entries[0].name in text
             is_coded[not is_named] += column.counts[text]
     originals: dict[str, Any] = {}
     for entry in codebook.classes if is_coded[True] > is_coded[False] else ():

@@ -69,12 +69,12 @@ def read_prelabels(
     if scale.kind is Kind.CLASS:
         # An answer that is no class is spelled in one way, whatever its case.
         usual = {text.casefold(): text for text, _ in reversed(cells.counts.most_common())}
-        found = {text: [one] if (one := classes.find(text)) else classes.find_all(text)[0] for text in cells.counts}
+        found = {text: classes.find_all(text)[0] for text in cells.counts}
         answers = {text: named[0].label if len(named) == 1 else usual[text.casefold()] for text, named in found.items()}
     elif vectors := flags.read_vectors(cells):
         answers = vectors.labels
     else:
-        parts = {text: ([one], []) if (one := classes.find(text)) else classes.find_all(text) for text in cells.counts}
+        parts = {text: classes.find_all(text) for text in cells.counts}
         answers = {
             text: tuple(sorted([*(entry.label for entry in named), *others])) for text, (named, others) in parts.items()
         }

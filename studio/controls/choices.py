@@ -85,7 +85,7 @@ class Choices(Control):
         codebook = self.codebook or Codebook.from_names(cast(tuple[str, ...], self.scale.choices))
         if self.has_no_tag and cell in (NO_TAG, [NO_TAG]):
             return ()
-        entries, unknown = ([entry], []) if (entry := codebook.find(cell)) else codebook.find_all(cell)
+        entries, unknown = codebook.find_all(cell)
         return None if unknown else self._of({entry.label for entry in entries})
 
     def _of(self, names: set[str | None]) -> Label | None:
