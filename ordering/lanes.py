@@ -5,10 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import numpy as np
-
-from ato.ordering.variations import vary
-
 TOLERANCE = 0.1
 """Lanes are left alone unless moving groups narrows the gap between them by this share of a mean lane."""
 
@@ -67,8 +63,7 @@ class Lanes:
             if own and any(self.queue[place].need + len(self.queue[place].barred) > 1 for place in own):
                 shares = self._shares(group)
                 turn = sorted(shares, key=lambda other: (-shares[other], other)).index(lane)
-                as_one_group = np.zeros(len(own))
-                own = [own[index] for index in vary(as_one_group, as_one_group, turn)]
+                own = _varied(own, turn)
             places += own
         return places
 
@@ -113,3 +108,14 @@ class Lanes:
 
     def _length(self, places: list[int]) -> int:
         return sum(self.queue[place].length for place in places)
+
+
+def _varied(places: list[int], turn: int) -> list[int]:
+    """One group's places, rearranged so that no two annotators see the same pair in a row.
+
+    Turn 0 keeps the order and turn 1 goes backwards; the next two take every second document, forwards and backwards,
+    and so on. Neighbours stay alike. A group much smaller than the team has too few pairs to go round.
+    """
+    stride = 1 + turn // 2 % max(len(places) - 1, 1)
+    forwards = [place for start in range(stride) for place in places[start::stride]]
+    return forwards[::-1] if turn % 2 else forwards

@@ -72,3 +72,13 @@ def test_no_two_who_share_a_group_meet_the_same_pair_of_documents():
     lanes = dealt(queue_of([(9, 10)], need=4), 4)
     pairs = [pair for lane in range(4) for pair in pairwise(lanes.places(lane))]
     assert len(set(pairs)) == len(pairs) == 32
+
+
+def test_six_annotators_keep_the_groups_and_share_no_pair_inside_them():
+    queue = queue_of([(9, 1), (12, 1), (10, 1), (1, 1)], need=6)
+    orders = list(map(dealt(queue, 6).places, range(6)))
+    assert orders[0] == list(range(32))
+    for places in orders:
+        assert sorted(places) == list(range(32)) and [queue[place] for place in places] == queue
+    pairs = [(a, b) for places in orders for a, b in pairwise(places) if queue[a] == queue[b]]
+    assert len(set(pairs)) == len(pairs)

@@ -6,7 +6,6 @@ import pytest
 from ato.ordering import TopicSpace, order
 from ato.ordering.batches import run_starts
 from ato.ordering.placing import place
-from ato.ordering.variations import vary
 from tests.reviews import reviews, subject_of
 
 TEXTS = [row["text"] for row in reviews(600)]
@@ -46,15 +45,3 @@ def test_documents_added_one_at_a_time_spread_over_the_batches(topics):
 def test_a_big_import_leaves_the_first_batches_small(topics):
     after = place(TEXTS[:20], order(TEXTS[:20], topics=topics), TEXTS[20:])
     assert np.bincount(after.batch)[:3].tolist() == [40, 50, 50]
-
-
-def test_annotators_keep_the_groups_and_share_no_pair_inside_them():
-    batch, topic = np.repeat([0, 0, 1, 1], [9, 12, 10, 1]), np.repeat([4, 2, 2, 0], [9, 12, 10, 1])
-    pairs = []
-    for annotator in range(6):
-        places = vary(batch, topic, annotator)
-        assert sorted(places) == list(range(32))
-        assert np.array_equal([batch[places], topic[places]], [batch, topic])
-        pairs += [(a, b) for a, b in pairwise(places) if (batch[a], topic[a]) == (batch[b], topic[b])]
-    assert len(set(pairs)) == len(pairs)
-    assert vary(batch, topic, 0).tolist() == list(range(32))
