@@ -57,9 +57,6 @@ class Labels:
         """A label in the column's own type, spelling and layout."""
         return self.spelling.write(label)
 
-    def write_estimate(self, estimate: float) -> Any:
-        return self.spelling.write_estimate(estimate)
-
 
 def read_labels(
     table: Table,

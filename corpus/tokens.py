@@ -43,9 +43,6 @@ class Tokens:
         """Shape (tokens,): the document that each token is in."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
-    def document(self, index: int) -> list[str]:
-        return [self.words[word] for word in self.ids[self.starts[index] : self.starts[index + 1]].tolist()]
-
 
 def tokenise(texts: Iterable[str]) -> Tokens:
     """Cut texts into words.

@@ -73,7 +73,7 @@ class DateSpelling(Spelling):
 def read_numbers(column: Column, kind: Kind | None) -> Reading:
     numbers, mark = _numbers(column)
     labels = {text: float(number) for text, number in numbers.items()}
-    low, high = _tame_range(column, labels)
+    low, high = tame_range(labels[text] for text in column.counts.elements())
     distinct = sorted({number for text, number in numbers.items() if low <= labels[text] <= high}, key=float)
     places = max(0, *(-int(number.normalize().as_tuple().exponent) for number in distinct))
     scale = _scale(distinct, places, kind)
@@ -86,10 +86,6 @@ def read_numbers(column: Column, kind: Kind | None) -> Reading:
         usual = {spelling.write(labels[text]): text for text, _ in reversed(column.counts.most_common())}
         spelling = replace(spelling, usual={plain: text for plain, text in usual.items() if plain != text})
     return Reading(scale, dict(labels), spelling)
-
-
-def _tame_range(column: Column, labels: dict[str, float]) -> tuple[float, float]:
-    return tame_range([labels[text] for text in column.counts.elements()])
 
 
 def without_unit(texts: Iterable[str]) -> dict[str, str]:
@@ -148,7 +144,7 @@ def read_dates(column: Column) -> Reading:
         if day is None:
             raise column.fault(text, f"is not a date like 2024-01-31. {_FIX}")
         days[text] = day
-    low, high = _tame_range(column, days)
+    low, high = tame_range(days[text] for text in column.counts.elements())
     whole_days = all(day.is_integer() for day in days.values())
     pattern = dates.pattern_of(islice(days, 50), day_first)
     spelling = DateSpelling(pattern, whole_days, column.is_text, all(map(is_serial_date, days)))

@@ -16,7 +16,7 @@ from ato.models.formulas.operations import hedge, lower_level
 from ato.models.topics.algebra import single
 
 IMAGINED_LABELS = 2.0
-CLASS_PRIOR = Prior(*np.array([(1.0, 1.0, 0.0), (2.0, 3.0, 0.0), (0.0, 0.3, FREE), (0.0, 1.5, FREE)]).T)
+CLASS_PRIOR = Prior.from_rows((1.0, 1.0, 0.0), (2.0, 3.0, 0.0), (0.0, 0.3, FREE), (0.0, 1.5, FREE))
 IMAGINED_PER_CLASS = 2.0
 LOGIT_WEIGHT, LOGIT_SPREADS = 4.0, (1.8, 0.7)
 RATE_PRIOR = 0.6, 0.4, FREE

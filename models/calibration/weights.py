@@ -24,10 +24,15 @@ class Prior:
     least: np.ndarray
 
     @classmethod
+    def from_rows(cls, *rows: tuple[float, float, float]) -> Self:
+        """A row has one weight's mean, standard deviation and lower bound."""
+        return cls(*np.array(rows).T)
+
+    @classmethod
     def of(cls, shares: np.ndarray, usual: float, *others: tuple[float, float, float]) -> Self:
         """Members' weights, which are never negative and tend to split `usual` by `shares`, and then the others."""
         members = [(usual * share, usual * MEMBER_SPREAD, 0.0) for share in shares]
-        return cls(*np.array([*members, *others]).T)
+        return cls.from_rows(*members, *others)
 
     def peak(self, curvature: np.ndarray, pull: np.ndarray) -> np.ndarray:
         """The weights that minimise w·curvature·w / 2 − pull·w less the log prior."""

@@ -60,7 +60,7 @@ class ChoiceAdvice:
         heights = np.append(np.linspace(-1, 1, len(choices)), 0) * is_rating
         theirs = np.log(np.column_stack([confusion.held_out(), confusion.overall[given]]) + TINY)
         design = np.array([_logs(forecast), theirs, np.outer(sizes, heights)]).transpose(0, 2, 1)
-        prior = Prior(*np.array([OURS, THEIRS, (0.0, 2.0, FREE)]).T)
+        prior = Prior.from_rows(OURS, THEIRS, (0.0, 2.0, FREE))
         power, weight, slope = softmax_weights(single(design), classes, prior)
         evidence = weight * np.log(np.vstack([confusion.chances(), confusion.overall]).T + TINY)
         return replace(blank, evidence=evidence, power=float(power), tilt=slope * heights)
@@ -101,7 +101,7 @@ class TagAdvice:
         evidence, held_out = _tick_evidence(given, truth)
         design = np.zeros((3, 2, truth.size), dtype=np.float32)
         design[:, 1] = _odds(forecast).ravel(), held_out.ravel(), np.ones(truth.size)
-        prior = Prior(*np.array([OURS, THEIRS, (0.0, 0.3, FREE)]).T)
+        prior = Prior.from_rows(OURS, THEIRS, (0.0, 0.3, FREE))
         power, weight, offset = fitted = softmax_weights(design, truth.ravel(), prior)
         plain = replace(response, gains=np.ones(truth.shape[1]), offsets=np.zeros(truth.shape[1]))
         blend = (fitted @ design[:, 1]).reshape(truth.shape)

@@ -143,9 +143,9 @@ def test_a_list_of_python_bytes_gives_names_that_a_saved_model_can_hold():
 
 
 def test_an_estimate_keeps_its_fraction():
-    assert read([1, 5]).write_estimate(3.14159) == 3.1416
-    assert read(["1,5", "5"]).write_estimate(3.25) == "3,25000"
-    assert read(["31/01/2024"]).write_estimate(JANUARY_31 + 0.8) == "01/02/2024"
+    assert read([1, 5]).spelling.write_estimate(3.14159) == 3.1416
+    assert read(["1,5", "5"]).spelling.write_estimate(3.25) == "3,25000"
+    assert read(["31/01/2024"]).spelling.write_estimate(JANUARY_31 + 0.8) == "01/02/2024"
 
 
 def test_the_kind_can_be_overridden():

@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,10 @@ from hypothesis import strategies as st
 
 from ato.corpus import tokens
 from ato.corpus.tokens import tokenise
+
+
+def documents(found):
+    return [[found.words[word] for word in found.ids[start:stop]] for start, stop in pairwise(found.starts)]
 
 
 @pytest.mark.parametrize(
@@ -26,20 +31,20 @@ from ato.corpus.tokens import tokenise
     ],
 )
 def test_any_script_is_cut_without_a_setting(text, words):
-    assert tokenise([text]).document(0) == words.split()
+    assert documents(tokenise([text])) == [words.split()]
 
 
 @given(st.lists(st.text("abAB1 ,_\n")))
 def test_plain_text_gives_its_runs_of_letters(texts):
     found = tokenise(texts)
-    assert [found.document(i) for i in range(len(found))] == [re.findall("[ab1]+", text.lower()) for text in texts]
+    assert documents(found) == [re.findall("[ab1]+", text.lower()) for text in texts]
     assert len(set(found.words)) == len(found.words)
 
 
 @given(st.lists(st.text() | st.text("a'书ง่ホİ\u0301 ")))
 def test_a_text_is_cut_alike_whatever_surrounds_it(texts):
-    alone = [tokenise([text]).document(0) for text in texts]
+    alone = [documents(tokenise([text]))[0] for text in texts]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tokens, "CHUNK_CHARACTERS", 20)
         together = tokenise(texts)
-    assert [together.document(i) for i in range(len(together))] == alone
+    assert documents(together) == alone
