@@ -138,10 +138,10 @@ class Codebook:
 def read_codebook(path: Path | str | Table) -> Codebook:
     """A table with a name, and perhaps a code, a description, examples and a parent; or a name on each line."""
     source, name = (path, path.path) if isinstance(path, Table) else (Path(path), path)
-    return checked([(where, Entry(**fields)) for where, fields in read_rows(source)], str(name))
+    return checked_codebook([(where, Entry(**fields)) for where, fields in read_rows(source)], str(name))
 
 
-def checked(rows: list[tuple[str, Entry]], source: str) -> Codebook:
+def checked_codebook(rows: list[tuple[str, Entry]], source: str) -> Codebook:
     """The codebook of entries as people type them, each after the place where it is found.
 
     A parent may be given by its name or its code, or in the name, as "Parent > Name". Rows of one class are joined.

@@ -64,17 +64,17 @@ def documents_of(table: Table, text: str | None = None, header: bool = True) -> 
     column = _text_column(table) if text is None else _named_column(table, text)
     values = table.values(column)
     # A project whose label config came after some of its tasks has the text under two keys.
-    for spare in (field for field in table.fields if _last(field) == UNDEFINED):
+    for spare in (field for field in table.fields if _leaf(field) == UNDEFINED):
         values = [other if value is None else value for value, other in zip(values, table.values(spare), strict=True)]
     texts = [value if type(value) is str else _text(value, table, index) for index, value in enumerate(values)]
     empty = [index for index, text in enumerate(texts) if not text or text.isspace()]
     links = [index for index, text in enumerate(texts) if is_url(text)]
     if len(empty) == len(texts):
-        raise AtoError(f"The column {quoted(column)} of {table.path} is empty. {_choose(table)}")
+        raise AtoError(f"The column {quoted(column)} of {table.path} is empty. {_which_column(table)}")
     if 2 * len(links) > len(texts) - len(empty):
         raise AtoError(
             f"The column {quoted(column)} of {table.path} holds URLs, which ato does not fetch. "
-            f"Use a column with the texts themselves. {_choose(table)}"
+            f"Use a column with the texts themselves. {_which_column(table)}"
         )
     if empty:
         _log.warning("%s: the text is empty. Such rows are kept.", table.where(*empty))
@@ -84,7 +84,7 @@ def documents_of(table: Table, text: str | None = None, header: bool = True) -> 
     return Documents(table, column, modelled, texts)
 
 
-def _last(field: str) -> str:
+def _leaf(field: str) -> str:
     return folded(field.rpartition(".")[2])
 
 
@@ -95,7 +95,7 @@ def _names_the_first_line(text: str, table: Table) -> bool:
 
 def _named_column(table: Table, name: str) -> str:
     if not table.matches(name):
-        raise AtoError(f"{table.path} has no column {quoted(name)}. {_choose(table)}")
+        raise AtoError(f"{table.path} has no column {quoted(name)}. {_which_column(table)}")
     column = table.find(name, "--text")
     _check_header(table, column, is_chosen=True)
     return column
@@ -117,7 +117,7 @@ def _check_header(table: Table, column: str, is_chosen: bool) -> None:
         )
 
 
-def _choose(table: Table) -> str:
+def _which_column(table: Table) -> str:
     """Advice that works: only the columns that would be accepted."""
     usable = [field for field in table.fields[:_MOST_CHECKED] if _holds_texts(table.values(field))]
     if usable:
@@ -137,7 +137,7 @@ def _is_flat(value: Any) -> bool:
 
 def _text(value: Any, table: Table, index: int) -> str:
     if not _is_flat(value):
-        raise AtoError(f"{table.where(index)} has a list or an object in place of the text. {_choose(table)}")
+        raise AtoError(f"{table.where(index)} has a list or an object in place of the text. {_which_column(table)}")
     return "\n".join(value) if isinstance(value, list) else as_text(value)
 
 
@@ -146,8 +146,8 @@ def _text_column(table: Table) -> str:
     fields = table.fields
     if all(isinstance(row.get("data"), dict) for row in table.rows):
         fields = [field for field in fields if field.startswith("data.") or field in SURE_TEXT_NAMES]
-    sure = sorted((field for field in fields if _last(field) in SURE_TEXT_NAMES), key=lambda field: field.count("."))
-    rivals = [field for field in sure if field.count(".") == sure[0].count(".") and _last(field) != UNDEFINED]
+    sure = sorted((field for field in fields if _leaf(field) in SURE_TEXT_NAMES), key=lambda field: field.count("."))
+    rivals = [field for field in sure if field.count(".") == sure[0].count(".") and _leaf(field) != UNDEFINED]
     if sure and len(rivals) < 2:
         _check_header(table, column := (rivals or sure)[0], is_chosen=False)
         return column
@@ -163,9 +163,9 @@ def _wordiest(table: Table, fields: Sequence[str]) -> str:
     if not ranked or not words[ranked[0]]:
         links = [field for field in words if any(map(is_url, sample.values(field)))]
         note = f" ({listed(links)} holds URLs, which ato does not fetch)" if links else ""
-        raise AtoError(f"{table.path} has no column of text{note}. {_choose(table)}")
+        raise AtoError(f"{table.path} has no column of text{note}. {_which_column(table)}")
     leaders = [field for field in ranked if words[field] * _CLEAR_LEAD > words[ranked[0]]]
-    named = [field for field in leaders if _last(field) in TEXT_NAMES]
+    named = [field for field in leaders if _leaf(field) in TEXT_NAMES]
     if len(named or leaders) > 1:
         maybe = any(first_row_is(sample, field) == "document" for field in leaders)
         raise AtoError(
@@ -175,7 +175,7 @@ def _wordiest(table: Table, fields: Sequence[str]) -> str:
     column = (named or leaders)[0]
     _check_header(table, column, is_chosen=False)
     if not named and words[column] < 2 and len(fields) > 1:
-        raise AtoError(f"{table.path} has no column of running text. {_choose(table)}")
+        raise AtoError(f"{table.path} has no column of running text. {_which_column(table)}")
     _log.info("The text is taken from the column %s; --text names another.", quoted(column))
     return column
 

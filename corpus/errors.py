@@ -6,7 +6,7 @@ from types import ModuleType
 
 
 class AtoError(ValueError):
-    """A fault that the user can mend. Its message is one line: the cause, then the fix."""
+    """A fault that the user can correct. Its message is one line: the cause, then the fix."""
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

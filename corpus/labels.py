@@ -93,7 +93,7 @@ def read_labels(
         raise AtoError(f"The columns {listed(list(names))} of {table.path} have no labels. Label some rows first.")
     joined, reading = flags.read_columns(filled)
     # The user can also name a whole row's flags as unlabelled, as in 0,0,0.
-    blank = {_plain(text) for text in unlabelled}
+    blank = {_as_typed(text) for text in unlabelled}
     rows = zip(joined.texts, *(cells.texts for cells in columns), strict=True)
     joined = replace(joined, texts=["" if ",".join(row) in blank else text for text, *row in rows])
     return replace(_labels(joined, reading), codebook=codebook)
@@ -146,7 +146,7 @@ def _read_column(cells: Column, kind: Kind | None, unlabelled: Collection[str], 
     measured = filled.without(_NO_QUANTITY - _folded(keep))
     reading = _read(filled, measured, kind)
     if unread := [text for text in cells.counts if text not in reading.labels]:
-        asked = set(map(_plain, unlabelled)).issuperset(map(_plain, unread))
+        asked = set(map(_as_typed, unlabelled)).issuperset(map(_as_typed, unread))
         way_back = (
             "" if asked or reading.scale.kind is not Kind.CLASS else " If one is a class, name it with --keep-label."
         )
@@ -162,8 +162,8 @@ def _labels(cells: Column, reading: Reading) -> Labels:
 
 def filled_cells(cells: Column, unlabelled: Collection[str], keep: Collection[str]) -> Column:
     """Without the cells that mean no label."""
-    named = set(map(_plain, unlabelled))
-    blank = _folded([text for text in cells.counts if _plain(text) in named]) if named else set()
+    named = set(map(_as_typed, unlabelled))
+    blank = _folded([text for text in cells.counts if _as_typed(text) in named]) if named else set()
     return cells.without((BLANKS - _classes_in_disguise(cells) - _folded(keep)) | blank)
 
 
@@ -171,7 +171,7 @@ def _folded(texts: Collection[str]) -> set[str]:
     return {text.strip().casefold() for text in texts}
 
 
-def _plain(text: str) -> str:
+def _as_typed(text: str) -> str:
     """A cell as it may be typed after a flag: -1 stands for -1.0 too, and [0,0] for [0, 0]."""
     return "".join(text.casefold().split()).removesuffix(".0")
 

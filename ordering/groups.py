@@ -37,10 +37,10 @@ def redraw_borders(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:
         links = links + CLOSE**SHARPNESS * sparse.eye_array(len(part), dtype=np.float32)
         present, middles = centres(points, topics[part])
         redrawn.append(present[smooth(points @ middles.T, links).argmax(axis=1)])
-    return _without_dust(vectors, np.concatenate(redrawn))
+    return _without_lone_documents(vectors, np.concatenate(redrawn))
 
 
-def _without_dust(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:
+def _without_lone_documents(vectors: np.ndarray, topics: np.ndarray) -> np.ndarray:
     """The topics, with each document that would be alone moved to the nearest group."""
     sizes = np.bincount(topics)
     is_kept = sizes[topics] >= SMALLEST_GROUP

@@ -163,4 +163,6 @@ def answers_on(scale: Scale, given: Sequence[Any]) -> Classes:
     """`given` holds every answer of every document. A number that was left empty is a string."""
     if scale.kind is Kind.RATING:
         return Ratings(given, scale)
-    return Numbers(given) if scale.is_numeric else Classes(given) if scale.kind is Kind.CLASS else Sets(given)
+    if scale.is_numeric:
+        return Numbers(given)
+    return Classes(given) if scale.kind is Kind.CLASS else Sets(given)

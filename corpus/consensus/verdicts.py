@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from ato.corpus.consensus.answers import Classes, Opinion, answers_on
+from ato.corpus.consensus.arrays import BallotArrays
 from ato.corpus.consensus.ballots import Ballot, Source, Verdict, Vote
-from ato.corpus.consensus.table import Table
 from ato.corpus.scale import Label, Scale
 
 if TYPE_CHECKING:
@@ -99,8 +99,8 @@ class Consensus:
     @cached_property
     def accuracies(self) -> dict[Hashable, Accuracy]:
         """Of those who have a record."""
-        judged = [who for who, count in self.checked.items() if count >= FEWEST_CHECKED]
-        if not judged or not self.is_checked_fairly:
+        with_record = [who for who, count in self.checked.items() if count >= FEWEST_CHECKED]
+        if not with_record or not self.is_checked_fairly:
             return {}
         places, alike = self.annotators, self.answers.alike
         pairs = [
@@ -109,7 +109,7 @@ class Consensus:
             for one, other in combinations(votes, 2)
         ]
         rows = np.column_stack([self.weighing.accuracy, *self.weighing.interval(pairs)]).tolist()
-        return {who: Accuracy(*rows[places[who]]) for who in judged}
+        return {who: Accuracy(*rows[places[who]]) for who in with_record}
 
     def is_unusual(self, place: int, label: Label) -> bool:
         """A rare label is unlikely on any text. This one is far less likely here than where it is usually given."""
@@ -121,7 +121,7 @@ class Consensus:
 
     def chances(self, place: int) -> dict[Any, float]:
         """For one document, the chance that each candidate is the truth."""
-        start, labels = self._table.starts[place], self._candidates[place]
+        start, labels = self._arrays.starts[place], self._candidates[place]
         return dict(zip(labels, self.weighing.posterior[start : start + len(labels)].tolist(), strict=True))
 
     def chance(self, place: int, label: Label) -> float:
@@ -204,11 +204,11 @@ class Consensus:
         return found
 
     @cached_property
-    def _table(self) -> Table:
-        return Table(self.ballots, self.opinions, self._candidates, self.answers, self.annotators)
+    def _arrays(self) -> BallotArrays:
+        return BallotArrays(self.ballots, self.opinions, self._candidates, self.answers, self.annotators)
 
     @cached_property
     def weighing(self) -> "Weighing":
         from ato.corpus.consensus.weighing import Weighing
 
-        return Weighing(self._table)
+        return Weighing(self._arrays)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize, special
 
-from ato.corpus.consensus.table import OTHER, Table
+from ato.corpus.consensus.arrays import OTHER, BallotArrays
 
 USUAL_LOGIT, TEAM_SPREAD, PERSON_SPREAD, OTHER_SPREAD = 2.0, 1.5, 1.25, 3.0
 """Normal priors: a team's accuracy is about 88%, its members' are about the team's, and the model is calibrated."""
@@ -34,32 +34,32 @@ class Weighing:
         posterior: For each candidate, the chance that it is the truth.
     """
 
-    def __init__(self, table: Table) -> None:
-        self._table, self._document = table, table.document[table.candidate]
-        self._people = int(table.annotator.max(initial=0)) + 1
-        self._ruled_out = np.where(table.is_possible, 0.0, -np.inf)
-        is_compared = table.is_checked & ~table.is_assisted
-        self._is_checked = np.bincount(self._document, is_compared, len(table.starts)) > 0
+    def __init__(self, arrays: BallotArrays) -> None:
+        self._arrays, self._document = arrays, arrays.document[arrays.candidate]
+        self._people = int(arrays.annotator.max(initial=0)) + 1
+        self._ruled_out = np.where(arrays.is_possible, 0.0, -np.inf)
+        is_compared = arrays.is_checked & ~arrays.is_assisted
+        self._is_checked = np.bincount(self._document, is_compared, len(arrays.starts)) > 0
         # Habits are learnt only where people can be compared: elsewhere they would be the model's own mistakes.
-        self._evidence = is_compared & (table.truth != OTHER)
+        self._evidence = is_compared & (arrays.truth != OTHER)
         # Single labels cannot tell a careless team from hard texts, so until some are checked the usual level stands.
         self._known = min((self._is_checked.sum() + 1) / CHECKED_TO_TELL, 1)
-        self._kinds_of_slip = np.array([table.even_slip, self._usual_mix_ups(), table.slip])
-        people, bonuses = range(self._people), range(self._people, self._people + table.bonus.max())
+        self._kinds_of_slip = np.array([arrays.even_slip, self._usual_mix_ups(), arrays.slip])
+        people, bonuses = range(self._people), range(self._people, self._people + arrays.bonus.max())
         # With no sign of which way mistakes go, they may go anywhere.
         even = -LARGEST_VALUE if self._is_checked.any() else USUAL_LOGIT
         self._values = np.r_[np.full(len(people), USUAL_LOGIT), np.zeros(len(bonuses)), even, -LARGEST_VALUE, 0]
         # The model learnt from people's mistakes too. Its full forecast would explain them away, and flatter everyone.
         self._rough = [*people, *bonuses, LURE]
-        self._rough_fit = self._fit(self._rough, table.rough)
-        self._fit([*bonuses, LURE], table.prior)
+        self._rough_fit = self._fit(self._rough, arrays.rough)
+        self._fit([*bonuses, LURE], arrays.prior)
         if self._is_checked.any():
             self._values[[EVEN, ALIKE]] = 0
-            self._fit([EVEN, ALIKE, LURE], table.prior, self._is_checked)
-            own = self._own_answers(self._plain(self._values, self._team_slips()))
+            self._fit([EVEN, ALIKE, LURE], arrays.prior, self._is_checked)
+            own = self._own_answers(self._chances(self._values, self._team_slips()))
         else:
-            own = self._plain(self._values, table.slip)
-        if table.is_assisted.any():
+            own = self._chances(self._values, arrays.slip)
+        if arrays.is_assisted.any():
             self._weigh_kept_suggestions(own)
 
     @property
@@ -71,7 +71,7 @@ class Weighing:
     def covariance(self) -> np.ndarray:
         """That of `accuracy`, from the curvature of the likelihood."""
         steps = 1e-4 * np.eye(len(self._values))[self._rough]
-        slopes = np.array([self._loss(self._rough_fit + step, self._table.rough)[1] for step in (0, *steps)])
+        slopes = np.array([self._loss(self._rough_fit + step, self._arrays.rough)[1] for step in (0, *steps)])
         curvature = (slopes[1:] - slopes[0])[:, self._rough] / 1e-4
         sizes, axes = np.linalg.eigh((curvature + curvature.T) / 2)
         logits = ((axes / sizes.clip(0.01)) @ axes.T)[: self._people, : self._people]
@@ -105,53 +105,53 @@ class Weighing:
         bounds = [(-LARGEST_VALUE, LARGEST_VALUE)] * len(free)
         values[free] = optimize.minimize(loss, values[free], (), "L-BFGS-B", True, bounds=bounds, options=SEARCH).x
         self._values = values.copy()
-        self.posterior = self._weigh(self._unassisted(self._plain(values, self._slips(values))), values, start)[0]
+        self.posterior = self._weigh(self._unassisted(self._chances(values, self._slips(values))), values, start)[0]
         return values
 
     def _loss(
         self, values: np.ndarray, start: np.ndarray, counted: np.ndarray | None = None
     ) -> tuple[float, np.ndarray]:
         """With its slope. That of the bonuses is always over all documents."""
-        table, logits, others = self._table, values[: self._people], values[self._people :]
+        arrays, logits, others = self._arrays, values[: self._people], values[self._people :]
         slips, lure = self._slips(values), self._lure(values)
-        chances = self._plain(values, slips)
+        chances = self._chances(values, slips)
         posterior, prior, likelihoods = self._weigh(self._unassisted(chances), values, start)
-        weights = posterior[table.candidate] * ~table.is_assisted
+        weights = posterior[arrays.candidate] * ~arrays.is_assisted
         if counted is not None:
             weights, likelihoods = weights * counted[self._document], likelihoods[counted]
-        accuracy = special.expit(logits)[table.annotator]
-        of_wrong = weights * ~table.is_right * (1 - accuracy) / (chances + TINY)
-        of_slips = of_wrong * (1 - lure * table.favourites)
+        accuracy = special.expit(logits)[arrays.annotator]
+        of_wrong = weights * ~arrays.is_right * (1 - accuracy) / (chances + TINY)
+        of_slips = of_wrong * (1 - lure * arrays.favourites)
         slope = np.r_[
-            np.bincount(table.annotator, weights * (table.is_right - accuracy), self._people),
-            np.bincount(table.bonus, posterior - prior)[1:],
+            np.bincount(arrays.annotator, weights * (arrays.is_right - accuracy), self._people),
+            np.bincount(arrays.bonus, posterior - prior)[1:],
             (_mixture(values) * (self._kinds_of_slip @ of_slips - slips @ of_slips))[:2],
-            of_wrong @ (table.is_favourite - table.favourites * slips) * lure * (1 - 2 * lure / self._known),
+            of_wrong @ (arrays.is_favourite - arrays.favourites * slips) * lure * (1 - 2 * lure / self._known),
         ]
         team = (logits.mean() - USUAL_LOGIT) / (TEAM_SPREAD * self._known) ** 2 / self._people
         pull = np.r_[(logits - logits.mean()) / PERSON_SPREAD**2 + team, others / OTHER_SPREAD**2]
         return float(pull @ np.r_[logits - USUAL_LOGIT, others] / 2 - likelihoods.sum()), pull - slope
 
-    def _plain(self, values: np.ndarray, slip: np.ndarray) -> np.ndarray:
+    def _chances(self, values: np.ndarray, slip: np.ndarray) -> np.ndarray:
         """For each pair, the chance of the answer if the candidate is the truth."""
-        table, lure = self._table, self._lure(values)
-        accuracy = special.expit(values[: self._people])[table.annotator]
-        wrong = (1 - lure * table.favourites) * slip + lure * table.is_favourite
-        return np.where(table.is_right, accuracy, (1 - accuracy) * wrong)
+        arrays, lure = self._arrays, self._lure(values)
+        accuracy = special.expit(values[: self._people])[arrays.annotator]
+        wrong = (1 - lure * arrays.favourites) * slip + lure * arrays.is_favourite
+        return np.where(arrays.is_right, accuracy, (1 - accuracy) * wrong)
 
     def _unassisted(self, chances: np.ndarray) -> np.ndarray:
-        return np.where(self._table.is_assisted, 1.0, chances)
+        return np.where(self._arrays.is_assisted, 1.0, chances)
 
     def _weigh(self, chances: np.ndarray, values: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, ...]:
         """Each candidate's chance after and before the votes, and each document's log likelihood of its votes."""
-        table = self._table
-        prior = start * np.exp(np.r_[0.0, values[self._people : EVEN]])[table.bonus]
-        prior /= np.add.reduceat(prior, table.starts)[table.document]
-        logs = np.log(prior) + np.bincount(table.candidate, np.log(chances + TINY), len(prior)) + self._ruled_out
-        tops = np.maximum.reduceat(logs, table.starts)
-        joint = np.exp(logs - tops[table.document])
-        sums = np.add.reduceat(joint, table.starts)
-        return joint / sums[table.document], prior, tops + np.log(sums)
+        arrays = self._arrays
+        prior = start * np.exp(np.r_[0.0, values[self._people : EVEN]])[arrays.bonus]
+        prior /= np.add.reduceat(prior, arrays.starts)[arrays.document]
+        logs = np.log(prior) + np.bincount(arrays.candidate, np.log(chances + TINY), len(prior)) + self._ruled_out
+        tops = np.maximum.reduceat(logs, arrays.starts)
+        joint = np.exp(logs - tops[arrays.document])
+        sums = np.add.reduceat(joint, arrays.starts)
+        return joint / sums[arrays.document], prior, tops + np.log(sums)
 
     def _lure(self, values: np.ndarray) -> float:
         """What misleads a model misleads people: the share of their mistakes that go to each of its two favourites."""
@@ -165,42 +165,42 @@ class Weighing:
 
         The model stands in for the truth there, either way round: what is alike to it is often alike to people.
         """
-        table, ends = self._table, np.sort([self._table.truth, self._table.given], axis=0)
-        is_listed = table.truth != OTHER
-        weights = table.prior[table.candidate] * (is_listed & ~table.is_right & ~table.is_assisted)
-        totals = (np.bincount(ends.ravel(), np.tile(weights, 2))[table.truth] - weights) * is_listed
-        return (self._counter(*ends)(weights) + PRIOR_MIX_UPS * table.slip) / (totals + PRIOR_MIX_UPS)
+        arrays, ends = self._arrays, np.sort([self._arrays.truth, self._arrays.given], axis=0)
+        is_listed = arrays.truth != OTHER
+        weights = arrays.prior[arrays.candidate] * (is_listed & ~arrays.is_right & ~arrays.is_assisted)
+        totals = (np.bincount(ends.ravel(), np.tile(weights, 2))[arrays.truth] - weights) * is_listed
+        return (self._counter(*ends)(weights) + PRIOR_MIX_UPS * arrays.slip) / (totals + PRIOR_MIX_UPS)
 
     def _team_slips(self) -> np.ndarray:
         """Which wrong answers the whole team gives for each truth."""
-        table, rule = self._table, self._slips(self._values)
-        same, total = self._counter(table.truth, table.given), self._counter(table.truth)
+        arrays, rule = self._arrays, self._slips(self._values)
+        same, total = self._counter(arrays.truth, arrays.given), self._counter(arrays.truth)
         for _ in range(ROUNDS):
-            weights = self.posterior[table.candidate] * (self._evidence & ~table.is_right)
-            slip = self._blend(same(weights), total(weights), rule, lambda tried: self._plain(self._values, tried))
+            weights = self.posterior[arrays.candidate] * (self._evidence & ~arrays.is_right)
+            slip = self._blend(same(weights), total(weights), rule, lambda tried: self._chances(self._values, tried))
         return slip
 
     def _own_answers(self, plain: np.ndarray) -> np.ndarray:
         """Which answers each annotator gives for each truth."""
-        table = self._table
-        same = self._counter(table.annotator, table.truth, np.where(table.is_right, table.truth, table.given))
-        total = self._counter(table.annotator, table.truth)
+        arrays = self._arrays
+        same = self._counter(arrays.annotator, arrays.truth, np.where(arrays.is_right, arrays.truth, arrays.given))
+        total = self._counter(arrays.annotator, arrays.truth)
         for _ in range(ROUNDS):
-            weights = self.posterior[table.candidate] * self._evidence
+            weights = self.posterior[arrays.candidate] * self._evidence
             own = self._blend(same(weights), total(weights), plain, lambda chances: chances)
         return own
 
     def _weigh_kept_suggestions(self, own: np.ndarray) -> None:
         """Fit how often each annotator keeps a suggestion without a thought. It updates the posterior."""
-        table = self._table
+        arrays = self._arrays
         keeping: np.ndarray = np.full(self._people, 0.5)
         for _ in range(5 * ROUNDS):
-            copied = keeping[table.annotator] * table.is_kept
-            chances = copied + own * (1 - keeping[table.annotator] * table.is_assisted)
-            self.posterior = self._weigh(chances, self._values, table.prior)[0]
-            weights = self.posterior[table.candidate] * table.is_assisted
-            kept = np.bincount(table.annotator, weights * copied / (chances + TINY), self._people)
-            keeping = (kept + 2) / (np.bincount(table.annotator, weights, self._people) + 4)
+            copied = keeping[arrays.annotator] * arrays.is_kept
+            chances = copied + own * (1 - keeping[arrays.annotator] * arrays.is_assisted)
+            self.posterior = self._weigh(chances, self._values, arrays.prior)[0]
+            weights = self.posterior[arrays.candidate] * arrays.is_assisted
+            kept = np.bincount(arrays.annotator, weights * copied / (chances + TINY), self._people)
+            keeping = (kept + 2) / (np.bincount(arrays.annotator, weights, self._people) + 4)
 
     def _counter(self, *columns: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """Sums weights over the pairs that are like each pair in these columns. No document vouches for itself."""
@@ -214,7 +214,7 @@ class Weighing:
     ) -> np.ndarray:
         """Counts, shrunk towards a rule as far as makes the checked votes likeliest. It updates the posterior."""
         blends = [(same + votes * rule) / (total + votes) for votes in PRIOR_VOTES]
-        tried = [self._weigh(self._unassisted(chances(blend)), self._values, self._table.prior) for blend in blends]
+        tried = [self._weigh(self._unassisted(chances(blend)), self._values, self._arrays.prior) for blend in blends]
         best = int(np.argmax([likelihoods[self._is_checked].sum() for _, _, likelihoods in tried]))
         self.posterior = tried[best][0]
         return blends[best]

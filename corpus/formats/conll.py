@@ -88,7 +88,7 @@ def _row(
     is_tagged = tag_column is not None and any(len(cells) > tag_column for cells in lines)
     pieces, spans, length, is_open = [""], list[Json](), 0, False
     for number, cells in enumerate(lines, start):
-        if len(cells) <= max(token_column, tag_column or 0 if is_tagged else 0):
+        if len(cells) <= max(token_column, (tag_column or 0) if is_tagged else 0):
             raise AtoError(f"{source.path}, line {number}: {quoted(cells[0])} has no tag. Add one, such as O.")
         # CoNLL-U lists a contraction and then its parts.
         if token_column and not cells[0].isdigit():

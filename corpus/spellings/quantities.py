@@ -67,7 +67,9 @@ class DateSpelling(Spelling):
         # A pattern with no day cuts a date short; half a month or year later, it gives the nearest instead.
         shift = 0 if not self.pattern or "%d" in self.pattern else 182 if self.pattern == "%Y" else 15
         text = str(day + _SERIAL_OF_1970) if self.is_serial else dates.format_days(day + shift, self.pattern)
-        return text if self.is_text else int(text) if text.isdecimal() else float(text) if self.is_serial else text
+        if self.is_text:
+            return text
+        return int(text) if text.isdecimal() else float(text) if self.is_serial else text
 
 
 def read_numbers(column: Column, kind: Kind | None) -> Reading:

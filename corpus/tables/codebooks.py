@@ -72,14 +72,14 @@ def _read(path: Path) -> Table:
     if reader is lines:
         top = delimited.first_lines(source)[:_TITLE_ROWS]
         if not any(sum(map(bool, map(_role, re.split("[\t,;|]", line)))) > 1 for line in top):
-            return _listed(_lines(source))
+            return _without_heading(_lines(source))
         reader = delimited
     table = read_input(source, reader)
     if len(table.columns) > 1 or table.names_from != "first row" or _role(table.columns[0]):
         return table
     table = read_input(replace(source, header=False), reader)
     first = table.rows[0]
-    if _listed(table).rows[0] is first:
+    if _without_heading(table).rows[0] is first:
         name = quoted(first[table.columns[0]])
         _log.warning('%s: the first row, %s, is taken as a class. If it is a heading, make it "name".', path, name)
     return table
@@ -94,7 +94,7 @@ def _lines(source: streams.Input) -> Table:
     return Table(source.path, ["name"], rows, list(found), "line")
 
 
-def _listed(table: Table) -> Table:
+def _without_heading(table: Table) -> Table:
     """One column of names, without its heading. Only below a title or a remark is "Class" not a class itself."""
     names = [_line(row[table.columns[0]]) for row in table.rows[:-1][:_TITLE_ROWS]]
     for index, name in enumerate(names):
@@ -132,14 +132,14 @@ def _columns(table: Table) -> dict[str, list[str]]:
         role = "parent" if _repeats(table, column) else "code"
         roles[role] = roles[role] or [column]
     if not roles["name"]:
-        roles["name"] = _stand_in(table, roles, others, are_words)
+        roles["name"] = _guess_names(table, roles, others, are_words)
     roles["name"], roles["parent"] = roles["name"][-1:], roles["parent"][-1:]
     if unread := [column for column in used if not any(column in names for names in roles.values())]:
         _log.info("%s: left out, as no name, code, description, examples or parent: %s.", table.path, listed(unread))
     return {role: names for role, names in roles.items() if names}
 
 
-def _stand_in(table: Table, roles: dict[str, list[str]], others: list[str], codes_are_words: bool) -> list[str]:
+def _guess_names(table: Table, roles: dict[str, list[str]], others: list[str], codes_are_words: bool) -> list[str]:
     """With no heading for the names: the one column left, or what numbered codes stand for, or the codes."""
     texts = [_line(cell) for column in roles["description"][:1] for cell in table.values(column)]
     if len(others) == 1 and not _repeats(table, others[0]):

@@ -20,6 +20,8 @@ from ato.models.topics.mixtures import PRIOR
 
 
 class Counted:
+    """A corpus as word counts, to which the papers' models are fitted."""
+
     def __init__(self, given: TextCorpus) -> None:
         tokens = tokenise(given.texts)
         counts = Vocabulary.fit(tokens).counts(tokens)

@@ -15,6 +15,8 @@ from ato.models.topics.mixtures import mixtures
 
 
 class Featured:
+    """A corpus as features, to which the stack is fitted."""
+
     def __init__(self, given: TextCorpus) -> None:
         self._given, self.corpus = given, CorpusFeatures.fit(given.texts, given.encoder, given.n_topics, given.seed)
         self.features = self.corpus.transform(given.texts).with_prelabels(given.prelabels)

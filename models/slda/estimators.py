@@ -71,7 +71,7 @@ class _Stochastic(SupervisedTopics):
         if first:
             self._learn_scale(y if classes is None else np.asarray(classes))
             self._start(X, self._targets(y))
-        self._meet(X, self._targets(y))
+        self._seed_new_classes(X, self._targets(y))
         self._pass(X, self._targets(y), self._others(unlabelled), self.n_documents or self.n_seen_ + len(y))
         self.n_seen_ += len(y)
         return self
@@ -86,8 +86,8 @@ class _Stochastic(SupervisedTopics):
         self.topics_ = self.eta + inference.seed_topics(counts, groups, self.owners_, self._rng())
         self.seeded_ = np.unique(groups)
 
-    def _meet(self, counts: sparse.csr_array, targets: np.ndarray) -> None:
-        """Prepare for labels unlike any so far."""
+    def _seed_new_classes(self, counts: sparse.csr_array, targets: np.ndarray) -> None:
+        """Only a classifier has any."""
 
     def _pass(
         self, counts: sparse.csr_array, targets: np.ndarray, others: sparse.csr_array | None, n_labelled: int
@@ -153,7 +153,7 @@ class SLDAClassifier(PredictsClasses, _Stochastic):
         owners = inference.share_topics(np.bincount(groups, minlength=n_classes), n_topics)
         return groups, owners, Softmax(FIRST_WEIGHT * (np.arange(n_classes)[:, None] == owners))
 
-    def _meet(self, counts: sparse.csr_array, targets: np.ndarray) -> None:
+    def _seed_new_classes(self, counts: sparse.csr_array, targets: np.ndarray) -> None:
         """Start the topics of a class at its first documents: an empty topic would never win a word."""
         new = np.flatnonzero(~np.isin(targets, self.seeded_))
         groups = targets[new].astype(np.intp)

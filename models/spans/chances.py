@@ -78,9 +78,9 @@ class SpanChances:
             of_label=_logistic(np.concatenate(signs), np.concatenate(codes), LABEL_PRIOR),
         )
 
-    def settled(self, blind: Sequence[Self], trials: Sequence[Trial]) -> Self:
+    def with_cut(self, held_out: Sequence[Self], trials: Sequence[Trial]) -> Self:
         """With its cut and `of_whole`, from each trial's answers by a model that has not seen that trial."""
-        pairs, truth = list(zip(blind, trials, strict=True)), [label for trial in trials for label in trial.truth]
+        pairs, truth = list(zip(held_out, trials, strict=True)), [label for trial in trials for label in trial.truth]
 
         def answers(cut: float) -> tuple[list[Spans], np.ndarray]:
             parts = [replace(model, cut=cut)._answers(trial.candidates, trial.rows) for model, trial in pairs]

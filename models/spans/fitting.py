@@ -38,26 +38,26 @@ def fit_tagger(
     """Gives the held-out forecast too. Texts with the same number in `units` are held out together."""
     entries = [entry for entry in (codebook.classes if codebook else ()) if entry.label in choices]
     seeds = [(example, entry.label) for entry in entries for example in entry.examples]
-    lessons = _Lessons(lexicon, texts, labels, seeds, choices, np.random.default_rng(seed))
-    folds = group_folds(units, FOLDS if len(lessons.words) < MANY_WORDS else FOLDS_OF_MANY, seed)
-    tagger = lessons.tagger(np.ones(len(texts), bool))
+    training = _TrainingSet(lexicon, texts, labels, seeds, choices, np.random.default_rng(seed))
+    folds = group_folds(units, FOLDS if len(training.words) < MANY_WORDS else FOLDS_OF_MANY, seed)
+    tagger = training.tagger(np.ones(len(texts), bool))
     if not folds:
         chances = replace(SpanChances.fit(choices, []), of_whole=UNTAUGHT)
         return tagger, chances, chances.forecast(tagger.candidates(Reading(Words.of([]), lexicon), np.zeros(0, int)))
-    found = [lessons.tagger(~fold).candidates(lessons.reading, lessons.places(fold)) for fold in folds]
-    trials = [lessons.trial(candidates, fold) for candidates, fold in zip(found, folds, strict=True)]
+    found = [training.tagger(~fold).candidates(training.reading, training.places(fold)) for fold in folds]
+    trials = [training.trial(candidates, fold) for candidates, fold in zip(found, folds, strict=True)]
     # People keep some wrong suggestions, so labels made beside one would flatter the chances.
-    judged = [trial.only(unassisted) for trial in trials] if unassisted.sum() >= LEAST_UNASSISTED else trials
-    blind = [SpanChances.fit(choices, judged[:place] + judged[place + 1 :]) for place in range(len(folds))]
-    chances = SpanChances.fit(choices, judged).settled(blind, judged)
+    counted = [trial.only(unassisted) for trial in trials] if unassisted.sum() >= LEAST_UNASSISTED else trials
+    held_out = [SpanChances.fit(choices, counted[:place] + counted[place + 1 :]) for place in range(len(folds))]
+    chances = SpanChances.fit(choices, counted).with_cut(held_out, counted)
     parts = [
         replace(model, cut=chances.cut, of_whole=chances.of_whole).forecast(trial.candidates, trial.rows)
-        for model, trial in zip(blind, trials, strict=True)
+        for model, trial in zip(held_out, trials, strict=True)
     ]
     return tagger, chances, Forecast.gather(parts, folds)
 
 
-class _Lessons:
+class _TrainingSet:
     """The labelled texts, read once for all folds. A codebook's examples follow them, each as a text that is a span."""
 
     def __init__(

@@ -106,7 +106,7 @@ class Lexicon:
         beside = [_counts(ids, np.roll(ids, step), len(names)) for step in (1, -1)]
         parts = [_directions(sparse.hstack(beside, format="csr")[kept], seed), _directions(documents[kept], seed)]
         if encoder:
-            parts.append(_meanings(names[kept], spread[kept], encoder, seed))
+            parts.append(_encoded_directions(names[kept], spread[kept], encoder, seed))
         inside = ~words.opens_sentence
         capitals = np.bincount(ids, words.each(form[:1].isupper() for form in words.forms) & inside)
         uses = np.bincount(ids, inside)
@@ -138,7 +138,7 @@ def _directions(counts: sparse.csr_array, seed: int) -> np.ndarray:
     return _reduced(pairs.tocsr(), seed)
 
 
-def _meanings(names: np.ndarray, spread: np.ndarray, encoder: Encoder, seed: int) -> np.ndarray:
+def _encoded_directions(names: np.ndarray, spread: np.ndarray, encoder: Encoder, seed: int) -> np.ndarray:
     common = np.argsort(-spread, kind="stable")[:MOST_ENCODED]
     encoded = encoder.encode(names[common].tolist())
     vectors = np.zeros((len(names), encoded.shape[1]), np.float32)

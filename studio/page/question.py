@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from ato.corpus.codebook import Codebook, Entry, checked, read_codebook
+from ato.corpus.codebook import Codebook, Entry, checked_codebook, read_codebook
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Scale
 from ato.corpus.tables.names import printable, quoted
@@ -103,7 +103,7 @@ def listed_classes(text: str, flag: str = "--classes") -> Codebook:
     line = printable(re.sub(r"[\r\n]+", ";", text.strip()))
     mark = ";" if ";" in re.sub(r'"[^"]*"', "", line) else ","
     names = (" ".join(name.split()) for name in next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
-    return checked([(flag, Entry(name)) for name in names if name], flag)
+    return checked_codebook([(flag, Entry(name)) for name in names if name], flag)
 
 
 def _entities(text: str, codebook: Codebook | None) -> Codebook:

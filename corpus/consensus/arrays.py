@@ -20,21 +20,23 @@ OTHER = 0
 """The code of a document's last candidate."""
 
 
-class Table:
-    """Attributes:
-    starts: For each document, the place of its first candidate.
-    document: For each candidate.
-    prior: For each candidate, its chance before anyone has answered.
-    rough: The same, from no more than the model's first two choices. It need not sum to one.
-    bonus: For each candidate, which correction of the model's confidence applies to it; 0 is none.
-    is_possible: For each candidate, False if a decision rules it out.
-    candidate, annotator: For each pair.
-    truth, given: For each pair, the codes of the candidate and of the answer.
-    is_right, slip: For each pair: the answer is the candidate; else the chance of this answer among wrong ones.
-    even_slip: The same, if any answer on the page is as likely as another.
-    is_favourite, favourites: For each pair: the model favours the answer; how many wrong answers it favours.
-    is_assisted, is_kept: For each pair: a suggestion was on screen; the answer is that suggestion.
-    is_checked: For each pair: the document has another vote.
+class BallotArrays:
+    """Each attribute has a value for each document, candidate or pair.
+
+    Attributes:
+        starts: For each document, the place of its first candidate.
+        document: For each candidate.
+        prior: For each candidate, its chance before anyone has answered.
+        rough: The same, from no more than the model's first two choices. It need not sum to one.
+        bonus: For each candidate, which correction of the model's confidence applies to it; 0 is none.
+        is_possible: For each candidate, False if a decision rules it out.
+        candidate, annotator: For each pair.
+        truth, given: For each pair, the codes of the candidate and of the answer.
+        is_right, slip: For each pair: the answer is the candidate; else the chance of this answer among wrong ones.
+        even_slip: The same, if any answer on the page is as likely as another.
+        is_favourite, favourites: For each pair: the model favours the answer; how many wrong answers it favours.
+        is_assisted, is_kept: For each pair: a suggestion was on screen; the answer is that suggestion.
+        is_checked: For each pair: the document has another vote.
     """
 
     def __init__(
