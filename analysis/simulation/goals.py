@@ -7,6 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
+from ato.analysis.annotations import count_words
 from ato.analysis.cost_model import CostModel
 from ato.analysis.finishing.batches import Model
 from ato.analysis.finishing.fitting import Fitter
@@ -136,7 +137,7 @@ def simulate_goal(
         output.parent.mkdir(parents=True, exist_ok=True)
     featured = Featured(corpus)
     fitter = Fitter(featured.corpus, featured.features, {QUESTION: codebook} if codebook else {}, corpus.model)
-    seconds = cost.seconds(1, [len(text.split()) for text in corpus.texts])
+    seconds = cost.seconds(1, list(map(count_words, corpus.texts)))
     rows: list[Json] = []
     with progress.step("Runs", runs) as advance:
         for number in range(runs):

@@ -6,7 +6,12 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from ato.analysis.cost_model import CostModel
+from ato.analysis.finishing.goal import Goal
+from ato.analysis.simulation.goals import simulate_goal
 from ato.cli.main import app
+from ato.corpus.scale import Kind, Scale
+from ato.models.selection.corpora import TextCorpus
 from tests.reviews import reviews, write_csv
 
 
@@ -41,6 +46,14 @@ def test_a_search_starts_from_seed_words_or_else_by_chance(file):
     assert seeded["runs"][0]["enough_after"] < unaided["runs"][0]["enough_after"]
     assert (seeded["true"], unaided["true"]) == (1, 1)
     assert seeded["share"] < 0.7
+
+
+def test_hours_count_the_words_of_chinese_as_the_cost_model_does():
+    texts, labels = ["水壶很好", "吉他很差"] * 10, ["kitchen", "music"] * 10
+    corpus = TextCorpus(texts, Scale(Kind.CLASS, ("kitchen", "music")), "auto", None, None, 0)
+    an_hour_a_word = CostModel(first=0, per_place=0, per_word=3600, r2=0)
+    outlook = simulate_goal(Goal(accuracy=1), corpus, labels, an_hour_a_word, 1, None)
+    assert outlook.modelled_hours == 4 * len(texts)
 
 
 @pytest.mark.parametrize(
