@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
+from datetime import datetime
 from itertools import compress
 from typing import Any, TypeVar
 
@@ -25,6 +26,7 @@ class Annotation:
         group: The topic group in which ato put the task; None if it never did. `topic` may have been found anew.
         numbering: Groups can be compared only if this is the same: `ato reorder --new-topics` numbers them afresh.
         group_switch: Whether the annotator's previous task was in another group.
+        pause: The seconds from the annotator's previous submission to the opening of this task; negative if `overlong`.
         columns: The task's other fields, as they were in its owner's file.
         prelabels: By model version, another model's label for the main control.
     """
@@ -70,6 +72,7 @@ class Annotation:
     group: int | None = None
     numbering: int = 0
     group_switch: bool | None = None
+    pause: float = 0.0
     columns: Json = field(default_factory=dict)
     prelabels: Json = field(default_factory=dict)
 
@@ -82,6 +85,11 @@ class Annotation:
     def work_seconds(self) -> float:
         """What the annotation adds to every total of time. Skips and edits are work; an idle tab is not."""
         return 0.0 if self.idle else max(self.lead_time or 0.0, 0.0)
+
+    @property
+    def day(self) -> str | None:
+        """As 2025-01-31, in the time stamp's own zone."""
+        return datetime.fromisoformat(self.created_at).date().isoformat() if self.created_at else None
 
     @property
     def was_suggested(self) -> bool:

@@ -52,8 +52,9 @@ def place(annotations: Iterable[Annotation], limits: dict[object, float]) -> Ite
         for row in own:
             row.sequence = previous.sequence + 1 if previous else 1
             row.idle = (row.lead_time or 0) > limits.get(annotator, math.inf)
-            row.after_break = previous is None or pause(previous, row) > BREAK_SECONDS
-            row.overlong = previous is not None and not row.edited and pause(previous, row) < -CLOCK_SLACK_SECONDS
+            row.pause = _pause(previous, row) if previous else 0.0
+            row.after_break = previous is None or row.pause > BREAK_SECONDS
+            row.overlong = not row.edited and row.pause < -CLOCK_SLACK_SECONDS
             if previous and None not in (previous.group, row.group) and previous.numbering == row.numbering:
                 row.group_switch = previous.group != row.group
             if row.topic is not None:
@@ -73,7 +74,6 @@ def _idle_limit(times: np.ndarray) -> float:
     return float(max(np.exp(middle + IDLE_DEVIATIONS * spread), np.exp(middle) + IDLE_MARGIN_SECONDS))
 
 
-def pause(previous: Annotation, row: Annotation) -> float:
-    """The time between one submission and the opening of the next task."""
+def _pause(previous: Annotation, row: Annotation) -> float:
     start, end = seconds(previous.created_at), seconds(row.created_at)
     return 0.0 if start is None or end is None else end - start - (row.lead_time or 0)

@@ -55,7 +55,7 @@ def queue(annotations: Sequence[Annotation], backlog: Backlog | None, seed: int)
 
 
 def progress(annotations: Sequence[Annotation], backlog: Backlog | None) -> Json | None:
-    days = Counter(row.created_at[:10] for row in annotations if row.created_at and not row.skipped)
+    days = Counter(day for row in annotations if not row.skipped and (day := row.day))
     figures: Json = {}
     if len(days) > 1:
         figures["by_day"] = [{"day": day, "labels": count} for day, count in sorted(days.items())]

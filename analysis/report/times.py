@@ -1,13 +1,11 @@
 """Where the labelling time goes. Each table holds every annotation once, so each adds up to the totals."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from ato.analysis.annotations import Annotation, group_by
 from ato.analysis.cost_model import LAST_PLACE
-from ato.analysis.sequence import pause
 from ato.runtime.json_types import Json
 
 SIDES = {
@@ -20,24 +18,20 @@ LENGTH_BINS = 10
 
 
 def totals(annotations: Sequence[Annotation]) -> Json:
-    """The rows come sorted by annotator, then time."""
-    stamps = [row.created_at[:10] for row in annotations if row.created_at and not row.is_imported]
+    days = {day for row in annotations if not row.is_imported and (day := row.day)}
     whole = _line(annotations)
     return {
         "annotations": len(annotations),
         "labels": whole["labels"],
         "annotators": len({row.annotator for row in annotations if not row.is_imported}),
         "imported": sum(row.is_imported for row in annotations),
-        "first_day": min(stamps, default=None),
-        "last_day": max(stamps, default=None),
+        "first_day": min(days, default=None),
+        "last_day": max(days, default=None),
         "timed": whole["n"],
         "median_seconds": whole["median"],
         "hours": whole["hours"],
         "idle_hours": sum(row.lead_time or 0 for row in annotations if row.idle) / 3600,
-        "overlong_hours": sum(
-            min(-pause(before, row), row.work_seconds) for before, row in pairwise(annotations) if row.overlong
-        )
-        / 3600,
+        "overlong_hours": sum(min(-row.pause, row.work_seconds) for row in annotations if row.overlong) / 3600,
         **{flag: sum(getattr(row, flag) for row in annotations) for flag in ("skipped", "edited", "idle", "overlong")},
     }
 

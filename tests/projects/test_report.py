@@ -167,3 +167,17 @@ def test_scores_and_agreement_leave_out_the_tasks_that_were_too_hard_for_a_sugge
     (agreement,) = report["agreement"]
     assert (report["learning"]["tested"], agreement["n_tasks"], agreement["lean_hard"]) == (2 * blind, blind, False)
     assert agreement["low"] < 0.8 < agreement["high"]
+
+
+def test_days_are_read_from_any_iso_time_stamp(report_on):
+    stamps = ["20250131T093000Z", "2025-02-01T09:30:00Z", "2025-W05-7T09:30"]
+    report = report_on([task("text", annotation(rating(3), created_at=stamp, updated_at=stamp)) for stamp in stamps])
+    assert [each["day"] for each in report["progress"]["by_day"]] == ["2025-01-31", "2025-02-01", "2025-02-02"]
+    assert (report["totals"]["first_day"], report["totals"]["last_day"]) == ("2025-01-31", "2025-02-02")
+
+
+def test_an_overlong_time_is_measured_from_an_annotation_that_the_report_leaves_out(report_on):
+    from_prediction = annotation(rating(3), at=86_400, lead_time=None, parent_prediction=1)
+    answers = annotation(rating(3)), from_prediction, annotation(rating(3), at=86_405, lead_time=25)
+    totals = report_on([task("text", answer) for answer in answers])["totals"]
+    assert (totals["overlong"], 3600 * totals["overlong_hours"]) == (1, pytest.approx(20))
