@@ -74,9 +74,8 @@ def _answers(case: Json) -> str:
 
 
 def _records(found: Json) -> Iterator[str]:
+    from ato.analysis.report import wording
     from ato.analysis.report.findings import of_agreement, of_team
-    from ato.analysis.report.wording import duration
-    from ato.analysis.review import wording
 
     header = ("Annotator", "Labels", "Checked", "Accuracy (95% interval)", "Median", "Wrong suggestions kept")
     # With no second answers, every control's table would be the same.
@@ -85,7 +84,7 @@ def _records(found: Json) -> Iterator[str]:
         rows = [
             (
                 *(one["annotator"], f"{one['labels']:,}", f"{one['checked']:,}", wording.accuracy(one)),
-                *(duration(one["median_seconds"]) if one["median_seconds"] else "–", wording.kept_wrong(one)),
+                *(wording.duration(one["median_seconds"]) if one["median_seconds"] else "–", wording.kept_wrong(one)),
             )
             for one in part["annotators"]
         ]

@@ -49,8 +49,8 @@ def project_report(
     with closing(History(source, n_topics, seed)) as history:
         work = _gather(source, history)
     sizes = read_seat_sizes(studio, project) if history.is_study else {}
-    work = replace(work, backlog=read_backlog(studio, project, history.topics), seat_sizes=sizes)
-    work = replace(work, data_set=goal_figures(studio, project))
+    backlog = read_backlog(studio, project, history.topics)
+    work = replace(work, backlog=backlog, seat_sizes=sizes, data_set=goal_figures(studio, project))
     return _linked(figures(work, seed), studio.page_url(project.id))
 
 
@@ -67,7 +67,7 @@ def _gather(source: Source, history: History) -> ReportInput:
     if not rows:
         raise AtoError(f"{source.title} has no annotations by people. Label some tasks, then run this again.")
     judged = Judged(history, with_model=True)
-    questions = judged.controls
+    questions, main = judged.controls, next(iter(history.controls), "")
     left_out = [f"{each} {advice(source.project_id)}" for each in history.questions.outdated]
     for name in questions if source.project_id is None else ():
         if count := sum(
@@ -83,7 +83,7 @@ def _gather(source: Source, history: History) -> ReportInput:
         title=source.title,
         annotations=rows,
         questions=list(questions.values()),
-        main=questions.get(next(iter(history.controls), "")),
+        main=questions.get(main),
         topic_names=history.topics.names,
         survey={name: (question, survey.LIKERT) for name, question in survey.QUESTIONS.items()},
         left_out=left_out,
@@ -95,8 +95,8 @@ def _gather(source: Source, history: History) -> ReportInput:
             row for case in judged.cases() for row in judged.listed(case) if row["reason"] == "disagreement"
         ],
         label_errors=judged.label_errors(),
-        has_model=any(any(each.opinions) for name, each in judged.consensus.items() if name == history.controls[0]),
-        codebook=source.config.codebook(next(iter(history.controls), "")),
+        has_model=main in judged.consensus and any(judged.consensus[main].opinions),
+        codebook=source.config.codebook(main),
     )
 
 

@@ -32,10 +32,6 @@ class Chart:
     level: float | None = None
 
 
-def chart(name: str, data: Any) -> Chart:
-    return CHARTS[name](data)
-
-
 def _ticks(top: float, least_step: float = 0) -> list[float]:
     """Round numbers from zero to `top` or just past it."""
     rough = max((top or 1) / MOST_TICKS, least_step)

@@ -67,7 +67,7 @@ class ReportInput:
     has_model: bool = False
 
 
-def figures(work: ReportInput, seed: int = 0) -> Json:
+def figures(work: ReportInput, seed: int) -> Json:
     """`seed` draws the random order that is shown for comparison. No estimate depends on it."""
     rows = [row for row in work.annotations if row.treatment != SURVEY]
     if work.is_flat:  # Runs of topics found afterwards are not the groups in which an ordered queue was served.
@@ -78,14 +78,13 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
     if size := sum(work.seat_sizes.values()):  # A survey is no document, and a study has no one next task.
         left = size - len({row.task_id for row in rows if row.seat is not None})
         backlog = queue.Backlog(size, left, left)
-    modelled, agreeing = (
-        model_figures([*rows, *work.decisions], work.main, work.codebook, work.has_model) if work.main else ({}, {})
-    )
+    main, decided = work.main, [*rows, *work.decisions]
+    modelled, agreeing = model_figures(decided, main, work.codebook, work.has_model) if main else ({}, {})
     if work.data_set and work.data_set["method"]["chosen"]:
         # A goal has people label the hardest documents, and a score on those says nothing of the rest.
         modelled |= {"learning": None, "other_model": None}
     graded = counted
-    if (main := work.main) and design == "paired":
+    if main and design == "paired":
         graded = [replace(row, label=row.labels.get(main.name), gold=main.from_cell(row.gold)) for row in counted]
     sections = {
         "title": work.title,
@@ -113,10 +112,6 @@ def figures(work: ReportInput, seed: int = 0) -> Json:
     return report | {"findings": findings(report)}
 
 
-def _first_of(cases: Sequence[Json]) -> list[Json]:
-    return [case | {"text": _excerpt(case["text"])} for case in cases[:MOST_SUSPECTS]]
-
-
 def _survey(work: ReportInput) -> list[Json]:
     tallies = []
     for name, (question, choices) in work.survey.items():
@@ -124,6 +119,10 @@ def _survey(work: ReportInput) -> list[Json]:
         if counts := Counter(map(str, latest.values())):
             tallies.append({"question": question, "answers": {choice: counts[choice] for choice in choices}})
     return tallies
+
+
+def _first_of(cases: Sequence[Json]) -> list[Json]:
+    return [case | {"text": _excerpt(case["text"])} for case in cases[:MOST_SUSPECTS]]
 
 
 def _excerpt(text: str) -> str:

@@ -6,8 +6,8 @@ from enum import IntEnum
 
 from ato.analysis.agreement import FEWEST_TASKS
 from ato.analysis.report.data_set import standing
-from ato.analysis.report.wording import CURVE_VERDICTS, counted, duration, seat_warnings, with_interval
-from ato.analysis.review.wording import sentences
+from ato.analysis.report.wording import counted, duration, seat_warnings, with_interval
+from ato.corpus.consensus.verdicts import FEWEST_CHECKED
 from ato.runtime.json_types import Json
 
 MUCH = 0.05
@@ -24,6 +24,11 @@ UNMEASURED = {
     "few": f"It takes {FEWEST_TASKS} tasks that two people answered with no suggestion on screen.",
     "same": "On the tasks that several people labelled, every answer is the same one.",
     "no_spans": f"Fewer than {FEWEST_TASKS} of the tasks that several people labelled have any span.",
+}
+CURVE_VERDICTS = {
+    "still_helping": "A model that learns from these labels would still gain from more.",
+    "levelled_off": "A model that learns from these labels has levelled off: more would add little.",
+    "unclear": "It is not clear whether a model that learns from these labels would gain from more.",
 }
 
 
@@ -58,10 +63,48 @@ def summary(report: Json) -> list[str]:
 
 def of_team(report: Json) -> Iterator[Finding]:
     team = report.get("team", ())
-    is_checked = any(part["shared"] or part["reviewed"] for part in team)
-    for answer, detail, is_problem in sentences(team):
-        weight = Weight.PROBLEM if is_problem else Weight.RESULT if is_checked else Weight.ASIDE
-        yield Finding("team", weight, answer, detail, "bad" if is_problem else "plain")
+    weight = Weight.RESULT if any(part["shared"] or part["reviewed"] for part in team) else Weight.ASIDE
+    for part in team:
+        yield from _of_control(part, f" on “{part['control']}”" * (len(team) > 1), weight)
+    if team and all(record["accuracy"] is None for part in team for record in part["annotators"]):
+        shared = max(part["shared"] for part in team)
+        found = f"Several people labelled {counted(shared, 'task')}" if shared else "No task was labelled by two people"
+        needs = (
+            f". An accuracy takes {FEWEST_CHECKED} of one's tasks that someone else labelled too, both with no "
+            "suggestion on screen"
+            if all(part["is_checked_fairly"] for part in team)
+            else ", but those are clearly harder than the others. An accuracy takes tasks that were shared at random"
+        )
+        detail = f"{found}{needs}. To get them, run: ato reorder --project ID --double-code 0.2"
+        yield Finding("team", weight, "It is not known how accurate the annotators are.", detail)
+
+
+def _of_control(part: Json, about: str, weight: Weight) -> Iterator[Finding]:
+    """The team's findings on one control, which `about` names. Those that are no problem get the `weight`."""
+    measured = [record for record in part["annotators"] if record["accuracy"] is not None]
+    weak = [record for record in measured if record["weak"]]
+    for record in weak:
+        answer = f"{record['annotator']} is less accurate than the others{about}."
+        detail = f"Their accuracy is {with_interval(record | {'mean': record['accuracy']})}."
+        yield Finding("team", Weight.PROBLEM, answer, detail, "bad")
+    for pair in part["confused_pairs"]:
+        answer = "The team confuses “{}” with “{}”.".format(*pair["classes"])
+        detail = (
+            f"{counted(pair['annotators'], 'annotator')} mixed them up, on {counted(pair['tasks'], 'task')}. "
+            "Say in the codebook how to tell them apart."
+        )
+        yield Finding("team", Weight.PROBLEM, answer, detail, "bad")
+    if len(measured) > 1 and not weak:
+        yield Finding("team", weight, f"No annotator is clearly less accurate than the others{about}.")
+    if count := part["disagreements"]:
+        answer = f"People disagree{about} in {counted(count, 'task')} that nobody has reviewed."
+        shared = f"In all, {counted(part['shared'], 'task')} got several labels."
+        yield Finding("team", weight, answer, f"Their consensus is the label until a reviewer decides. {shared}")
+    if count := part["outvoted"]:
+        detail = "It does so only against people who disagree, or whose record shows errors. ato review queues these."
+        yield Finding("team", weight, f"A model outvotes people{about} in {counted(count, 'task')}.", detail)
+    if count := part["reviewed"]:
+        yield Finding("team", weight, f"A reviewer has decided the label{about} of {counted(count, 'task')}.")
 
 
 def of_agreement(report: Json) -> Iterator[Finding]:
@@ -104,9 +147,8 @@ def _suggestions(report: Json) -> Iterator[Finding]:
     if shown := report.get("suggestions"):
         kept = f"Annotators kept {shown['kept'] / shown['shown']:.0%} of {counted(shown['shown'], 'suggestion')}."
         if shown["sway"] and shown["sway"]["is_clear"] and shown["evidence"] == "randomised":
-            yield Finding(
-                "suggestions", Weight.PROBLEM, "Suggestions change the answers that people give.", kept, "bad"
-            )
+            answer = "Suggestions change the answers that people give."
+            yield Finding("suggestions", Weight.PROBLEM, answer, kept, "bad")
         else:
             yield Finding("suggestions", Weight.RESULT, kept)
 
@@ -148,9 +190,8 @@ def _order(report: Json) -> Iterator[Finding]:
 
 def _time(report: Json) -> Iterator[Finding]:
     totals = report["totals"]
-    work = (
-        f"{counted(totals['annotators'], 'annotator')} made {counted(totals['labels'] - totals['imported'], 'label')}"
-    )
+    made = counted(totals["labels"] - totals["imported"], "label")
+    work = f"{counted(totals['annotators'], 'annotator')} made {made}"
     hours = f" in {duration(3600 * totals['hours'])}" if totals["hours"] else ""
     pace = f"The median label took {duration(totals['median_seconds'])}." if totals["timed"] else ""
     imported = f", besides the {totals['imported']:,} imported" if totals["imported"] else ""
@@ -184,11 +225,10 @@ def _model(report: Json) -> Iterator[Finding]:
             answer = "A model that learns from these labels is not yet clearly better than giving the usual answer."
         yield Finding("learning", Weight.RESULT, answer, detail)
     if other := report.get("other_model"):
-        answer = f"“{other['model_version']}” has stored answers to “{other['control']}”, which ato learns from."
+        version, control = other["model_version"], other["control"]
+        answer = f"“{version}” has stored answers to “{control}”, which ato learns from."
         if accuracy := other["theirs"]["figures"].get("accuracy"):
-            answer = (
-                f"“{other['model_version']}” gives people's answer to “{other['control']}” {accuracy:.0%} of the time."
-            )
+            answer = f"“{version}” gives people's answer to “{control}” {accuracy:.0%} of the time."
         yield Finding("other_model", Weight.RESULT, answer, other["summary"])
 
 

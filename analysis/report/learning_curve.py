@@ -9,7 +9,6 @@ import numpy as np
 from ato.analysis.intervals import mean_interval
 from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Kind, Scale
-from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
 from ato.models.intervals import share_interval
 from ato.models.learning import learn
@@ -39,7 +38,7 @@ def learning_curve(
     labels: Sequence[Any],
     scale: Scale,
     blind: np.ndarray,
-    codebook: Codebook | None = None,
+    codebook: Codebook | None,
 ) -> Json | None:
     """Train on random subsets of doubling size, each scored on the same held-out labels of the `blind` sample."""
     duplicates = duplicate_groups(features)
@@ -54,19 +53,14 @@ def learning_curve(
         for fold in folds:
             train, test = rng.permutation(np.flatnonzero(~fold)), np.flatnonzero(fold & blind)
             known, truth = [labels[at] for at in train], [labels[at] for at in test]
-            learners = (
-                learn(
-                    corpus,
-                    features[train[:size]],
-                    known[:size],
-                    scale,
-                    codebook=codebook,
-                    unassisted=blind[train[:size]],
-                )
-                for size in sizes
-            )
-            forecasts = [learner.forecast(features[test]) for learner in learners]
-            parts.append([_scores(one, truth, scale) for one in (_constant(known, len(test), scale), *forecasts)])
+            usual = np.median(known) if scale.is_numeric else Counter(known).most_common(1)[0][0]
+            guesses = [[usual] * len(test)]
+            for size in sizes:
+                rows = train[:size]
+                learner = learn(corpus, features[rows], known[:size], scale, codebook=codebook, unassisted=blind[rows])
+                forecast = learner.forecast(features[test])
+                guesses.append(forecast.labels if forecast.estimates is None else forecast.estimates.tolist())
+            parts.append([_scores(each, truth, scale) for each in guesses])
             advance(1)
     table = np.concatenate(parts, axis=1)
     texts = np.unique(np.concatenate([duplicates[fold & blind] for fold in folds]), return_inverse=True)[1]
@@ -82,29 +76,23 @@ def learning_curve(
     return {
         "measure": "average error in years" if in_years else MEASURES[scale.kind],
         "is_share": not scale.is_numeric,
-        "points": [{"labels": size, **_score(own, texts, scale)} for size, own in zip(sizes, scores, strict=True)],
+        "points": [{"labels": size, **_mean(own, texts, scale)} for size, own in zip(sizes, scores, strict=True)],
         "constant_guess": float(constant.mean()),
-        "constant": _score(constant, texts, scale),
+        "constant": _mean(constant, texts, scale),
         "tested": len(constant),
         "last_gain": gain,
         "verdict": "still_helping" if is_rising else "levelled_off" if is_level else "unclear",
     }
 
 
-def _constant(labels: Sequence[Any], count: int, scale: Scale) -> Forecast:
-    guess = np.median(labels) if scale.is_numeric else Counter(labels).most_common(1)[0][0]
-    return Forecast([guess] * count, np.ones(count))
-
-
-def _scores(forecast: Forecast, truth: Sequence[Any], scale: Scale) -> np.ndarray:
-    guesses = forecast.labels if forecast.estimates is None else forecast.estimates.tolist()
-    pairs: list[tuple[Any, Any]] = list(zip(guesses, truth, strict=True))
+def _scores(guesses: Sequence[Any], truth: Sequence[Any], scale: Scale) -> np.ndarray:
+    pairs = zip(guesses, truth, strict=True)
     if scale.kind is Kind.MULTI:
         return np.array([len({*a} & {*b}) / len({*a, *b}) if a or b else 1.0 for a, b in pairs])
     return np.array([abs(guess - label) if scale.is_numeric else guess == label for guess, label in pairs], dtype=float)
 
 
-def _score(values: np.ndarray, texts: np.ndarray, scale: Scale) -> dict[str, float]:
+def _mean(values: np.ndarray, texts: np.ndarray, scale: Scale) -> dict[str, float]:
     if scale.is_numeric:
         return mean_interval(values, texts, least=0)
     low, high = share_interval(values, texts)

@@ -53,10 +53,8 @@ def breakdowns(annotations: Sequence[Annotation], counted: Sequence[Annotation],
         ),
     }
     people = group_by(annotations, lambda row: () if row.is_imported else (row.annotator,)).values()
-    by_annotator = [{"name": _person(own), **_line(own)} for own in people]
-    return {name: table for name, table in tables.items() if len(table) > 1} | {
-        "by_annotator": _longest_first(by_annotator)
-    }
+    by_annotator = _longest_first([{"name": _person(own), **_line(own)} for own in people])
+    return {name: table for name, table in tables.items() if len(table) > 1} | {"by_annotator": by_annotator}
 
 
 def _by_treatment(annotations: Sequence[Annotation], counted: Sequence[Annotation], design: str) -> list[Json]:

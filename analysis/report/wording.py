@@ -4,12 +4,6 @@ from collections.abc import Sequence
 
 from ato.runtime.json_types import Json
 
-CURVE_VERDICTS = {
-    "still_helping": "A model that learns from these labels would still gain from more.",
-    "levelled_off": "A model that learns from these labels has levelled off: more would add little.",
-    "unclear": "It is not clear whether a model that learns from these labels would gain from more.",
-}
-
 
 def change(percent_saved: float) -> str:
     size = abs(percent_saved)
@@ -43,14 +37,29 @@ def between(low: float, high: float) -> str:
     return f"{change(low)} to {change(high)}"
 
 
-def score(value: float, is_share: bool) -> str:
+def _score(value: float, is_share: bool) -> str:
     return f"{value:.0%}" if is_share else f"{value:,.{2 if value < 100 else 0}f}"
 
 
 def with_interval(figure: Json, is_share: bool = True) -> str:
     """For a figure with `mean`, `low` and `high`."""
-    mean, low, high = (score(figure[name], is_share) for name in ("mean", "low", "high"))
+    mean, low, high = (_score(figure[name], is_share) for name in ("mean", "low", "high"))
     return f"{mean} (95% interval: {low} to {high})"
+
+
+def accuracy(record: Json) -> str:
+    """This and the next two are the cells of an annotator's record."""
+    if record["accuracy"] is None:
+        return "not known"
+    return f"{record['accuracy']:.0%} ({record['low']:.0%} to {record['high']:.0%})"
+
+
+def kept_wrong(record: Json) -> str:
+    return f"{record['kept_wrong_suggestions']:,} of {wrong:,}" if (wrong := record["wrong_suggestions"]) else "–"
+
+
+def confusions(record: Json) -> str:
+    return "; ".join(f"“{one['gave']}” for “{one['final']}” ({one['count']})" for one in record["confusions"]) or "–"
 
 
 def seat_progress(seat: Json) -> str:

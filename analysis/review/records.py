@@ -76,13 +76,14 @@ def _commonest(confusions: Counter[tuple[Label, Label]], spell: Spell) -> list[J
 
 def _weak(consensus: Consensus) -> list[Hashable]:
     """Those who are clearly, and by five points or more, below the mean of the others."""
-    if len(judged := list(consensus.accuracies)) < 2:
+    if len(measured := list(consensus.accuracies)) < 2:
         return []
-    places = [consensus.annotators[who] for who in judged]
+    places = [consensus.annotators[who] for who in measured]
     accuracy, covariance = consensus.weighing.accuracy[places], consensus.weighing.covariance[np.ix_(places, places)]
-    against = (1 - len(judged) * np.eye(len(judged))) / (len(judged) - 1)
+    against = (1 - len(measured) * np.eye(len(measured))) / (len(measured) - 1)
     gaps, errors = against @ accuracy, np.sqrt(((against @ covariance) * against).sum(axis=1))
-    return list(compress(judged, (gaps >= LEAST_GAP) & (gaps > -special.ndtri(FALSE_ALARM / len(judged)) * errors)))
+    is_clear = gaps > -special.ndtri(FALSE_ALARM / len(measured)) * errors
+    return list(compress(measured, is_clear & (gaps >= LEAST_GAP)))
 
 
 def confused_pairs(consensus: Consensus, spell: Spell) -> list[Json]:
