@@ -18,7 +18,7 @@ from ato.corpus.tables.table import Table
 from ato.corpus.writing import write_table
 from ato.models.calibration.forecast import Forecast, Suggestion
 from ato.models.explanation import Explainer
-from ato.models.features import CHUNK_DOCUMENTS, Reader
+from ato.models.features import CHUNK_DOCUMENTS, Features, Reader
 from ato.models.learning import Forecaster
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -79,37 +79,37 @@ class Predictor:
         `prelabels` are another model's answers for the texts.
         """
         explainer = Explainer(self.corpus, self.learner) if self.detail.n_words else None
-        probability_columns = self._probability_columns()
         with progress.step("Predicting", len(texts)) as advance:
             for start in range(0, len(texts), CHUNK_DOCUMENTS):
                 chunk = slice(start, start + CHUNK_DOCUMENTS)
                 features = self.corpus.transform(texts[chunk]).with_prelabels(prelabels and prelabels[chunk])
                 forecast = self.learner.forecast(features)
-                if forecast.span_chances is not None:
+                if forecast.span_chances is None:
+                    yield from self._label_cells(forecast, features, explainer)
+                else:
                     yield from self._span_cells(forecast)
-                    advance(len(features))
-                    continue
-                words = explainer.words(features, forecast, self.detail.n_words) if explainer else None
-                answered = self.whether.forecast(features).probabilities if self.whether else None
-                for row, suggestion in enumerate(forecast.suggestions()):
-                    cells: Json = {"confidence": round(suggestion.confidence, 4)}
-                    if suggestion.confidence >= self.detail.min_confidence:
-                        cells |= self._answer(suggestion) | ({"words": ", ".join(words[row])} if words else {})
-                    chances = suggestion.probabilities or {}
-                    cells |= {name: round(chances[choice], 4) for choice, name in probability_columns.items()}
-                    yield cells if answered is None else self._or_empty(cells, float(answered[row, 0]))
                 advance(len(features))
+
+    def _label_cells(self, forecast: Forecast, features: Features, explainer: Explainer | None) -> Iterator[Json]:
+        probability_columns = self._probability_columns()
+        words = explainer.words(features, forecast, self.detail.n_words) if explainer else None
+        answered = self.whether.forecast(features).probabilities if self.whether else None
+        for row, suggestion in enumerate(forecast.suggestions()):
+            cells: Json = {"confidence": round(suggestion.confidence, 4)}
+            if suggestion.confidence >= self.detail.min_confidence:
+                cells |= self._answer(suggestion) | ({"words": ", ".join(words[row])} if words else {})
+            chances = suggestion.probabilities or {}
+            cells |= {name: round(chances[choice], 4) for choice, name in probability_columns.items()}
+            yield cells if answered is None else self._or_empty(cells, float(answered[row, 0]))
 
     def _span_cells(self, forecast: Forecast) -> Iterator[Json]:
         kept = forecast.with_spans_from(self.detail.min_confidence)
-        for spans, chances, confidence in zip(
-            kept.labels, np.asarray(kept.span_chances), kept.confidence.tolist(), strict=True
-        ):
-            each = [round(chance, 4) for chance in chances]
+        rows = zip(kept.labels, np.asarray(kept.span_chances), kept.confidence.tolist(), strict=True)
+        for spans, chances, confidence in rows:
             yield {
                 "prediction": self.spelling.write(spans),
                 "confidence": round(confidence, 4),
-                "span_confidence": each,
+                "span_confidence": [round(chance, 4) for chance in chances],
             }
 
     def _answer(self, suggestion: Suggestion) -> Json:

@@ -93,8 +93,7 @@ def evaluate(
     delta = (delta or usual_delta(truth, scale)) if scale.is_numeric else None
 
     results: list[Json] = []
-    fitted = []
-    prelabels, answers = None, examples.features.views.get("prelabels")
+    prelabels, unlabelled, answers = None, None, examples.features.views.get("prelabels")
     with progress.step("Cross-validating", len(models) * len(folds)) as advance:
         for model in models:
             parts, alone, seconds = [], [], []
@@ -107,21 +106,20 @@ def evaluate(
                     alone.append(forecast(features.with_prelabels([None] * len(features))))
                 advance(1)
             whole = Forecast.gather(parts, folds)
-            if answers is not None and not results:
+            if not results:  # The first model is the one that is compared with the unlabelled rows.
+                held_out, first = whole[scored], forecast
+            if answers is not None and alone:
                 ours = Forecast.gather(alone, folds)
                 prelabels = PrelabelQuality.of(answers, ours, whole, examples.values, scale, scored, copies)
-            fitted.append((whole[scored], forecast))
             quality = judge(whole[scored], truth, scale, copies[scored], units[scored], delta)
             verdict = {"beats_constant": quality.earned, "seconds": np.median(seconds).item()}
             results.append({"model": model, **quality.figures, **verdict, "intervals": quality.intervals})
             if quality.by_label is not None:
                 results[-1]["by_label"] = quality.by_label
-    unlabelled = None
     if rows := labels.unlabelled_rows:
         texts = [documents.texts[row] for row in rows]
         others = sample_features(examples.corpus, texts, seed, examples.labels.prelabels_of(rows))
-        held_out, forecast = fitted[0]
-        forecasts = Forecasts(scale, np.array(truth) if scale.is_numeric else None, held_out, forecast(others))
+        forecasts = Forecasts(scale, np.array(truth) if scale.is_numeric else None, held_out, first(others))
         unlabelled = {"n": len(rows), "alike": Comparison(examples.features[scored], others, seed, forecasts).alike}
     return Evaluation(scale.kind, len(truth), len(folds), delta, results, unlabelled, prelabels)
 

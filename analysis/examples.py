@@ -67,9 +67,9 @@ class Examples:
         grouped = None if groups is None else [groups[row] for row in rows]
         return cls(corpus, labels, np.array(rows, dtype=int), values, features, grouped, unassisted)
 
-    def learn(self, model: str, seed: int, judged: np.ndarray | None = None) -> Learner:
-        """Learn from all of the labels. The model is calibrated and judged on the unassisted ones among `judged`."""
-        unassisted = self.unassisted if judged is None else self.unassisted & judged
+    def learn(self, model: str, seed: int, sample: np.ndarray | None = None) -> Learner:
+        """Learn from all of the labels. The model is calibrated and judged on the unassisted ones in `sample`."""
+        unassisted = self.unassisted if sample is None else self.unassisted & sample
         if not self.values:
             _check_answerable(self, model)
         with progress.step("Learning"):

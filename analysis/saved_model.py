@@ -54,15 +54,14 @@ class SavedModel:
         """
         texts = _readable(texts)
         answers = self._given(prelabels, len(texts))
-        found = {
-            question.name: [
-                self._prediction(question, cells) for cells in self._cells(question, texts, Detail(), answers)
-            ]
-            for question in self.file.questions
-        }
+        found = {}
+        for question in self.file.questions:
+            tags, rows = question.spelling.columns, self._cells(question, texts, Detail(), answers)
+            labels = ({tag: row[f"prediction_{tag}"] for tag in tags} if tags else row["prediction"] for row in rows)
+            found[question.name] = list(labels)
         if len(found) == 1:
             return found.popitem()[1]
-        return [dict(zip(found, labels, strict=True)) for labels in zip(*found.values(), strict=True)]
+        return [dict(zip(found, each, strict=True)) for each in zip(*found.values(), strict=True)]
 
     def predict_rows(
         self,
@@ -116,7 +115,12 @@ class SavedModel:
                 else "This model was trained without another model's answers. Leave out --prelabels, or train with it."
             )
         if column is None and (question.prelabels is None or len(table.matches(question.prelabels)) != 1):
-            self._say_unadvised()
+            if any(each.forecaster.advice for each in self.file.questions):
+                log.warning(
+                    "This model was trained with another model's answers, and none are given. "
+                    "It predicts from the text alone, so the figures for the blend do not hold. "
+                    "Give --prelabels the column of those answers."
+                )
             return None
         name = table.find(column or question.prelabels or "", "--prelabels")
         return read_prelabels(table, name, question.scale, question.codebook)
@@ -125,13 +129,6 @@ class SavedModel:
         if prelabels is None:
             return None
         return self.prelabels_of(as_column(prelabels, "prelabels", n_texts), "prelabels")
-
-    def _say_unadvised(self) -> None:
-        if any(question.forecaster.advice for question in self.file.questions):
-            log.warning(
-                "This model was trained with another model's answers, and none are given. It predicts from the text "
-                "alone, so the figures for the blend do not hold. Give --prelabels the column of those answers."
-            )
 
     def __repr__(self) -> str:
         return f"ato.load({str(self.path)!r})"
@@ -142,10 +139,6 @@ class SavedModel:
     def _predictor(self, question: Question, detail: Detail) -> Predictor:
         reader = self.file.reader
         return Predictor(reader, question.forecaster, question.scale, question.spelling, detail, question.whether)
-
-    def _prediction(self, question: Question, cells: Json) -> Any:
-        tags = question.spelling.columns
-        return {tag: cells[f"prediction_{tag}"] for tag in tags} if tags else cells["prediction"]
 
     def _cells(self, question: Question, texts: list[str], detail: Detail, prelabels: Answers) -> Iterator[Json]:
         try:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ato.analysis.finishing.bounds import most_missed, most_wrong
-from ato.analysis.finishing.goal import Project, agree, is_member
+from ato.analysis.finishing.goal import Project, agree, marks_at
 from ato.analysis.finishing.state import Audit, Frozen, State
 
 
@@ -46,8 +46,8 @@ def read_audit(state: State, audit: Audit, project: Project) -> Evidence:
     ids, rows = audit.ids, project.rows(audit.ids)
     order = state.shuffled(ids, state.tries)
     exists = rows >= 0
-    labelled, is_open = np.append(project.labelled, False)[rows], np.append(project.open, False)[rows]
-    differs = corrected(audit, project) if audit.find is None else np.append(members(audit.find, project), False)[rows]
+    labelled, is_open = marks_at(project.labelled, rows), marks_at(project.open, rows)
+    differs = corrected(audit, project) if audit.find is None else marks_at(project.members(audit.find), rows)
 
     sample = order[: audit.size]
     seen = np.isin(np.arange(len(ids)), sample) & labelled
@@ -72,7 +72,7 @@ def read_audit(state: State, audit: Audit, project: Project) -> Evidence:
 def corrected(frozen: Frozen, project: Project) -> np.ndarray:
     """Marks the frozen labels that people have since answered otherwise."""
     rows, differs = project.rows(frozen.ids), np.zeros(len(frozen.ids), dtype=bool)
-    places = np.flatnonzero(np.append(project.labelled, False)[rows]).tolist()
+    places = np.flatnonzero(marks_at(project.labelled, rows)).tolist()
     for question in project.questions:
         labels, delta = frozen.labels[question.name], frozen.deltas[question.name]
         for place in places:
@@ -80,8 +80,3 @@ def corrected(frozen: Frozen, project: Project) -> np.ndarray:
             vote = question.unweighed.get(int(frozen.ids[place]), answer)
             differs[place] |= not (agree(answer, labels[place], delta) and agree(vote, labels[place], delta))
     return differs
-
-
-def members(name: str | None, project: Project) -> np.ndarray:
-    """Marks the documents that people have put in a class."""
-    return np.array([is_member(answer, name) for answer in project.questions[0].answers], dtype=bool)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ato.analysis.finishing import planning
 from ato.analysis.finishing.audit import Evidence, corrected
-from ato.analysis.finishing.goal import Goal, Project, agree
+from ato.analysis.finishing.goal import Goal, Project, agree, marks_at
 from ato.analysis.finishing.guesses import Forecasts, Guesses, guess, with_frozen
 from ato.analysis.finishing.standing import Standing
 from ato.analysis.finishing.state import Frozen, State
@@ -37,7 +37,7 @@ def toward_accuracy(now: Standing, model: Model, least: int) -> State:
     """A random batch; the least sure until the rest seems good enough; the audit; the likeliest errors left."""
     state, project = now.state, now.project
     if not state.random:
-        rows = now.best(np.zeros(len(project)), max(planning.random_labels(len(project)), least))
+        rows = now.at_random(max(planning.random_labels(len(project)), least))
         batch = project.numbers[rows].tolist()
         return replace(state, queued=now.queue + batch, random=batch)
     guesses = guess(now.goal, project, model.forecasts(project, state))
@@ -50,10 +50,8 @@ def toward_accuracy(now: Standing, model: Model, least: int) -> State:
         chances = planning.shifted(_doubts(audited), shift)
         unforeseen = _unforeseen(now.evidence, chances[now.free & ~now.outside])
         chances = np.where(now.outside, 2.0, chances + unforeseen)
-        likely, doubts = (
-            np.where(now.outside, 1.0, np.minimum(chances, ceiling)),
-            np.minimum(doubts + unforeseen, ceiling),
-        )
+        likely = np.where(now.outside, 1.0, np.minimum(chances, ceiling))
+        doubts = np.minimum(doubts + unforeseen, ceiling)
         if len(now.evidence.waiting):
             # The bound counts the sample's last documents as wrong for now, so it is too early to judge by.
             return now.with_chosen(now.best(chances, max(least, planning.SMALLEST_BATCH)))
@@ -141,7 +139,7 @@ def toward_recall(now: Standing, model: Model, least: int) -> State:
     rows = now.best(model.likeness(now.goal, project, state), size)
     if not found and state.searched:
         # The description may be pointing the wrong way, so half of the batch is left to chance.
-        rows = np.union1d(rows[: (size + 1) // 2], now.best(np.zeros(len(project)), size // 2))
+        rows = np.union1d(rows[: (size + 1) // 2], now.at_random(size // 2))
     left = state.left
     slowing = now.found[project.among(state.searched[-min(window, now.labelled // 2) :])].sum()
     # Members that were labelled before the search began say nothing of how many there are.
@@ -163,9 +161,9 @@ def _audit_further(now: Standing, evidence: Evidence, missed: float, least: int)
 
     count = max(min(more(mended), max(audit.size // 2, least)), least)
     # Documents that people have labelled for other reasons join the sample for nothing.
-    ahead = np.flatnonzero(np.append(now.free, False)[evidence.rows[evidence.order[audit.size :]]])
+    ahead = np.flatnonzero(marks_at(now.free, evidence.rows[evidence.order[audit.size :]]))
     if not len(ahead):
-        return now.with_chosen(now.best(np.zeros(len(now.project)), least))
+        return now.with_chosen(now.at_random(least))
     size = audit.size + int(ahead[:count][-1]) + 1
     left = [now.labelled + more(mended + factor * missed) for factor in (1, 2)]
     return replace(now.state, audit=replace(audit, size=size), left=left)

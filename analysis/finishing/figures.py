@@ -84,22 +84,21 @@ def measure(
     if not total or (machine and len(sample) < FEWEST_SAMPLED):
         return None
     mistakes = [pair for pair in sample if not agree(*pair, delta)]
-    wrong = count_left(
-        len(mistakes), len(sample), sum(not agree(*pair, delta) for pair in since), len(since), len(machine)
-    )
+    wrong_since, replaced = (sum(not agree(*pair, delta) for pair in pairs) for pairs in (since, outvoted))
+    wrong = count_left(len(mistakes), len(sample), wrong_since, len(since), len(machine))
     precision, recall, shares = ({}, {}, {})
     if question.scale.kind in (Kind.CLASS, Kind.MULTI, Kind.RATING):
         precision, recall, shares = _by_class(question, people, machine, sample, since, outvoted)
     return Figures(
-        len(sample),
-        share_right(wrong.plus(sum(not agree(*pair, delta) for pair in outvoted)), total),
-        share_right(wrong, len(machine)) if machine else None,
-        precision,
-        recall,
-        shares,
-        _mean(people, machine, sample, since) if question.scale.is_numeric else None,
-        [Confusion(*pair, count) for pair, count in Counter(mistakes).most_common(MOST_CONFUSIONS) if shares],
-        delta,
+        sample=len(sample),
+        accuracy=share_right(wrong.plus(replaced), total),
+        machine_accuracy=share_right(wrong, len(machine)) if machine else None,
+        precision=precision,
+        recall=recall,
+        shares=shares,
+        mean=_mean(people, machine, sample, since) if question.scale.is_numeric else None,
+        confusions=[Confusion(*pair, n) for pair, n in Counter(mistakes).most_common(MOST_CONFUSIONS) if shares],
+        delta=delta,
     )
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ato.analysis.finishing.audit import members
 from ato.analysis.finishing.goal import Goal, Project, Question
 from ato.analysis.finishing.state import State
 from ato.corpus.codebook import Codebook
@@ -48,7 +47,7 @@ class Fitter:
             features = Features(features.views | {"hint": hints})
         unlabelled = np.flatnonzero(~project.labelled)
         unlabelled = unlabelled[state.shuffled(project.numbers[unlabelled], -1 - state.chosen)]
-        found = members(goal.find, project)
+        found = project.members(goal.find)
         others = np.flatnonzero(project.labelled & ~found)
         return rank_by_likeness(self.corpus, features, passages, np.flatnonzero(found), others, unlabelled)
 
@@ -56,7 +55,7 @@ class Fitter:
         known = np.array([answer is not None for answer in question.answers])
         labels = [answer for answer in question.answers if answer is not None]
         # Chosen documents are the hard ones, so only the random ones show how sure the model may be of the rest.
-        fair = project.among(state.random)[known] if state.chosen else None
+        is_random = project.among(state.random)[known] if state.chosen else None
         learner = learn(
             self.corpus,
             self.features[known],
@@ -64,7 +63,7 @@ class Fitter:
             question.scale,
             model=self.model,
             codebook=self.codebooks.get(question.name),
-            unassisted=fair,
+            unassisted=is_random,
             seed=state.seed,
         )
         if known.all() or not known.any():

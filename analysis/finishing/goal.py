@@ -51,7 +51,7 @@ class Goal:
         return self.accuracy or self.recall or 0.0
 
     def is_found(self, label: Label | None) -> bool:
-        return is_member(label, self.find)
+        return _is_member(label, self.find)
 
     def check(self, questions: Sequence["Question"]) -> None:
         """Refuse a goal that these questions cannot have."""
@@ -127,6 +127,10 @@ class Project:
     def among(self, ids: Any) -> np.ndarray:
         return np.isin(self.numbers, np.fromiter(ids, dtype=np.int64))
 
+    def members(self, name: str | None) -> np.ndarray:
+        """Marks the documents that people have put in a class."""
+        return np.array([_is_member(answer, name) for answer in self.questions[0].answers], dtype=bool)
+
     def rows(self, ids: Sequence[int] | np.ndarray) -> np.ndarray:
         """Each id's row, or -1 if it has been deleted."""
         return np.array([self._rows.get(number, -1) for number in np.asarray(ids).tolist()], dtype=int)
@@ -136,7 +140,12 @@ class Project:
         return {number: row for row, number in enumerate(self.numbers.tolist())}
 
 
-def is_member(label: Label | None, name: str | None) -> bool:
+def marks_at(marks: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`marks[rows]`, with False for a deleted document, whose row is -1."""
+    return np.append(marks, False)[rows]
+
+
+def _is_member(label: Label | None, name: str | None) -> bool:
     return name in label if isinstance(label, tuple) else label == name
 
 

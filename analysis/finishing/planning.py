@@ -21,7 +21,7 @@ USUAL_BIAS = 0.4
 
 
 @dataclass(frozen=True)
-class Plan:
+class AuditPlan:
     """The size of an audit that began now, and how many more labels it would then take to meet the goal."""
 
     audit: int
@@ -55,7 +55,7 @@ def labels_to_mend(doubts: np.ndarray, excess: np.ndarray | float) -> np.ndarray
     return np.searchsorted(np.append(0, np.cumsum(np.sort(doubts)[::-1])), excess).clip(max=len(doubts))
 
 
-def plan_audit(doubts: np.ndarray, allowed: float, risk: float) -> Plan:
+def plan_audit(doubts: np.ndarray, allowed: float, risk: float) -> AuditPlan:
     """The cheapest way to show that at most `allowed` labels are wrong, if the model learns no more."""
     pool, rate = len(doubts), float(doubts.mean())
     sizes = np.unique(np.geomspace(min(SMALLEST_AUDIT, pool), pool, 60).round())
@@ -68,7 +68,7 @@ def plan_audit(doubts: np.ndarray, allowed: float, risk: float) -> Plan:
     excess = (most - seen * sizes - allowed) / np.maximum(unsampled, 1e-9)
     mending = unsampled * labels_to_mend(doubts, excess).mean(axis=0)
     best = (sizes + CAUTION * mending).argmin()
-    return Plan(int(sizes[best]), int(mending[best]))
+    return AuditPlan(int(sizes[best]), int(mending[best]))
 
 
 def labels_ahead(doubts: np.ndarray, labelled: int, allowed: float, risk: float) -> tuple[int, int]:

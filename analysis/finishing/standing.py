@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ato.analysis.finishing.audit import members, read_audit
+from ato.analysis.finishing.audit import read_audit
 from ato.analysis.finishing.bounds import risk_of
 from ato.analysis.finishing.goal import ROUNDING, Goal, Project
 from ato.analysis.finishing.guesses import Guesses
@@ -36,7 +36,7 @@ class Standing:
 
     @cached_property
     def found(self) -> np.ndarray:
-        return members(self.goal.find, self.project)
+        return self.project.members(self.goal.find)
 
     @cached_property
     def allowed(self) -> int:
@@ -66,10 +66,14 @@ class Standing:
         """Marks the free documents that the audit's pool lacks, such as tasks added since."""
         return self.free & ~self.project.among(self.state.audit.ids if self.state.audit else ())
 
+    def at_random(self, count: int | None = None) -> np.ndarray:
+        """The rows of some free documents, or of all, in a random order."""
+        rows = np.flatnonzero(self.free)
+        return rows[self.state.shuffled(self.project.numbers[rows], 0)[:count]]
+
     def best(self, scores: np.ndarray, count: int) -> np.ndarray:
         """The rows of the free documents with the highest scores. Ties fall at random."""
-        rows = np.flatnonzero(self.free)
-        rows = rows[self.state.shuffled(self.project.numbers[rows], 0)]
+        rows = self.at_random()
         return rows[np.argsort(-scores[rows], kind="stable")[:count]]
 
     def freeze(self, rows: np.ndarray, guesses: dict[str, Guesses]) -> Frozen:

@@ -71,18 +71,18 @@ def step(goal: Goal, state: State, project: Project, model: Model | None, ahead:
     left = [min(max(end - labelled, len(queue)), int(project.open.sum())) for end in now.state.left]
     likely, most = (0, 0) if now.is_done else left or (None, None)
     return Step(
-        replace(now.state, queued=queue, audit=audit),
-        "done" if now.is_done else "auditing" if is_auditing else "labelling",
-        queue,
-        queue[len(before) :],
-        [] if now.is_done else project.numbers[blind & ~project.labelled].tolist(),
-        len(queue) - ahead if len(queue) > ahead else len(queue),
-        labelled,
-        len(project),
-        now.low,
-        likely,
-        most,
-        None if now.is_done else _warning(now, likely),
+        state=replace(now.state, queued=queue, audit=audit),
+        phase="done" if now.is_done else "auditing" if is_auditing else "labelling",
+        queue=queue,
+        batch=queue[len(before) :],
+        blind=[] if now.is_done else project.numbers[blind & ~project.labelled].tolist(),
+        next_batch=len(queue) - ahead if len(queue) > ahead else len(queue),
+        labelled=labelled,
+        total=len(project),
+        low=now.low,
+        labels_left=likely,
+        most_labels_left=most,
+        warning=None if now.is_done else _warning(now, likely),
     )
 
 

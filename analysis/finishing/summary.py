@@ -5,7 +5,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ato.analysis.finishing.audit import Evidence, members, read_audit
+from ato.analysis.finishing.audit import Evidence, read_audit
 from ato.analysis.finishing.bounds import fewest_wrong
 from ato.analysis.finishing.figures import Estimate, Figures, count_left, measure, share_right
 from ato.analysis.finishing.goal import CONFIDENCE, Goal, Project, agree
@@ -101,8 +101,9 @@ def summarise(
         since = np.setdiff1d(np.intersect1d(rows, np.flatnonzero(project.labelled)), sample)
     elif len(left) and forecasts and not state.chosen:
         # A batch is labelled in topic order, so of the first one only an unbroken start of its draw is a fair sample.
-        fair = set(project.numbers[project.labelled].tolist()) - project.assisted
-        sample = np.flatnonzero(project.among(fair & random | set(takewhile(fair.__contains__, state.random))))
+        unassisted = set(project.numbers[project.labelled].tolist()) - project.assisted
+        unbroken_start = set(takewhile(unassisted.__contains__, state.random))
+        sample = np.flatnonzero(project.among(unassisted & random | unbroken_start))
 
     questions, mistaken, replaced = {}, set(), set()
     for question in project.questions:
@@ -143,20 +144,16 @@ def _method(state: State, project: Project, evidence: Evidence | None) -> Method
 
 def _of_search(goal: Goal, project: Project, method: Method, evidence: Evidence | None) -> Summary:
     question, left = project.questions[0], method.total - method.labelled
-    found, answered = int(members(goal.find, project).sum()), method.sample - method.unanswered
+    found, answered = int(project.members(goal.find).sum()), method.sample - method.unanswered
     if not method.total or (left and (evidence is None or not answered)):
         return Summary(method, {}, found=found, why_none="There is no audit yet to tell how many have been missed.")
     missed = count_left(method.wrong, answered, method.mended, max(method.pool - answered - left, 0), left)
     # A search's sample has so few members that Wilson's low end would be too high.
     fewest = fewest_wrong(method.pool, answered, method.wrong, (1 - CONFIDENCE) / 2) - method.wrong - method.mended
     # The audit stopped when it looked good, so only its own bound is safe on that side.
-    counts = (
-        found + missed.estimate,
-        found + min(max(fewest, 0), missed.low),
-        found + max(evidence.most_wrong if evidence else 0, missed.estimate),
-    )
-    recall = Estimate(*(found / count if count else 1.0 for count in (counts[0], counts[2], counts[1])))
-    figures = Figures(
-        answered, recall={goal.find: recall}, shares={goal.find: Estimate(*(count / method.total for count in counts))}
-    )
+    most = max(evidence.most_wrong if evidence else 0, missed.estimate)
+    size = Estimate(missed.estimate, min(max(fewest, 0), missed.low), most).plus(found)
+    recall = Estimate(*(found / count if count else 1.0 for count in (size.estimate, size.high, size.low)))
+    share = Estimate(*(count / method.total for count in (size.estimate, size.low, size.high)))
+    figures = Figures(answered, recall={goal.find: recall}, shares={goal.find: share})
     return Summary(method, {question.name: figures}, recall=recall, found=found)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any, Self
@@ -35,6 +35,7 @@ class Experiment:
     protocol: Protocol
     codebook: Codebook | None = None
     prelabels: list[Label | None] | None = None
+    _spaces: dict[str, TopicSpace] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def to_json(self) -> Json:
         data: Json = {"texts": self.texts, "labels": self.labels, "scale": asdict(self.scale)}
@@ -116,10 +117,6 @@ class Experiment:
             }
         guesses = prediction.guesses or []
         return {"accuracy": metrics.accuracy(truth, guesses), "macro_f1": metrics.macro_f1(truth, guesses)}
-
-    @cached_property
-    def _spaces(self) -> dict[str, TopicSpace]:
-        return {}
 
     @cached_property
     def _corpus(self) -> TextCorpus:

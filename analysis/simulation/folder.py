@@ -36,7 +36,7 @@ class Folder:
             folder, earlier = cls(path, identity), _read(path / MARK)
             if restart:
                 cls(path, earlier or identity)._clear()
-            elif conflict := folder._conflict(earlier, identity):
+            elif conflict := folder._conflict(earlier):
                 raise AtoError(f"{path} holds {conflict}. Give another -o, or --restart to replace it.")
             yield folder
 
@@ -53,11 +53,11 @@ class Folder:
         with replacing(self.path / name) as file:
             file.write(content)
 
-    def _conflict(self, earlier: Json | None, identity: Json) -> str | None:
+    def _conflict(self, earlier: Json | None) -> str | None:
         if earlier is None:
             taken = [name for name in OWN_FILES if (self.path / name).exists()]
             return f"a {taken[0]} that is not this simulation's" if taken else None
-        changed = [name for name, value in identity.items() if earlier.get(name) != value]
+        changed = [name for name, value in self._identity.items() if earlier.get(name) != value]
         flags = ", ".join(FLAGS.get(name, f"--{name.replace('_', '-')}") for name in changed)
         return f"a simulation that differs in {flags}" if changed else None
 

@@ -67,8 +67,7 @@ def replay(
         if forecast is None and now.labels_left is not None:
             forecast = now.labelled + now.labels_left
     if goal.find is not None:
-        members = np.array([goal.is_found(label) for label in labels])
-        recall = float(members[order].sum() / members.sum())
+        recall = int(project.members(goal.find).sum()) / sum(map(goal.is_found, labels))
         return Replay(order, now.low, recall, forecast, summarise(goal, state, project))
     forecasts = model.forecasts(project, state)
     machine = machine_labels(goal, state, project, forecasts)[QUESTION]
