@@ -53,7 +53,8 @@ def prepare(request: Request) -> Request:
     known = sources.load()
     last = next((source for source in known if request.title in (None, source.title)), None)
     if last and request.importing.budget and request.file is None and not request.demo:
-        request = replace(request, file=Path(last.path) if last.path else None, demo=last.path is None)
+        file = Path(last.path) if last.path else None
+        request = replace(request, file=file, demo=file is None, encoding=last.encoding, header=last.header)
     if request.file is None:
         return request
     earlier = next((source for source in known if source.is_at(request.path)), None)
@@ -138,6 +139,7 @@ class Opening:
         source.seen_at(request.path)
         source.size = len(rows)
         source.text, source.gold = columns
+        source.encoding, source.header = request.encoding, request.header
         source.budget = request.importing.budget or source.budget
         self._remember(source)
         project, is_first = self._projects.get(source.project), not source.imported

@@ -32,6 +32,7 @@ class Source:
         column: The one whose texts the fingerprints begin with.
         text, gold: The columns that --text and --gold named, so that a later start need not.
         coded: The same for --label, --prelabels, --unlabelled and --no-annotations.
+        encoding, header: How the file was read last, for a start that gives a --budget and no file.
         digest: Of the rows, the budget and `coded` at the last import.
         project: Its id and creation time; empty until the first import has ended.
         budget: How many of the file's rows are wanted; None for all.
@@ -56,6 +57,8 @@ class Source:
     was_found: bool = False
     coded: Json = field(default_factory=dict)
     digest: str = ""
+    encoding: str | None = None
+    header: bool = True
 
     def is_at(self, path: str | None) -> bool:
         return path == self.path or path in self.copies

@@ -145,6 +145,16 @@ def test_a_sample_grows_only_with_its_budget(up, server, file):
     assert ids_in(server, project) == sorted(set(range(30)) - {deleted})
 
 
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_a_larger_budget_alone_reads_the_file_as_the_last_start_did(up, server, tmp_path, encoding):
+    texts = [f"{row['text'].replace(',', '')} Café." for row in ROWS[:12]]
+    file = tmp_path / "plain.csv"
+    file.write_text("".join(f"{'shop' if n else 'web'},{text}\n" for n, text in enumerate(texts)), encoding or "utf-8")
+    project = up(file, budget=5, encoding=encoding, header=False)
+    assert up(budget=12) == project
+    assert sorted(task["data"]["text"] for task in server.tasks(project, ["data"])) == sorted(texts)
+
+
 def test_a_file_is_known_by_its_rows_and_not_by_its_name(up, server, file, tmp_path):
     january = up(file)
     other = write_csv(tmp_path / "reviews.csv", ROWS[25:50])
