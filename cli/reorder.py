@@ -74,7 +74,7 @@ def reorder(
         dry_run=dry_run,
         undo=undo,
     )
-    asked.check()
+    asked.check(double_code)
     studio = Studio.from_environment()
     doubled = double_coding.double_code(studio, studio.project(project), double_code, dry_run)
     if settings.redis_url():

@@ -36,9 +36,9 @@ class ReorderOptions:
     dry_run: bool = False
     undo: bool = False
 
-    def check(self) -> None:
-        """Refuse what needs no server to be seen as wrong."""
-        if self.undo and self != ReorderOptions(undo=True, dry_run=self.dry_run):
+    def check(self, double_code: float | None) -> None:
+        """Refuse what needs no server to be seen as wrong. `double_code` is the share that the command also got."""
+        if self.undo and (double_code is not None or self != ReorderOptions(undo=True, dry_run=self.dry_run)):
             raise AtoError("--undo goes with --dry-run and --json only. Leave out the other options.")
         if self.team and self.lanes is False:
             raise AtoError("--annotator gives someone a lane. Leave out either it or --no-lanes.")

@@ -185,7 +185,14 @@ def test_what_cannot_be_done_is_refused_before_any_write(studio, new_project, co
 
 
 @pytest.mark.parametrize(
-    "flags", [("--undo", "--lanes"), ("--select", "best"), ("--method", "best"), ("--annotator", "a@b.c", "--no-lanes")]
+    "flags",
+    [
+        ("--undo", "--lanes"),
+        ("--undo", "--double-code", "0.2"),
+        ("--select", "best"),
+        ("--method", "best"),
+        ("--annotator", "a@b.c", "--no-lanes"),
+    ],
 )
 def test_flags_that_make_no_sense_get_one_line_without_a_server(flags):
     is_ok, _, said = imports.run("reorder", "--project", 1, *flags)
