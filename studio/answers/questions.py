@@ -8,7 +8,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,14 @@ TAGS = (*BY_TAG, Labels.tag)
 CHANCE_OF_A_RUN = 0.001
 
 
+class Reading(NamedTuple):
+    """An answer's label, its parts after any renaming, and the names of those that the control does not allow."""
+
+    label: Label | None
+    parts: Parts
+    unknown: list[str]
+
+
 class Questions:
     """The controls that some submissions answer. An export file has no config, so its controls are inferred."""
 
@@ -40,10 +48,11 @@ class Questions:
         self._config, self._renames = config, renames or {}
         self._kinds: dict[str, str] = {}
         self._answered: dict[str, array[float]] = defaultdict(lambda: array("d"))
-        self._given: dict[str, Counter[Parts]] = defaultdict(Counter)
+        # By name, and by whether they are spans: two exports that were joined can use one name for both kinds.
+        self._given: dict[tuple[str, bool], Counter[Parts]] = defaultdict(Counter)
         self._places = array("d")
         self._imported: set[str] = set()
-        self._readings: dict[tuple[str, Parts], tuple[Label | None, Parts, list[str]]] = {}
+        self._readings: dict[tuple[str, Parts], Reading] = {}
 
     def note(self, submission: Submission) -> None:
         if not submission.origin.is_label:
@@ -55,7 +64,7 @@ class Questions:
             self._kinds.setdefault(name, kind)
             self._answered[name].append(place)
             if kind in TAGS:
-                self._given[name][tuple(value)] += 1
+                self._given[name, kind == Labels.tag][tuple(value)] += 1
         if submission.came_with_task:
             self._imported.update(submission.answers)
 
@@ -64,7 +73,9 @@ class Questions:
         """Those whose answers are labels: not free text, and no regions but spans."""
         declared = {control.name: control for control in self._config.controls} if self._config else {}
         others = {name: kind for name, kind in self._kinds.items() if kind in TAGS and name not in declared}
-        return declared | {name: infer_control(kind, name, self._given[name]) for name, kind in others.items()}
+        return declared | {
+            name: infer_control(kind, name, self._given[name, kind == Labels.tag]) for name, kind in others.items()
+        }
 
     def names(self, named: Sequence[str] = ()) -> list[str]:
         """All that were answered. The main one is first: the one named, else the most answered of `controls`."""
@@ -85,14 +96,13 @@ class Questions:
         found = []
         for control in self._config.controls if self._config else ():
             counts: Counter[str] = Counter()
-            annotations = 0
-            for parts, count in self._given[control.name].items():
-                unknown = self._read(control.naming, parts)[2]
+            annotations, given = 0, self._given[control.name, isinstance(control, Labels)]
+            for parts, count in given.items():
+                unknown = self._read(control.naming, parts).unknown
                 counts.update(dict.fromkeys(unknown, count))
                 annotations += count * bool(unknown)
             if annotations:
-                total = self._given[control.name].total()
-                found.append(Outdated(control.name, dict(counts.most_common()), annotations, total))
+                found.append(Outdated(control.name, dict(counts.most_common()), annotations, given.total()))
         return found
 
     def labels(self, submission: Submission) -> dict[str, Label]:
@@ -101,14 +111,12 @@ class Questions:
             return {}
         labels = {name: control.empty for name, control in self.controls.items() if self._is_none(name, submission)}
         for name, (kind, value) in submission.answers.items():
-            control = self.controls.get(name) if kind in BY_TAG else None
-            if control and (label := self._read(control, tuple(value))[0]) is not None:
-                labels[name] = label
-        for name, spans in submission.spans.items():
-            if (
-                isinstance(marks := self.controls.get(name), Labels)
-                and (label := self._marked(marks, spans)) is not None
-            ):
+            control, label = self.controls.get(name), None
+            if isinstance(control, Labels):
+                label = self._marked(control, submission.spans[name]) if name in submission.spans else None
+            elif control and kind in BY_TAG:
+                label = self._read(control, tuple(value)).label
+            if label is not None:
                 labels[name] = label
         return labels
 
@@ -122,10 +130,10 @@ class Questions:
         }
 
     def cell(self, name: str, answer: Answer) -> Any:
-        if answer.kind not in BY_TAG:
+        if answer.kind not in BY_TAG or isinstance(self.controls.get(name), Labels):
             return answer.value
         control = self.controls.get(name) or infer_control(answer.kind, name, [answer.value])
-        return control.cell_of(self._read(control, tuple(answer.value))[1])
+        return control.cell_of(self._read(control, tuple(answer.value)).parts)
 
     def ballots(self, submissions: Sequence[Submission]) -> dict[str, Ballot]:
         """One task's answers by control: each person's latest, and the latest decision or ground truth."""
@@ -148,11 +156,13 @@ class Questions:
         if submission.origin is Origin.ACCEPTED:
             return label
         kind, value = submission.suggested[name]
-        return self._read(self.controls[name], tuple(value))[0] if kind in BY_TAG else read_spans(value)
+        if isinstance(control := self.controls[name], Labels):
+            return read_spans(value)
+        return self._read(control, tuple(value)).label if kind in BY_TAG else None
 
     def _marked(self, control: Labels, spans: Spans) -> Label | None:
         """A span whose label was dismissed is gone."""
-        names = {name: self._read(control.naming, (name,))[0] for name in _names(spans)}
+        names = {name: self._read(control.naming, (name,)).label for name in _names(spans)}
         return control.named([(start, end, names[name]) for start, end, name in spans])
 
     def _is_none(self, name: str, submission: Submission) -> bool:
@@ -172,8 +182,7 @@ class Questions:
                 since[name] = min(places) if could_be_new and _began_late(self._places, places) else -math.inf
         return since
 
-    def _read(self, control: Control, parts: Parts) -> tuple[Label | None, Parts, list[str]]:
-        """The label; the parts after any renaming; and the names of those that the control does not allow."""
+    def _read(self, control: Control, parts: Parts) -> Reading:
         if (key := (control.name, parts)) not in self._readings:
             is_multiple = control.scale.kind is Kind.MULTI
             pieces = [self._renamed(control, each) for each in ([(p,) for p in parts] if is_multiple else [parts])]
@@ -182,7 +191,7 @@ class Questions:
             label = None if unknown else control.label(now) if now else () if is_multiple else None
             if label is not None and not control.scale.is_numeric:
                 now = tuple(control.parts(control.value(label)))
-            self._readings[key] = label, now, unknown
+            self._readings[key] = Reading(label, now, unknown)
         return self._readings[key]
 
     def _renamed(self, control: Control, parts: Parts) -> Parts:

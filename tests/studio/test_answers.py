@@ -197,3 +197,12 @@ def test_labels_follow_a_choice_that_is_given_an_alias():
 def test_renames_that_lead_in_a_circle_end():
     (outdated,) = noted(SINGLE, [annotation(ticks("x"))], {"c": {"x": ["y"], "y": ["x"]}})[0].outdated
     assert outdated.counts == {"x": 1}
+
+
+def test_where_one_name_has_both_spans_and_choices_the_first_kind_gives_the_labels():
+    marked = [{"from_name": "c", "value": {"start": 0, "end": 3, "labels": ["person"]}}]
+    assert labels(None, [marked, ticks("spam"), stars(4)]) == [((0, 3, "person"),), None, None]
+    questions, submissions = noted(None, map(annotation, [marked, ticks("spam")]))
+    assert questions.cells(submissions[1]) == {"c": ["spam"]}
+    questions, _ = noted(None, map(annotation, [ticks("spam"), ticks("ham"), marked]))
+    assert questions.controls["c"].scale.choices == ("ham", "spam")
