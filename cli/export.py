@@ -59,10 +59,7 @@ def export(
     if file:
         source = sources.file_source(file, text, label or (), encoding)
     else:
-        from ato.studio.api.client import Studio
-
-        studio = Studio.from_environment()
-        source = sources.project_source(studio, studio.project(project or 0), label or ())
+        source = sources.project_source(*options.open_project(project or 0), label or ())
     count = export(source, output, topics, seed, with_text=not without_text)
     printing.result(
         {"annotations": count, "output": str(output)}, [f"Wrote {count:,} annotations to {output}."], as_json

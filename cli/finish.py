@@ -46,7 +46,6 @@ def finish(
     from ato.corpus.writing import check_output
     from ato.projects.finish import TASK_FIELDS
     from ato.runtime.ahead import read_ahead
-    from ato.studio.api.client import Studio
 
     typed = options.typed_flags(context, *GOAL_FLAGS)
     if drop and (others := typed + options.typed_flags(context, "label", "output", "encoder")):
@@ -54,8 +53,7 @@ def finish(
     goal = Goal(accuracy=accuracy, delta=delta, find=find, recall=recall, seed_words=seed_words) if typed else None
     if output:
         check_output(output)
-    studio = Studio.from_environment()
-    found = studio.project(project)
+    studio, found = options.open_project(project)
     # The models load while the server lists the tasks.
     listing = None if drop else read_ahead(studio.tasks(project, TASK_FIELDS))
     from ato.backend.options import Options

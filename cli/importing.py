@@ -9,7 +9,6 @@ from ato.corpus.errors import AtoError
 
 if TYPE_CHECKING:
     from ato.projects.importing.cells import Coded
-    from ato.projects.page import PageOptions
     from ato.studio.page.question import Question
 
 app = typer.Typer()
@@ -59,20 +58,15 @@ Gold = Annotated[
 ]
 
 
-def labels_and_page(
-    page: "PageOptions",
-    labels: list[str] | None,
-    prelabels: str | None,
-    unlabelled: list[str] | None,
-    no_annotations: bool,
-) -> tuple["Coded", "Question | None", str | None]:
-    """Either the label config, or the question that --label is to give the classes of."""
-    from ato.projects.importing.cells import Coded
+def page_for(question: "Question", label_config: str | None, coded: "Coded") -> tuple["Question | None", str | None]:
+    """Either the question that --label is to give the classes of, or the label config."""
+    from ato.projects.page import PageOptions
+    from ato.studio.config import read_config
 
-    coded = Coded(labels or [], prelabels, unlabelled or [], not no_annotations)
-    if labels and page.label_config is None and not page.question.has_answers:
-        return coded, page.question, None
-    return coded, None, page.xml()
+    page = PageOptions(question, read_config(label_config))
+    if coded.labels and label_config is None and not question.has_answers:
+        return question, None
+    return None, page.xml()
 
 
 @app.command("import")
@@ -117,15 +111,18 @@ def import_file(
     target = project if title is None else title
     if target is None or (title is not None and project is not None):
         raise AtoError("Give either --title for a new project or --project for an existing one.")
+    from ato.projects.importing.cells import Coded
     from ato.projects.importing.options import ImportOptions
     from ato.projects.importing.rows import read_rows
     from ato.projects.importing.run import import_table
     from ato.projects.review import double_coding
     from ato.studio.api.client import Studio
+    from ato.studio.page.question import Question
 
     studio = Studio.from_environment()
-    page = question.page_options(label_config, classes, codebook, scale, multi, question_text, entities)
-    coded, asked, xml = labels_and_page(page, label, prelabels, unlabelled, no_annotations)
+    coded = Coded(label or [], prelabels, unlabelled or [], not no_annotations)
+    from_flags = Question.from_flags(classes, codebook, scale, multi, question_text, entities)
+    asked, xml = page_for(from_flags, label_config, coded)
     chosen = ImportOptions(
         budget, gold, method, batch_size, topics, annotators or 1, encoder, seed, text, topic_line, coded, asked
     )

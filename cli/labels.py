@@ -36,10 +36,8 @@ def labels(
     and reports, on every machine. No annotation is changed.
     """
     from ato.projects.annotations.renaming import Renaming
-    from ato.studio.api.client import Studio
 
-    studio = Studio.from_environment()
-    renaming = Renaming(studio, studio.project(project), control)
+    renaming = Renaming(*options.open_project(project), control)
     if pairs or dismiss or forget or dismiss_rest:
         renaming.change(pairs or (), dismiss or (), forget or (), dismiss_rest)
         renaming.save()

@@ -2,13 +2,16 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ato.corpus.errors import AtoError
 from ato.models.registry import MODEL_NAMES
 from ato.runtime import limits
+
+if TYPE_CHECKING:
+    from ato.studio.api import client
 
 
 def _share(text: str) -> float:
@@ -138,6 +141,14 @@ Group = Annotated[
     typer.Option("--group", metavar="COL", help="Rows with the same value here are held out together."),
 ]
 Replace = Annotated[bool, typer.Option("--replace", help="Show ato's suggestions in place of another model's.")]
+
+
+def open_project(project_id: int) -> tuple["client.Studio", "client.Project"]:
+    """The server of LABEL_STUDIO_URL, and the project that --project names."""
+    from ato.studio.api.client import Studio
+
+    studio = Studio.from_environment()
+    return studio, studio.project(project_id)
 
 
 def was_typed(context: typer.Context, name: str) -> bool:

@@ -10,7 +10,6 @@ from ato.backend.options import LIKELY, Options
 from ato.cli import options, printing
 from ato.cli.question import CodebookFile
 from ato.corpus.errors import AtoError
-from ato.corpus.tables.names import printable
 from ato.models.registry import check_model
 
 if TYPE_CHECKING:
@@ -91,17 +90,16 @@ def predict(
     from ato.analysis import completion
 
     detail = completion.Detail(min_confidence or 0.0, words, probabilities)
+    named = label[0] if label else None
     if project is not None:
-        printing.result(
-            *_from_project(project, label[0] if label else None, output, push, replace, chosen, detail), as_json
-        )
+        printing.result(*_from_project(project, named, output, push, replace, chosen, detail), as_json)
         return
     assert file and output
     if model_file is not None:
         from ato.analysis.saved_model import load
         from ato.corpus.tables.reading import read_table
 
-        saved = load(model_file, label=label[0] if label else None, encoder=encoder)
+        saved = load(model_file, label=named, encoder=encoder)
         documents = saved.documents_of(read_table(file, encoding=encoding, header=not no_header), text, not no_header)
         cells = saved.cells(documents.texts, detail, saved.prelabels_of(documents.table, prelabels))
         counts = completion.write_added(output, documents.table, saved.columns(detail), cells)
@@ -147,10 +145,8 @@ def _from_project(
     detail: "Detail",
 ) -> tuple[object, list[str]]:
     from ato.projects.predicting import ProjectPredictions, version_to_push
-    from ato.studio.api.client import Studio
 
-    studio = Studio.from_environment()
-    project = studio.project(project_id)
+    studio, project = options.open_project(project_id)
     version = version_to_push(studio, project, replace) if push else None
     predictions = ProjectPredictions(studio, project, control, chosen, to_suggest=push)
     learners = predictions.learners
@@ -184,7 +180,7 @@ def _from_project(
 def _say_renamed(file: Path, names: dict[str, str]) -> None:
     for ours, name in names.items():
         if name != ours:
-            printing.message(printable(f"{file} has its own column {ours}, so the new one is called {name}."))
+            printing.message(f"{file} has its own column {ours}, so the new one is called {name}.")
 
 
 def _written(tally: Mapping[str, int], output: Path) -> str:

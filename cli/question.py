@@ -1,12 +1,9 @@
 """The options that say what annotators are asked."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-if TYPE_CHECKING:
-    from ato.projects.page import PageOptions
 
 CodebookFile = Annotated[
     Path | None,
@@ -45,19 +42,3 @@ TopicLine = Annotated[
         help="Name each text's topic above it, or stop doing so. A page that ato writes has the line at first.",
     ),
 ]
-
-
-def page_options(
-    label_config: str | None,
-    classes: str | None,
-    codebook: Path | None,
-    scale: str | None,
-    multi: bool,
-    text: str | None,
-    entities: str | None,
-) -> "PageOptions":
-    from ato.projects.page import PageOptions
-    from ato.studio.config import read_config
-    from ato.studio.page.question import Question
-
-    return PageOptions(Question.from_flags(classes, codebook, scale, multi, text, entities), read_config(label_config))

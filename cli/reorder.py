@@ -55,7 +55,6 @@ def reorder(
     """
     from ato.projects.reorder.options import ReorderOptions
     from ato.projects.review import double_coding
-    from ato.studio.api.client import Studio
 
     asked = ReorderOptions(
         method=method if options.was_typed(context, "method") else None,
@@ -75,8 +74,8 @@ def reorder(
         undo=undo,
     )
     asked.check(double_code)
-    studio = Studio.from_environment()
-    doubled = double_coding.double_code(studio, studio.project(project), double_code, dry_run)
+    studio, found = options.open_project(project)
+    doubled = double_coding.double_code(studio, found, double_code, dry_run)
     if settings.redis_url():
         from ato.projects.reorder.remote import reorder_on_worker
 
@@ -109,11 +108,9 @@ def clear_ranks(
 ) -> None:
     """Delete the carriers of past orders: the predictions that held their ranks. The order in force stays."""
     from ato.projects.reorder import clearing
-    from ato.studio.api.client import Studio
 
-    studio = Studio.from_environment()
     cleared = clearing.clear_ranks(
-        studio, studio.project(project), nobody_working=nobody_working, dry_run=dry_run, annotations=annotations
+        *options.open_project(project), nobody_working=nobody_working, dry_run=dry_run, annotations=annotations
     )
     verb = "Would delete" if dry_run else "Deleted"
     lines = [f"{verb} {cleared.annotations:,} empty annotations."] if annotations else []

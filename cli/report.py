@@ -44,9 +44,6 @@ def report(
     if file:
         figures = file_report(file_source(file, text, label or (), encoding), project_url, topics, seed)
     else:
-        from ato.studio.api.client import Studio
-
-        studio = Studio.from_environment()
-        figures = project_report(studio, studio.project(project or 0), label or (), topics, seed)
+        figures = project_report(*options.open_project(project or 0), label or (), topics, seed)
     write_report(figures, output)
     printing.result(figures, [*summary(figures), f"Wrote {output}."], as_json)

@@ -52,10 +52,8 @@ def review(
 
         found = review_file(file_source(file, text, label or (), encoding), limit)
     else:
-        from ato.studio.api.client import Studio
-
-        studio = Studio.from_environment()
-        source = project_source(studio, reviewed := studio.project(project or 0), label or ())
+        studio, reviewed = options.open_project(project or 0)
+        source = project_source(studio, reviewed, label or ())
         # The models load while the server lists the labels.
         from ato.projects.review.run import review_project
 

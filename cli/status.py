@@ -22,10 +22,8 @@ def status(
 ) -> None:
     """Show a project's progress and model quality, and whatever is set up wrongly, with the fix."""
     from ato.projects.status.findings import project_status
-    from ato.studio.api.client import Studio
 
-    studio = Studio.from_environment()
-    found = project_status(studio, studio.project(project), backend_url)
+    found = project_status(*options.open_project(project), backend_url)
     printing.result(found, _lines(found), as_json)
 
 

@@ -70,10 +70,8 @@ def check(project: options.Project, as_json: options.AsJson = False) -> None:
     """Show each person's list of documents (their seat): its link, its progress, and whether they kept its order."""
     from ato.analysis.report.wording import seat_progress, seat_warnings
     from ato.projects.study import check_study
-    from ato.studio.api.client import Studio
 
-    studio = Studio.from_environment()
-    seats = check_study(studio, studio.project(project))
+    seats = check_study(*options.open_project(project))
     counted = {True: "yes", False: "NO", None: "-"}
     rows = [
         [
@@ -99,11 +97,10 @@ def _set_up(project: int, design: "Paired | Groups", dry_run: bool, as_json: boo
 
     check_options(method=design.method, n_topics=choices["n_topics"])
     from ato.projects.study import create_study, plan_study
-    from ato.studio.api.client import Studio
     from ato.studio.api.views import BUTTON
 
-    studio = Studio.from_environment()
-    plan = plan_study(studio, studio.project(project), design, **choices)
+    studio, found = options.open_project(project)
+    plan = plan_study(studio, found, design, **choices)
     data, lines = asdict(plan.needs), _power_lines(plan.needs, design.annotators)
     if not dry_run:
         made, links = create_study(studio, plan)

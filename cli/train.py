@@ -45,10 +45,8 @@ def train(
     check_writable(output, file, codebook, example="model.ato")
     if project is not None:
         from ato.projects.training import model_to_keep
-        from ato.studio.api.client import Studio
 
-        studio = Studio.from_environment()
-        trained = model_to_keep(studio, studio.project(project), label[0] if label else None, chosen)
+        trained = model_to_keep(*options.open_project(project), label[0] if label else None, chosen)
     else:
         from ato.analysis.examples import Examples
         from ato.analysis.unlabelled import learn_for_unlabelled

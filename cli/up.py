@@ -11,7 +11,7 @@ import typer
 
 from ato.backend.options import LIKELY, Options
 from ato.cli import options, printing, question
-from ato.cli.importing import Budget, Gold, LabelConfig, Labels, NoAnnotations, Prelabels, labels_and_page
+from ato.cli.importing import Budget, Gold, LabelConfig, Labels, NoAnnotations, Prelabels, page_for
 from ato.corpus.errors import AtoError
 
 app = typer.Typer()
@@ -81,6 +81,7 @@ def up(
     if file is not None and demo:
         raise AtoError("Give either FILE or --demo.")
     from ato.projects.finish.notice import is_closed
+    from ato.projects.importing.cells import Coded
     from ato.projects.importing.options import ImportOptions
     from ato.projects.review import double_coding
     from ato.projects.up import sharing
@@ -88,10 +89,12 @@ def up(
     from ato.projects.up.stack import running
     from ato.studio.api.members import invitation_link
     from ato.studio.local.server import HOST
+    from ato.studio.page.question import Question
 
     model_options = Options(model, encoder, topics, min_confidence, seed)
-    page = question.page_options(label_config, classes, codebook, scale, multi, question_text, entities)
-    coded, asked, xml = labels_and_page(page, label, prelabels, unlabelled, no_annotations)
+    coded = Coded(label or [], prelabels, unlabelled or [], not no_annotations)
+    from_flags = Question.from_flags(classes, codebook, scale, multi, question_text, entities)
+    asked, xml = page_for(from_flags, label_config, coded)
     importing = ImportOptions(
         budget, gold, n_topics=topics, encoder=encoder, seed=seed, topic_line=topic_line, coded=coded, question=asked
     )
