@@ -99,10 +99,10 @@ def _forget(store: Store, gone: set[str], texts: list[str], has_trained: bool) -
         topics = topics.within(texts)
         topics.save(store)
         if not len(topics.space.vocabulary):
-            store.path("topics.npz").unlink()
+            store.delete("topics")
     _forget_vectors(gone)
-    for name in ("model.npz", "corpus.npz") if gone and not has_trained else ():
-        store.path(name).unlink(missing_ok=True)
+    if gone and not has_trained:
+        store.delete("model", "corpus")
     for draft in store.folder.glob(".*.part"):
         with suppress(FileNotFoundError):
             if time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:

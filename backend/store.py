@@ -59,6 +59,11 @@ class Store:
 
         storage.save(self.path(f"{name}.npz"), model)
 
+    def delete(self, *names: str) -> None:
+        """These fitted objects."""
+        for name in names:
+            (self.folder / f"{name}.npz").unlink(missing_ok=True)
+
     def forget_words(self) -> None:
         """Delete all that was fitted to the project's documents."""
         for path in self.folder.glob("*.npz"):

@@ -1,17 +1,10 @@
-"""The two places where the job runs: a child of the backend, or `ato worker` when ATO_REDIS_URL is set."""
+"""The two places where the job runs: a child of the backend, or `ato worker` when ATO_REDIS_URL is set.
+
+`submit` has `refresh(uid)` run soon. The call may be lost: the project stays pending, and is submitted again.
+"""
 
 import subprocess
 import sys
-from typing import Protocol
-
-from ato.runtime import settings
-
-
-class Runner(Protocol):
-    def submit(self, uid: str) -> None:
-        """Have `jobs.refresh(uid)` run soon. It may be lost: the project stays pending, and it is submitted again."""
-
-    def close(self) -> None: ...
 
 
 class ChildRunner:
@@ -54,7 +47,3 @@ class QueueRunner:
 
     def close(self) -> None:
         self._queue.connection.close()
-
-
-def open_runner() -> Runner:
-    return QueueRunner() if settings.redis_url() else ChildRunner()

@@ -10,11 +10,12 @@ from typing import Any
 
 from ato.backend.forgetting import forget_deleted_projects
 from ato.backend.jobs.pending import Pending
-from ato.backend.jobs.runners import open_runner
+from ato.backend.jobs.runners import ChildRunner, QueueRunner
 from ato.backend.options import Options
 from ato.backend.store import Store, stored_projects
 from ato.backend.training.suggestions import ProjectCorpus, ProjectModel
 from ato.corpus.errors import AtoError, told
+from ato.runtime import settings
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Studio
 from ato.studio.config import LabelConfig
@@ -83,7 +84,7 @@ class Engine:
         self.studio = Studio.from_environment()
         self._defaults = defaults
         self._pending = Pending(self.studio.url)
-        self._runner = open_runner()
+        self._runner = QueueRunner() if settings.redis_url() else ChildRunner()
         self._served: dict[str, Served] = {}
         self._due: dict[str, tuple[int, float]] = {}
         self._closed = threading.Event()
@@ -99,7 +100,7 @@ class Engine:
         # Nothing waits for this one, as it may itself be waiting for Label Studio.
         threading.Thread(target=self._sweep, daemon=True).start()
 
-    def setup(self, uid: str, extra_params: Any = None) -> str:
+    def setup(self, uid: str, extra_params: Any) -> str:
         """Take note of the project and its options, and give the version of its model."""
         served = self._project(uid)
         self._set_options(served, (self._defaults or served.defaults).overridden(extra_params))

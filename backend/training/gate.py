@@ -26,7 +26,8 @@ GROWTH = 1.25
 MOST_CAUGHT_UP = 200
 MOST_REMEMBERED = 1000
 
-Expected = dict[int, list[tuple[Label, float]]]
+Offers = list[tuple[Label, float]]
+Expected = dict[int, Offers]
 
 
 @dataclass(frozen=True)
@@ -140,32 +141,32 @@ class Gate:
     def _lately(self, lessons: Lessons, order: list[int], expected: Expected, min_confidence: float) -> Verdict | None:
         """The verdict of the last slump, if there was one, among the answers that would be suggested."""
         offered = [
-            (place, row, *guess)
+            (place, row, *offer)
             for place, row in enumerate(order, 1)
-            for guess in expected.get(lessons.examples[row].task, ())
-            if guess[1] >= min_confidence and guess[0] != self._empty
+            for offer in self._suggested(expected.get(lessons.examples[row].task, []), min_confidence)
         ]
         verdicts = []
         # People who accept whatever they are shown would hide a slump, so the tasks without a suggestion are also
         # looked at alone.
-        for judged in (offered, [each for each in offered if lessons.examples[each[1]].unassisted]):
-            if judged:
-                places, rows, guesses, confidence = zip(*judged, strict=True)
+        for watched in (offered, [each for each in offered if lessons.examples[each[1]].unassisted]):
+            if watched:
+                places, rows, guesses, confidence = zip(*watched, strict=True)
                 right = lessons.are_right(rows, guesses).tolist()
                 verdicts += [_after(slump, end, places) for slump, end in slumps(right, confidence)[-1:]]
         return max(verdicts, key=lambda verdict: (not verdict.on, verdict.since), default=None)
 
     def _offered(self, lessons: Lessons, learner: Learner, min_confidence: float) -> Json | None:
         blind, offers = np.flatnonzero(lessons.blind(range(len(lessons)))).tolist(), learner.held_out.offers()
-        made = ((row, *offer) for row in blind for offer in offers[row])
-        if not (
-            sure := [(row, guess) for row, guess, chance in made if chance >= min_confidence and guess != self._empty]
-        ):
+        sure = [(row, guess) for row in blind for guess, _ in self._suggested(offers[row], min_confidence)]
+        if not sure:
             return None
         rows, guesses = zip(*sure, strict=True)
         right = lessons.are_right(rows, guesses)
         interval = share_interval(right, np.array(rows))
         return {"n": len(blind), "count": len(set(rows)), "right": float(right.mean()), "interval": interval}
+
+    def _suggested(self, offers: Offers, min_confidence: float) -> Offers:
+        return [(guess, chance) for guess, chance in offers if chance >= min_confidence and guess != self._empty]
 
 
 def _after(slump: Slump, end: int | None, places: tuple[int, ...]) -> Verdict:
@@ -175,11 +176,11 @@ def _after(slump: Slump, end: int | None, places: tuple[int, ...]) -> Verdict:
     return Verdict(False, places[slump.place], f"{reason}. They start again once it is mostly right")
 
 
-def _unearned(labelled: int, judged: int) -> str:
-    counted = f"{judged:,} label{'s' * (judged != 1)}"
-    if judged < labelled:
+def _unearned(labelled: int, unassisted: int) -> str:
+    counted = f"{unassisted:,} label{'s' * (unassisted != 1)}"
+    if unassisted < labelled:
         counted += " of new texts, made with no suggestion on screen"
-    if judged < BLOCK:
+    if unassisted < BLOCK:
         return f"it is too early to judge the model, on {counted}"
     return f"the model has not yet foreseen people's answers clearly better than luck would, on {counted}"
 

@@ -50,8 +50,11 @@ class Syllabus:
 
     @property
     def labelled(self) -> int:
-        controls = self.config.controls
-        return len({each.task for control in controls for each in (*self.answered(control), *self.asked(control))})
+        return len({task for control in self.config.controls for task in self.known(control)})
+
+    def known(self, control: Control) -> set[int]:
+        """The tasks that the control learns from."""
+        return {each.task for each in (*self.answered(control), *self.asked(control))}
 
     def answered(self, control: Control) -> list[Example]:
         return [each for each in self.examples if control.name in each.labels]
@@ -115,9 +118,9 @@ class Teacher:
                 model.verdicts[control], judged[control.name] = trial.verdict, trial
         return model, judged
 
-    def quality(self, syllabus: Syllabus, control: Control, learner: Learner, n_tasks: int) -> Quality:
+    def quality(self, syllabus: Syllabus, n_tasks: int, control: Control, learner: Learner) -> Quality:
         """The learner's, with what holds for the tasks that have no label."""
-        known = {each.task for each in (*syllabus.answered(control), *syllabus.asked(control))}
+        known = syllabus.known(control)
         is_other = ~np.isin(self.corpus.sampled, list(known))
         if min(len(learner.held_out), is_other.sum()) < LEAST_TEXTS:
             return learner.quality

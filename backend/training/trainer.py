@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from ato.backend.options import Options
 from ato.backend.store import Store
@@ -14,6 +15,7 @@ from ato.backend.training.label_cache import Example, LabelCache
 from ato.backend.training.suggestions import ProjectModel
 from ato.backend.training.teacher import Syllabus, Teacher
 from ato.models.encoder.hint import encoder_hint
+from ato.models.learning import Learner
 from ato.models.quality import Quality
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -35,7 +37,7 @@ class Fit:
     outdated: list[Outdated]
     seconds: float
     encoder_hint: str | None
-    quality_of: Callable[[Control], Quality]
+    quality_of: Callable[[Control, Learner], Quality]
     """This compares the labelled tasks with the others, so it is left until the model is stored."""
 
     def summary(self) -> Json:
@@ -48,7 +50,7 @@ class Fit:
             "encoder_hint": self.encoder_hint,
             "min_confidence": model.min_confidence,
             "suggestions": {control.name: asdict(verdict) for control, verdict in model.verdicts.items()},
-            "quality": {control.name: asdict(self.quality_of(control)) for control in model.learners},
+            "quality": {control.name: asdict(self.quality_of(control, one)) for control, one in model.learners.items()},
             "whether": {control.name: asdict(learner.quality) for control, learner in model.whether.items()},
             "prelabels": {
                 control.name: {"model_version": model.sources[control], "quality": asdict(learner.prelabels)}
@@ -79,8 +81,7 @@ class Trainer:
         before = self.stored_trials()
         fit = self.fit(project, options, before, unless=self._stored_version.get(self._store.stamp("model")))
         if self._watch is None:
-            for name in ("model", "corpus", "trials"):
-                self._store.path(f"{name}.npz").unlink(missing_ok=True)
+            self._store.delete("model", "corpus", "trials")
         if fit is not None:
             if self._corpus_stamp is None:
                 self._store.save("corpus", fit.corpus)
@@ -130,11 +131,7 @@ class Trainer:
         count = syllabus.labelled
         hints = (encoder_hint(corpus.features, control.scale, count, options.model) for control in model.learners)
         hint = next(filter(None, hints), None)
-        teacher, n_tasks = self._teacher, project.fields["task_number"]
-
-        def quality_of(control: Control) -> Quality:
-            return teacher.quality(syllabus, control, model.learners[control], n_tasks)
-
+        quality_of = partial(self._teacher.quality, syllabus, project.fields["task_number"])
         return Fit(corpus, model, judged, labels.examples, count, labels.outdated, seconds, hint, quality_of)
 
     @property
@@ -150,8 +147,9 @@ class Trainer:
         return self._labels
 
     def _log(self, project: Project, fit: Fit, before: dict[str, Trial]) -> None:
-        for each in (each for each in fit.outdated if each not in self._logged):
-            log.warning("Project %d: %s It gets no suggestions. %s", project.id, each, advice(project.id))
+        for each in fit.outdated:
+            if each not in self._logged:
+                log.warning("Project %d: %s It gets no suggestions. %s", project.id, each, advice(project.id))
         self._logged = fit.outdated
         for name in (before | fit.trials).keys() - {each.control for each in fit.outdated}:
             was, now = (trials.get(name, Trial()).verdict for trials in (before, fit.trials))
