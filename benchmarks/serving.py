@@ -16,11 +16,11 @@ import typer
 
 from ato.projects.connecting import connect
 from ato.studio.api.client import Studio
-from ato.studio.local.server import free_port
 from benchmarks.live import own_studio, rated_project, rated_texts
 from benchmarks.timing import seconds_of, show
 from tests.loop import Caller
 from tests.people import Annotator
+from tests.ports import free_port
 from tests.reviews import rating
 from tests.servers import Backend, Process, answers, until
 

@@ -134,12 +134,8 @@ class Layout:
         """
         start, end = _own_offsets(value) or (0, 0)
         ends = self._offset(start, is_end=False), self._offset(end, is_end=True)
-        wanted = "".join(value["text"].replace("\\n", " ").split()) if isinstance(value.get("text"), str) else ""
-        if (
-            self.tag == "paragraphs"
-            or not wanted
-            or "".join(self.text[ends[0] : ends[1]].replace("\\n", " ").split()) == wanted
-        ):
+        wanted = _unspaced(value["text"]) if isinstance(value.get("text"), str) else ""
+        if self.tag == "paragraphs" or not wanted or _unspaced(self.text[ends[0] : ends[1]]) == wanted:
             return ends if ends[0] < ends[1] else None
         places = re.finditer(r"\s*".join(map(re.escape, wanted)), self.text)
         return min((place.span() for place in places), key=lambda span: abs(span[0] - ends[0]), default=None)
@@ -160,6 +156,11 @@ class Layout:
     def _piece(self, at: int) -> Piece | None:
         piece = self.pieces[place] if (place := self._place(at, "start")) >= 0 else None
         return piece if piece and at < piece.start + len(piece.text) else None
+
+
+def _unspaced(words: str) -> str:
+    """Label Studio stores a line break among a span's words as a backslash and an n."""
+    return "".join(words.replace("\\n", " ").split())
 
 
 def _quote_cuts_a_character(turn: str, offsets: tuple[int, int]) -> bool:

@@ -7,7 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from ato.studio.local.server import HOST, LocalStudio, free_port
+from ato.studio.local.server import HOST, LocalStudio
+from tests.ports import free_port
 
 # PostgreSQL will not run as root.
 OWNER = "nobody" if os.geteuid() == 0 else None

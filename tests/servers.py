@@ -15,7 +15,8 @@ import httpx
 from filelock import FileLock
 from redis import Redis, RedisError
 
-from ato.studio.local.server import LocalStudio, Login, free_port
+from ato.studio.local.server import LocalStudio, Login
+from tests.ports import free_port
 from tests.postgres import PostgresStudio
 
 CACHE = Path(__file__).parents[1] / "build" / "test-cache"

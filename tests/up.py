@@ -6,7 +6,7 @@ import signal
 from dataclasses import asdict
 
 from ato.studio.api.client import Studio
-from ato.studio.local.server import free_port
+from tests.ports import free_port
 from tests.servers import migrated_studio, until
 
 

@@ -15,7 +15,7 @@ from ato.corpus.tables.names import quoted
 from ato.corpus.tables.values import BLANKS, as_text
 from ato.runtime.json_types import Json
 from ato.studio.config import LabelConfig
-from ato.studio.controls.control import DEFAULT_ID
+from ato.studio.controls.control import is_default
 from ato.studio.controls.registry import BY_TAG
 from ato.studio.page import marker
 from ato.studio.spans import Layout, layouts_of, read_spans
@@ -168,14 +168,14 @@ def _edits_by_origin(items: list[Json]) -> Edits | None:
 
 
 def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat: bool) -> Submission:
-    items, who = _items(annotation), annotation.get("completed_by")
-    answers, lead_time = read_answers(items), _lead_time(annotation.get("lead_time"))
+    who = annotation.get("completed_by")
+    answers, lead_time = read_answers(_items(annotation)), _lead_time(annotation.get("lead_time"))
     # The server names whoever saved an annotation, unless it was one of many that an import or an action made.
     is_bulk = annotation.get("updated_by", lead_time) is None
     is_late = is_bulk and _seconds(annotation.get("created_at")) - _seconds(task.get("created_at")) > IMPORT_SECONDS
     is_added = lead_time is None and annotation.get("last_action") == "imported"
     has_parent = annotation.get("parent_prediction") is not None
-    marked = read_answers(marker.suggested_items(annotation.get("result") or ()) or ())
+    marked = read_answers(marker.suggested_items(annotation.get("result") or ()))
     suggested, is_kept, span_edits = (
         (marked, *_compared(answers, marked)) if marked else _suggestion(task, annotation, answers, shown_version)
     )
@@ -185,7 +185,7 @@ def _submission(task: Json, annotation: Json, shown_version: str | None, is_flat
     elif lead_time is None and DECISION.items() <= annotation.items():
         origin, suggested, span_edits = Origin.REVIEWED, None, None
     elif lead_time is None and (has_parent or is_late or (is_flat and not answers)):
-        suggested = answers if _without_defaults(items) else None
+        suggested = answers if _without_defaults(annotation) else None
         origin = Origin.FROM_PREDICTION if suggested else Origin.FROM_CARRIER
     elif is_flat or (lacks_prediction and suggested is None):
         origin = Origin.UNKNOWN
@@ -212,9 +212,9 @@ def _suggestion(
     task: Json, annotation: Json, answers: dict[str, Answer], shown_version: str | None
 ) -> tuple[dict[str, Answer] | None, bool, Edits | None]:
     """What was suggested, if anything; whether the annotation kept all of it; and what became of its spans."""
-    taken = [item for item in _without_defaults(_items(annotation)) if str(item.get("origin")).startswith("prediction")]
+    taken = [item for item in _without_defaults(annotation) if str(item.get("origin")).startswith("prediction")]
     shown = _on_screen(task, annotation, bool(taken), shown_version)
-    offered = read_answers(_without_defaults(_items(shown or {})))
+    offered = read_answers(_without_defaults(shown or {}))
     if shown and offered and not any(newer > shown.get("id", 0) for newer in _unread(task, annotation)):
         return offered, *_compared(answers, offered)
     if taken:
@@ -248,7 +248,7 @@ def _on_screen(task: Json, annotation: Json, has_taken: bool, shown_version: str
     if not drafted and not has_taken:
         return None
     begun = _seconds(drafted or annotation.get("created_at"))
-    filled = [one for one in known if _without_defaults(_items(one)) and _seconds(one.get("created_at")) <= begun]
+    filled = [one for one in known if _without_defaults(one) and _seconds(one.get("created_at")) <= begun]
     versions = {shown_version, copied.get("model_version")} - {None}
     shown = [one for one in filled if one.get("model_version") in versions or OURS.match(str(one.get("model_version")))]
     return max(shown or (filled if has_taken else ()), key=lambda one: one.get("id") or 0, default=None)
@@ -258,8 +258,8 @@ def _items(owner: Json) -> list[Json]:
     return [item for item in owner.get("result") or () if isinstance(item, dict) and not marker.is_marker(item)]
 
 
-def _without_defaults(items: list[Json]) -> list[Json]:
-    return [item for item in items if not str(item.get("id")).startswith(DEFAULT_ID)]
+def _without_defaults(owner: Json) -> list[Json]:
+    return [item for item in _items(owner) if not is_default(item)]
 
 
 def _lead_time(value: Any) -> float | None:

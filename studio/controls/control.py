@@ -111,6 +111,10 @@ def result_item(name: str, to_name: str, tag: str, value: Any) -> Json:
     return {"from_name": name, "to_name": to_name, "type": tag, "value": {tag: value}}
 
 
+def is_default(item: Json) -> bool:
+    return str(item.get("id")).startswith(DEFAULT_ID)
+
+
 def spelled(parts: Sequence[Any]) -> str:
     """4 and 4.0 are one answer."""
     return ", ".join(str(part).removesuffix(".0") if isinstance(part, float) else str(part) for part in parts)

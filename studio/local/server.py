@@ -51,17 +51,12 @@ class BackendAddress:
     authorisation: str = field(repr=False)
 
 
-def listen(preferred: int = 0, host: str = HOST) -> socket.socket:
+def listen(preferred: int, host: str) -> socket.socket:
     """Hold the preferred port if it is free, else any free one."""
     try:
         return socket.create_server((host, preferred))
     except OSError:
         return socket.create_server((host, 0))
-
-
-def free_port(preferred: int = 0) -> int:
-    with listen(preferred) as listener:
-        return listener.getsockname()[1]
 
 
 class LocalStudio:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from ato.runtime.json_types import Json
-from ato.studio.controls.control import DEFAULT_ID, spelled
+from ato.studio.controls.control import is_default, spelled
 from ato.studio.controls.registry import BY_TAG
 
 NAME = "ato_suggestion"
@@ -23,7 +23,7 @@ def is_marker(item: Json) -> bool:
 
 def marker_for(result: list[Json], to_name: str) -> list[Json]:
     """The marker of a prediction with this result; none if it suggests nothing."""
-    items = [item for item in result if not is_marker(item) and not str(item.get("id")).startswith(DEFAULT_ID)]
+    items = [item for item in result if not is_marker(item) and not is_default(item)]
     if not items:
         return []
     names = dict.fromkeys(map(_name_of, items))
@@ -32,13 +32,13 @@ def marker_for(result: list[Json], to_name: str) -> list[Json]:
     return [{"from_name": NAME, "to_name": to_name, "type": "textarea", "value": {"text": lines}}]
 
 
-def suggested_items(result: Iterable[Any]) -> list[Json] | None:
-    """The result items that the marker in an annotation tells of. None if it has no marker."""
+def suggested_items(result: Iterable[Any]) -> list[Json]:
+    """The result items that the marker in an annotation tells of, if it has one."""
     for item in result:
         with suppress(AttributeError, KeyError, IndexError, TypeError, ValueError, RecursionError):
             if is_marker(item):
                 return [dict(each) for each in json.loads(item["value"]["text"][1])]
-    return None
+    return []
 
 
 def _name_of(item: Json) -> str:

@@ -49,6 +49,13 @@ body:has(.lsf-root_mode_labelstream) :has(.ato-page) { overflow: visible !import
 .ato-answers h4 { width: 100%; margin: 4px 0 0 !important; font-size: 13px; font-weight: 700; line-height: 18px }
 """
 
+SPANS = """
+.ato-answers .lsf-labels { margin: 0; min-height: 0; overflow-y: auto }
+"""
+SPAN_COLOURS = (
+    "#e8590c", "#1c7ed6", "#2f9e44", "#ae3ec9", "#c99700", "#e03177", "#0c9ba8", "#7048e8", "#846358", "#74960f",
+)  # fmt: skip
+
 # Enter takes the first match and empties the search box, but leaves the focus there, where Ctrl+Enter would take the
 # first class of all and not submit. An element that is hidden for a moment loses the focus. Not so as the page
 # arrives, when F must find the box.

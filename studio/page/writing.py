@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import blake2b
 from html import escape
-from itertools import groupby
+from itertools import chain, cycle, groupby, repeat
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ato.corpus.codebook import STEP, Entry
@@ -13,7 +13,7 @@ from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import printable
 from ato.studio.codebooks import BETWEEN, EXAMPLES, JOINER, NO_TAG
 from ato.studio.controls import points
-from ato.studio.page import entities, marker, style
+from ato.studio.page import marker, style
 from ato.studio.page.question import Question
 from ato.studio.page.topic_line import NO_KEY, without_topic_line
 
@@ -22,6 +22,12 @@ FIND_KEY = "f"
 STAR = "★"
 _SEAL = re.compile(r"\s*<!-- Written by ato: (\w+) -->")
 SUBMIT = "Ctrl+Enter submits, Ctrl+Space skips (Mac: ⌘+Enter, ⌥+Enter). ↓ and ↑ scroll."
+SPAN_HELP = (
+    "Choose a label, by its key if it shows one, then drag over the words. Double-click marks one word.",
+    "To remove a mark, click it and press Backspace. If there is nothing to mark, just submit.",
+)
+SPAN_KEYS = "1234567890qwetasdfgzxcvb"
+"""For more than nine labels. The page has its own use for the other letters."""
 
 
 def config_for(question: Question) -> str:
@@ -31,9 +37,7 @@ def config_for(question: Question) -> str:
     entries = _entries(question)
     keys = _keys([entry.label for entry in entries])
     if question.marks_spans:
-        keyed = zip(entries, keys or [*entities.KEYS, *[NO_KEY] * len(entries)], strict=False)
-        tag = entities.labels_tag(question.name or "label", TEXT, [answer_tag("Label", *each) for each in keyed])
-        return page(question.text or entities.QUESTION, [tag], [*entities.HELP, SUBMIT], entities.CSS)
+        return page(_wording(question), [_labels(question, entries, keys)], [*SPAN_HELP, SUBMIT], style.SPANS)
     tags = [_choices(question, entries, keys)]
     if not keys:
         # Below two letters nothing is hidden, by which the style tells Backspace from Enter.
@@ -116,6 +120,14 @@ def _keys(labels: list[str]) -> list[str]:
     return [str(place) for place in range(1, len(labels) + 1)] if len(labels) <= 9 else []
 
 
+def _labels(question: Question, entries: list[Entry], keys: list[str]) -> Element:
+    control = Element("Labels", name=question.name or "label", toName=TEXT)
+    for entry, key, colour in zip(entries, chain(keys or SPAN_KEYS, repeat(NO_KEY)), cycle(style.SPAN_COLOURS)):
+        control.append(answer_tag("Label", entry, key))
+        control[-1].set("background", colour)
+    return control
+
+
 def _choices(question: Question, entries: list[Entry], keys: list[str]) -> Element:
     is_scale = question.points is not None or question.codebook is None
     control = Element("Choices", name=question.name or (points.NAME if is_scale else "label"), toName=TEXT)
@@ -159,6 +171,8 @@ def _html(entry: Entry, key: str, is_scale: bool) -> str:
 def _wording(question: Question) -> str:
     if question.text:
         return question.text
+    if question.marks_spans:
+        return "Mark every stretch of the text that is one of these."
     if question.points:
         return f"Rate the text from {question.points[0]} to {question.points[-1]}."
     if question.codebook:

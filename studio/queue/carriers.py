@@ -12,7 +12,7 @@ from ato.runtime.json_types import Json
 from ato.studio.api.client import ANNOTATED, Project, Studio, changed_since, where
 from ato.studio.api.connection import TooLarge, UncertainWrite
 from ato.studio.api.predictions import add_predictions, read_versions
-from ato.studio.controls.control import DEFAULT_ID
+from ato.studio.controls.control import is_default
 from ato.studio.queue.ranks import CEILING, Rank
 
 VERSION = "ato"
@@ -54,13 +54,8 @@ def is_blind(predictions: object) -> bool:
 
 def pre_labels_of(predictions: Iterable[Json], version: str) -> list[Json]:
     """The predictions that a carrier of this version stands in front of: the version's own, and those it copies."""
-    return [
-        each
-        for each in predictions
-        if (
-            not Rank.of(each["score"]) if each["model_version"] == version else each["model_version"] == source(version)
-        )
-    ]
+    named = (each for each in predictions if each["model_version"] in (version, source(version)))
+    return [each for each in named if each["model_version"] != version or not Rank.of(each["score"])]
 
 
 def source(version: str) -> str:
@@ -86,7 +81,7 @@ def copies_of_deleted(predictions: Sequence[Json], version: str) -> list[int]:
     if not version.startswith(COPYING) or pre_labels_of(predictions, version):
         return []
     own = (each for each in predictions if each["model_version"] == version)
-    return [each["id"] for each in own if any(DEFAULT_ID not in str(item.get("id")) for item in each["result"])]
+    return [each["id"] for each in own if not all(map(is_default, each["result"]))]
 
 
 def pre_label(task_id: int, result: list[Json], confidence: float, version: str) -> Json:

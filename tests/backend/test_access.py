@@ -8,11 +8,11 @@ import pytest
 from ato.corpus.errors import AtoError
 from ato.projects.connecting import connect
 from ato.studio.api.client import Studio
-from ato.studio.local.server import free_port
 from tests.faults import Fault, Proxy
 from tests.imports import run
 from tests.loop import Caller, label, labelled_tasks
 from tests.people import Annotator
+from tests.ports import free_port
 from tests.queues import command
 
 SECRET = "an-example-secret"

@@ -8,8 +8,8 @@ import pytest
 
 from ato.backend.store import Store
 from ato.corpus.holdout import held_out
-from ato.studio.local.server import free_port
 from tests.loop import Caller, import_reviews, label
+from tests.ports import free_port
 from tests.reviews import SUBJECTS, stars_of, subject_of
 from tests.servers import ATO, Process, answers, until
 

@@ -10,9 +10,9 @@ from ato.corpus.errors import AtoError
 from ato.corpus.tables.reading import read_table
 from ato.projects.importing.run import ImportOptions, import_table
 from ato.studio.api.client import Studio
-from ato.studio.local.server import free_port
 from tests.faults import Fault
 from tests.imports import imported, refused, run
+from tests.ports import free_port
 from tests.reviews import reviews, write_csv
 from tests.servers import until
 

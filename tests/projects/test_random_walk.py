@@ -11,8 +11,9 @@ import pytest
 
 from ato.studio.api.client import Studio, where
 from ato.studio.api.views import read_views
-from ato.studio.local.server import LocalStudio, free_port
+from ato.studio.local.server import LocalStudio
 from tests.people import Annotator
+from tests.ports import free_port
 from tests.queues import faults, lanes, run, settings_of
 from tests.reviews import rating, reviews
 from tests.servers import migrated_studio

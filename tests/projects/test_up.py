@@ -16,13 +16,13 @@ from playwright.sync_api import expect
 from ato.backend.store import Store
 from ato.studio.api.client import UNFINISHED, Studio
 from ato.studio.config import LabelConfig, default_config
-from ato.studio.local.server import free_port
 from ato.studio.page.topic_line import without_topic_line
 from tests import browser
 from tests.browser import log_in, served_task
 from tests.imports import run
 from tests.listener import Listener
 from tests.people import Annotator
+from tests.ports import free_port
 from tests.reviews import reviews, stars_of, write_csv
 from tests.servers import answers, migrated_studio, until
 from tests.up import files_holding, interrupt, prepare_home, started

@@ -11,10 +11,11 @@ from ato.projects.importing.run import ImportOptions, import_table
 from ato.projects.up import sample
 from ato.projects.up.opening import Opening, Request, prepare
 from ato.studio.api.client import Studio
-from ato.studio.local.server import Login, free_port
+from ato.studio.local.server import Login
 from tests.browser import log_in, served_task
 from tests.imports import OTHER_PROGRAM
 from tests.loop import rating
+from tests.ports import free_port
 from tests.reviews import reviews, write_csv
 from tests.up import interrupt, prepare_home, started
 

@@ -9,9 +9,9 @@ from ato.corpus.errors import AtoError
 from ato.projects.status.backend_checks import ask_backend
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import TooLarge
-from ato.studio.local.server import free_port
 from tests.imports import run
 from tests.listener import Listener, self_signed
+from tests.ports import free_port
 
 # Only the proxies below are ever asked for this name.
 FAR = "http://studio.invalid"

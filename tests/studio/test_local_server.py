@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ato.studio.local.server import HOST, LocalStudio, Login, free_port
+from ato.studio.local.server import HOST, LocalStudio, Login
 from tests.browser import log_in
 from tests.listener import self_signed
+from tests.ports import free_port
 from tests.servers import migrated_studio
 
 
