@@ -47,9 +47,10 @@ def _join(studio: Studio, store: Store, only_skips: bool) -> None:
     if snapshot.follows_ranks and shown.startswith(COPYING) and settings.carrier_version(snapshot) != shown:
         # The pre-labels that the carriers copy are all deleted, so the ranks move to a version without them.
         run.reorder_in_turn(studio, store, ReorderOptions())
-    elif (snapshot.has_lanes or (snapshot.is_ordered and not only_skips)) and (
-        count := run.join_missing(studio, store)
-    ):
+        return
+    # Only in a lane does a skip move a task.
+    may_lack_tasks = snapshot.has_lanes or (snapshot.follows_ranks and not only_skips)
+    if may_lack_tasks and (count := run.join_missing(studio, store)):
         log.info("Project %d: %d tasks joined the order.", store.project_id, count)
 
 

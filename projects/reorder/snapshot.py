@@ -133,15 +133,10 @@ class Snapshot:
         }
 
     @cached_property
-    def started(self) -> list[Json]:
-        """The unfinished tasks that have a label or a skip."""
-        return list(self.studio.tasks(self.project.id, ["overlap", "annotations"], [UNFINISHED, ANNOTATED]))
-
-    @cached_property
     def visitors(self) -> defaultdict[int, Visitors]:
         """By task."""
         found = defaultdict[int, Visitors](Visitors)
-        for task in self.started:
+        for task in self.studio.tasks(self.project.id, ["annotations"], [UNFINISHED, ANNOTATED]):
             people: tuple[list[int], list[int]] = [], []
             for annotation in task["annotations"]:
                 is_skip = annotation["was_cancelled"] and self.skip_queue != lanes.SKIPS_COUNT

@@ -12,7 +12,7 @@ from ato.studio.meta import TaskMeta
 
 
 @dataclass
-class Overlap:
+class Holding:
     """`shared` has the file's texts that a project holds, and `foreign` counts its tasks that hold none of them.
 
     `ever` is how many tasks the project has had, deleted ones included.
@@ -36,11 +36,11 @@ def find_source(
         is_taken = others or Path(title).suffix == Path(new.path or "").suffix != ""
         if (is_taken and not has_title) or not all(source.was_found for source in others):
             continue
-        overlap = _overlap(studio, project, texts)
-        shared = len(overlap.shared)
+        holding = _holding(studio, project, texts)
+        shared = len(holding.shared)
         # Files of one name may have been merged into the project of that name.
-        if (has_title and 2 * shared > len(texts)) or (not others and shared > overlap.foreign):
-            found.append(overlap)
+        if (has_title and 2 * shared > len(texts)) or (not others and shared > holding.foreign):
+            found.append(holding)
     if not found:
         return None
     # A renamed project may have an unused twin under the old title.
@@ -54,20 +54,20 @@ def _is_used(project: Project) -> bool:
     return bool(project.fields["total_annotations_number"])
 
 
-def _overlap(studio: Studio, project: Project, texts: set[str]) -> Overlap:
-    overlap = Overlap(project, set())
+def _holding(studio: Studio, project: Project, texts: set[str]) -> Holding:
+    holding = Holding(project, set())
     for task in studio.tasks(project.id, ["data", "meta", "inner_id"]):
         held = {text_fingerprint(lookup(task["data"], key)) for key in dotted_keys(task["data"])}
         # A study's tasks are copies.
         shared = held & texts if TaskMeta.of(task).seat is None else set()
-        overlap.shared |= shared
-        overlap.foreign += not shared
-        overlap.ever = max(overlap.ever, task["inner_id"] or 0)
-    return overlap
+        holding.shared |= shared
+        holding.foreign += not shared
+        holding.ever = max(holding.ever, task["inner_id"] or 0)
+    return holding
 
 
-def _once_imported(rows: list[str], overlap: Overlap, seed: int) -> list[int]:
+def _once_imported(rows: list[str], holding: Holding, seed: int) -> list[int]:
     """A sample is the start of one seeded draw, so a missing row that was drawn before a present one was deleted."""
     drawn = drawn_rows(len(rows), seed)
     first_places = {rows[index][:TEXT_DIGITS]: place for place, index in reversed(list(enumerate(drawn, 1)))}
-    return drawn[: max(overlap.ever, *(first_places[text] for text in overlap.shared))]
+    return drawn[: max(holding.ever, *(first_places[text] for text in holding.shared))]
