@@ -150,14 +150,15 @@ def _wrapped(item: Any, path: Path) -> list[Any] | None:
     if not isinstance(item, dict) or isinstance(item.get("text"), str) or isinstance(item.get("data"), dict):
         return None
     parts = list(item.values())
-    lists = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict)]
+    lists = {key: part for key, part in item.items() if isinstance(part, list) and part and isinstance(part[0], dict)}
     if len(lists) == 1:  # {"total": 2, "tasks": [{...}, {...}]}
-        is_document = names_text(list(item)) and not names_text(list(lists[0][0])) and "data" not in lists[0][0]
-        return None if is_document else lists[0]
+        (rows,) = lists.values()
+        is_document = names_text(list(item)) and not names_text(list(rows[0])) and "data" not in rows[0]
+        return None if is_document else rows
     if len(lists) > 1 and not names_text(list(item)):  # {"train": [{...}], "test": [{...}]}
-        keys = [set(part[0]) for part in lists]
-        if all(names <= max(keys, key=len) for names in keys):
-            return _stacked({key: part for key, part in item.items() if any(part is one for one in lists)}, path)
+        keys = [set(part[0]) for part in lists.values()]
+        if all(map(max(keys, key=len).issuperset, keys)):
+            return _stacked(lists, path)
     if "columns" in item and isinstance(item.get("data"), list):  # pandas' "split"
         return [item["columns"], *item["data"]]
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):  # {"text": ["a", "b"]}

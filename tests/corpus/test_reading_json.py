@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from hypothesis import given
@@ -91,3 +92,11 @@ def test_a_broken_file_is_refused_with_its_line(tmp_path, monkeypatch, content, 
     monkeypatch.setattr(limits, "ROW_CHARACTERS", 10_000)
     with pytest.raises(AtoError, match=message):
         read(tmp_path, content)
+
+
+def test_an_object_with_a_list_for_each_of_many_authors_is_read_in_linear_time(tmp_path):
+    path = tmp_path / "authors.json"
+    path.write_text(json.dumps({f"author {number}": [{"text": "Fine"}] for number in range(40_000)}))
+    began = time.process_time()
+    assert read_table(path).rows[-1] == {"text": "Fine", "split": "author 39999"}
+    assert time.process_time() - began < 5
