@@ -102,7 +102,8 @@ class Comparison:
             return self._confidences is not None and _covered(*self._confidences) < LEAST_SHARE_AS_SURE
         if len(scale.choices) >= MANY_CLASSES and np.ptp(estimates) > 0.8 * np.ptp(np.array(scale.choices)):
             return False
-        return bool(np.ptp(estimates)) and abs(np.corrcoef(self._own, estimates)[0, 1]) > LEAST_CORRELATION
+        both_vary = bool(np.ptp(estimates) and np.ptp(self._own))
+        return both_vary and abs(np.corrcoef(self._own, estimates)[0, 1]) > LEAST_CORRELATION
 
     def discount(self, scale: Scale, carried_over: float) -> Discount:
         """Strangers keep this share of their confidence.
