@@ -22,11 +22,14 @@ from ato.models.stack.terms import fit_terms
 from ato.models.topics.anchors import anchor_topics
 from ato.models.topics.cooccurrence import WordSpace
 from ato.runtime import progress
+from ato.runtime.cores import share_out
 
 SAMPLE_DOCUMENTS = 25_000
 SAMPLE_CHARACTERS = 30_000_000
 SAMPLE_DOCUMENT_CHARACTERS = 10_000
 CHUNK_DOCUMENTS = 4_000
+"""A caller with many texts holds the features of so many at a time."""
+THREAD_DOCUMENTS = CHUNK_DOCUMENTS // 2
 DEFAULT_TOPICS = 30
 SMALL_CORPUS = 1_000
 POOL_ENCODED_CHARACTERS, ENCODED_CHARACTERS = 1_000_000, 1_000
@@ -91,19 +94,23 @@ class Reader:
 
     def transform(self, texts: Sequence[str]) -> Features:
         texts = as_texts(texts)
-        if len(texts) <= CHUNK_DOCUMENTS:
-            return self._transform(texts)
-        parts = []
+        vectors = self.encoder.encode(texts) if self.encoder else None
+        if len(texts) <= THREAD_DOCUMENTS:
+            return self._transform(texts, vectors)
         with progress.step("Reading texts", len(texts)) as advance:
-            for start in range(0, len(texts), CHUNK_DOCUMENTS):
-                parts.append(self._transform(texts[start : start + CHUNK_DOCUMENTS]))
-                advance(len(parts[-1]))
-        return Features.concatenate(parts)
 
-    def _transform(self, texts: Sequence[str]) -> Features:
+            def read(start: int) -> Features:
+                rows = slice(start, start + THREAD_DOCUMENTS)
+                part = self._transform(texts[rows], None if vectors is None else vectors[rows])
+                advance(len(part))
+                return part
+
+            return Features.concatenate(share_out(read, range(0, len(texts), THREAD_DOCUMENTS)))
+
+    def _transform(self, texts: Sequence[str], vectors: np.ndarray | None) -> Features:
         views: dict[str, View] = {"texts": np.array(texts, dtype=object), "tokens": tokenise(texts)}
-        if self.encoder:
-            views["encoder"] = self.encoder.encode(texts)
+        if vectors is not None:
+            views["encoder"] = vectors
         for name, view in self.formulas.items():
             views[name] = view.evaluate(views)
         del views["tokens"]

@@ -59,14 +59,15 @@ class PoolTerms:
 
     def weights(self, shares: np.ndarray, known: np.ndarray) -> np.ndarray:
         """Each term's log-likelihood in each class, less its mean, from the pool's `shares` and the `known` uses."""
-        uses = self.documents.T @ shares + np.float32(LABEL_WORTH) * known
-        sizes = uses.sum(axis=0) + np.float32(1e-9)
+        # A class in each row: with few classes, numpy is several times slower along the short axis.
+        uses = single((self.documents.T @ shares + np.float32(LABEL_WORTH) * known).T)
+        sizes = uses.sum(axis=1, keepdims=True) + np.float32(1e-9)
         logs = np.log(uses * (sizes.mean() / sizes) + np.float32(IMAGINED_USES))
-        logs[0] = 0
-        return single(logs - logs.mean(axis=1, keepdims=True))
+        logs[:, 0] = 0
+        return (logs - logs.mean(axis=0)).T
 
     def formula(self, weights: np.ndarray) -> Formula:
-        return formula("sparse_linear", self.view, rows=self.rows, weights=weights)
+        return formula("sparse_linear", self.view, rows=self.rows, weights=single(weights))
 
 
 @dataclass
@@ -102,7 +103,7 @@ class SelfTaughtPoles(Member):
     def fit(self, features: Features, targets: np.ndarray, problem: Problem) -> Formula:
         heights, design = targets[:, 0], _pole_design(features)
         design -= design.mean(axis=0)
-        slopes = np.linalg.solve(design.T @ design + POLE_PENALTY * np.eye(design.shape[1]), design.T @ heights)
+        slopes = _ridge_slopes(design, heights)
         if self.name not in (derived := problem.corpus.derived):
             derived[self.name] = _pole_design(problem.corpus.pool)
         guessed, labelled, formulas = _poles(derived[self.name] @ single(slopes)), _poles(heights), []
@@ -117,6 +118,13 @@ class SelfTaughtPoles(Member):
 
 def _pole_design(features: Features) -> np.ndarray:
     return np.hstack([np.float32(weight) * features.views[name] for name, weight in POLE_VIEWS.items()])
+
+
+def _ridge_slopes(design: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Through the smaller of the two Gram matrices."""
+    if len(design) < design.shape[1]:
+        return design.T @ np.linalg.solve(design @ design.T + POLE_PENALTY * np.eye(len(design)), heights)
+    return np.linalg.solve(design.T @ design + POLE_PENALTY * np.eye(design.shape[1]), design.T @ heights)
 
 
 def _poles(heights: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ def test_a_text_has_the_same_features_alone_as_among_others(corpus):
 
 def test_reading_in_chunks_changes_nothing(corpus, monkeypatch):
     whole = corpus.transform(TEXTS)
-    monkeypatch.setattr(features, "CHUNK_DOCUMENTS", 70)
+    monkeypatch.setattr(features, "THREAD_DOCUMENTS", 70)
     assert_close(corpus.transform(TEXTS), whole)
 
 
