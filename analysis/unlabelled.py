@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from ato.analysis.examples import Examples
 from ato.corpus.documents import Documents
@@ -36,6 +35,8 @@ def learn_for_unlabelled(
     comparison = compare(learner, scale, examples.features, others, seed)
     if comparison.alike or comparison.covered >= 2 * HARDLY_COVERED:
         return adjusted(learner, comparison, scale, len(texts))
+
+    from scipy.ndimage import uniform_filter1d
 
     is_labelled = np.array([label is not None for label in examples.labels.values], dtype=float)
     in_block = uniform_filter1d(is_labelled, NEIGHBOURS)[examples.rows] > 0.5

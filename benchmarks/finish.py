@@ -3,7 +3,7 @@
 python -m benchmarks.finish CORPUS [--tasks N] [--labelled SHARE] [--no-suggested]
 
 The tasks are synthetic, grown from CORPUS, which has one to five stars in `label`. Simulated answers give those stars.
-Each labelled task has a stored suggestion, as it has with a backend. Without those, listing labels is much quicker.
+Each labelled task has a stored suggestion, as it has with a backend.
 """
 
 import time
@@ -14,14 +14,14 @@ import typer
 
 from ato.projects.finish.record import read_goal, write_goal
 from ato.studio.answers import submissions
-from ato.studio.answers.decisions import review_project
+from ato.studio.answers.decisions import review_project, set_review_project
 from ato.studio.api.client import ANNOTATED, Project, Studio
 from ato.studio.api.importing import import_for_ids
-from ato.studio.api.predictions import add_predictions, read_versions
+from ato.studio.api.predictions import add_predictions, list_with_predictions, read_versions
 from ato.studio.queue.carriers import VERSION, pre_label
 from benchmarks.corpora import load, synthetic
 from benchmarks.live import REQUEST_TASKS, own_studio, rated_project
-from benchmarks.timing import Cost, run, seconds_of, show
+from benchmarks.timing import Cost, run, seconds_of, show, timed
 from tests.loop import Caller
 from tests.reviews import rating
 from tests.servers import ATO, Backend
@@ -32,7 +32,7 @@ PATIENCE_SECONDS = 1800
 
 
 def list_labels(studio: Studio, project: Project) -> None:
-    for _ in studio.tasks(project.id, ["data", "meta", *submissions.FIELDS], [ANNOTATED]):
+    for _ in list_with_predictions(studio, project, ["data", "meta", *submissions.FIELDS], [ANNOTATED]):
         pass
 
 
@@ -42,12 +42,15 @@ def list_tasks(studio: Studio, project: Project) -> None:
 
 
 def seconds_to_queue(studio: Studio, project: Project) -> float:
-    """To make a project like the review's, and import the same tasks."""
+    """To make a project like the review's, store a record of it, and import the same tasks."""
     review = review_project(studio, project)
     assert review is not None
     copies = [{"data": task["data"], "meta": task["meta"]} for task in studio.tasks(review.id, ["data", "meta"])]
     settings = {"title": "Bare calls", "label_config": review.fields["label_config"]}
-    return seconds_of(lambda: import_for_ids(studio, Project(studio.post("/api/projects/", settings)), copies))
+    copy, making = timed(lambda: Project(studio.post("/api/projects/", settings)))
+    return (
+        making + seconds_of(set_review_project, studio, copy, review) + seconds_of(import_for_ids, studio, copy, copies)
+    )
 
 
 def wait_until_idle(backend: Caller) -> None:
@@ -92,11 +95,11 @@ def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1, suggested: bo
         for start in range(count, tasks, REQUEST_TASKS):
             import_for_ids(studio, project, [{"data": {"text": text}} for text, _ in rated[start:][:REQUEST_TASKS]])
         flags, output = ["--project", project.id], ["-o", folder / "out.csv"]
-        labels, listing = seconds_of(list_labels, studio, project), seconds_of(list_tasks, studio, project)
-        rows = [beside("-o, with no goal and nothing cached", run(ATO, "finish", *flags, *output), listing + labels)]
+        floor = seconds_of(list_labels, studio, project) + seconds_of(list_tasks, studio, project)
+        rows = [beside("-o, with no goal and nothing cached", run(ATO, "finish", *flags, *output), floor)]
         server = Backend(folder / "backend.log")
         try:
-            run(ATO, "finish", *flags, "--accuracy", 0.9)
+            rows.append(("the first step, which ranks every task", run(ATO, "finish", *flags, "--accuracy", 0.9), ""))
             run(ATO, "connect", *flags, "--backend-url", server.url)
             backend = Caller(server, project)
             wait_until_idle(backend)
@@ -108,6 +111,8 @@ def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1, suggested: bo
             wait_until_idle(backend)
         finally:
             server.stop()
+        # Every task now has a rank, which makes the server slower.
+        labels, listing = seconds_of(list_labels, studio, project), seconds_of(list_tasks, studio, project)
         rows.append(beside("-o, with a goal", run(ATO, "finish", *flags, *output), listing + labels))
         rows.append(beside("review", run(ATO, "review", *flags), labels + seconds_to_queue(studio, project)))
     show([f"{tasks:,} tasks", "", ""], rows)

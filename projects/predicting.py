@@ -17,6 +17,7 @@ from ato.projects.training import ProjectFit, spelling_of
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.api.client import UNFINISHED, Project, Studio
+from ato.studio.api.predictions import list_with_predictions
 from ato.studio.controls.control import Control
 from ato.studio.queue import carriers
 from ato.studio.queue.ranks import Rank
@@ -76,8 +77,8 @@ class ProjectPredictions(ProjectFit):
             )
         with Store(self._studio.url, self._project.uid).lock("push"):
             with progress.step("Reading tasks"):
-                fields = ["data", "meta", "total_annotations", "predictions"]
-                tasks = list(self._studio.tasks(self._project.id, fields, [UNFINISHED]))
+                fields = ["data", "meta", "total_annotations"]
+                tasks = list(list_with_predictions(self._studio, self._project, fields, [UNFINISHED]))
             new, tally = [], Counter(pushed=0, unchanged=0, withdrawn=0, without=0)
             with progress.step("Predicting", len(tasks)) as advance:
                 for start in range(0, len(tasks), CHUNK_DOCUMENTS):

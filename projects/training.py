@@ -24,7 +24,7 @@ from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import advice
 from ato.studio.api.client import Project, Studio
-from ato.studio.api.predictions import of_versions
+from ato.studio.api.predictions import list_with_predictions, of_versions
 from ato.studio.controls.control import NONE, Control
 from ato.studio.spans import text_for
 from ato.studio.texts import read_texts
@@ -93,7 +93,7 @@ class ProjectFit:
         if not (versions := list(self.model.sources.values())):
             return {}
         with progress.step("Reading the other model's answers"):
-            tasks = self._studio.tasks(self._project.id, ["predictions"], [of_versions(versions)])
+            tasks = list_with_predictions(self._studio, self._project, [], [of_versions(versions)])
             return {task["id"]: task for task in tasks}
 
     def _for_unlabelled(self, control: Control, learner: Learner, seed: int) -> Learner:

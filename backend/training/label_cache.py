@@ -1,6 +1,6 @@
 """A project's labelled tasks in memory, kept in step with Label Studio by reading only what changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from ato.studio.answers.prelabels import Prelabels, is_ours, read_prelabels
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Submission
 from ato.studio.api.client import ANNOTATED, LATE_COMMIT, Project, Studio, changed_since
-from ato.studio.api.predictions import read_versions
+from ato.studio.api.predictions import list_with_predictions, read_versions
 from ato.studio.controls.control import NONE
 from ato.studio.meta import TaskMeta
 from ato.studio.spans import text_for
@@ -111,7 +111,7 @@ class LabelCache:
 
     def _update_tasks(self) -> None:
         if not self.tasks:
-            self._read([])
+            self._read(list_with_predictions(self._studio, self._project, FIELDS, [ANNOTATED]))
             return
         newest = max(task.changed for task in self.tasks.values())
         self._read_changed(read_stamps(self._studio, self._project, [ANNOTATED, changed_since(newest - LATE_COMMIT)]))
@@ -124,11 +124,11 @@ class LabelCache:
     def _read_changed(self, stamps: dict[int, datetime]) -> None:
         known = self.tasks
         if changed := [stamp for key, stamp in stamps.items() if key not in known or known[key].changed != stamp]:
-            self._read([changed_since(min(changed))])
+            filters = [ANNOTATED, changed_since(min(changed))]
+            self._read(self._studio.tasks(self._project.id, [*FIELDS, "predictions"], filters))
 
-    def _read(self, filters: list[Json]) -> None:
+    def _read(self, tasks: Iterable[Json]) -> None:
         """All or nothing: half a read would move the newest time stamp past changes that were not read."""
-        tasks = self._studio.tasks(self._project.id, FIELDS, [ANNOTATED, *filters])
         self.tasks = self.tasks | {task["id"]: self._task(task) for task in tasks}
 
     def _task(self, task: Json) -> AnnotatedTask:

@@ -11,6 +11,7 @@ from ato.projects.annotations.topics import IMPORT_BAND, Topics, placings
 from ato.projects.review.double_coding import RECORD as DOUBLE_CODING
 from ato.runtime import progress
 from ato.studio.api.client import SEQUENTIAL, UNFINISHED, Project, Studio
+from ato.studio.api.predictions import list_with_predictions
 from ato.studio.api.records import read_record
 from ato.studio.meta import TaskMeta
 from ato.studio.queue.carriers import UNCERTAINTY
@@ -20,14 +21,18 @@ from ato.studio.texts import task_text
 def read_backlog(studio: Studio, project: Project, topics: Topics) -> Backlog:
     """What is left and what Label All Tasks will serve next."""
     sampling = project.fields["sampling"]
-    fields = ["data", "meta", "overlap", "total_annotations", *(["predictions"] if sampling == UNCERTAINTY else [])]
+    fields = ["data", "meta", "overlap", "total_annotations"]
+    if sampling == UNCERTAINTY:
+        tasks = list_with_predictions(studio, project, fields, [UNFINISHED])
+    else:
+        tasks = studio.tasks(project.id, fields, [UNFINISHED])
     first: list[tuple[float, int, Annotation]] = []
     tasks_left = labels_left = studio.count_tasks(project.id, [UNFINISHED])
     # Only ranks and overlap make every task matter.
     is_plain = sampling != UNCERTAINTY and project.fields["maximum_annotations"] == 1
     is_plain = is_plain and not read_record(studio, project, DOUBLE_CODING).get("share")
     with progress.step("Reading the queue"):
-        for task in islice(studio.tasks(project.id, fields, [UNFINISHED]), STRIP if is_plain else None):
+        for task in islice(tasks, STRIP if is_plain else None):
             labels_left += max(task["overlap"] - task["total_annotations"] - 1, 0)
             text, place = task_text(project.config, task), next(reversed(placings(task)), None)
             score = place.score if place and place.band != IMPORT_BAND else None

@@ -23,7 +23,7 @@ class Renaming:
         self._controls = {each.name: each for each in chosen_controls(project, control)}
         self._renames = read_renames(studio, project)
         with progress.step("Reading labels"):
-            tasks = studio.tasks(project.id, submissions.WITHOUT_PREDICTIONS, [ANNOTATED])
+            tasks = studio.tasks(project.id, submissions.FIELDS, [ANNOTATED])
             self._submissions = [each for task in tasks for each in submissions.read_submissions(task)]
 
     def outdated(self) -> list[Outdated]:

@@ -53,19 +53,19 @@ def file_source(path: Path, text: str | None = None, labels: Sequence[str] = (),
 
 def project_source(studio: "Studio", project: "Project", labels: Sequence[str] = ()) -> Source:
     """The tasks that have an annotation or a skip."""
-    from ato.backend.forgetting import forget_deleted_texts
     from ato.studio.answers.decisions import collect_decisions
     from ato.studio.api.client import ANNOTATED
     from ato.studio.api.members import read_accounts
+    from ato.studio.api.predictions import list_with_predictions
 
     collect_decisions(studio, project)
-    forget_deleted_texts(studio, project)
-    # Listing predictions is slow, so it is left out where there are none.
-    wanted = submissions.FIELDS if project.fields["total_predictions_number"] else submissions.WITHOUT_PREDICTIONS
-    tasks = read_ahead(studio.tasks(project.id, ["data", "meta", *wanted], [ANNOTATED]), TASKS_AHEAD)
-    # This loads numba and scipy, so the server gets its work first.
+    listing = list_with_predictions(studio, project, ["data", "meta", *submissions.FIELDS], [ANNOTATED])
+    tasks = read_ahead(listing, TASKS_AHEAD)
+    # These load numba and scipy, so the server gets its work first.
+    from ato.backend.forgetting import forget_deleted_texts
     from ato.backend.store import Store
 
+    forget_deleted_texts(studio, project)
     return Source(
         project.fields["title"],
         tasks,

@@ -1,6 +1,5 @@
 """A live project as a goal sees it. A backend keeps one `Reader`, so that a step reads only what has changed."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -30,7 +29,7 @@ from ato.studio.answers.prelabels import Prelabels, best_version, prelabel, read
 from ato.studio.answers.submissions import Origin
 from ato.studio.api.client import Project, Studio, where
 from ato.studio.api.members import last_task_id
-from ato.studio.api.predictions import list_predictions
+from ato.studio.api.predictions import predictions_by_task
 from ato.studio.controls.control import NONE, Control
 from ato.studio.queue.lanes import SKIPS_COUNT
 from ato.studio.spans import text_for
@@ -109,9 +108,7 @@ class Reader:
     def prelabels(self, project: Project, sizes: dict[str, int]) -> dict[int, Prelabels]:
         """By task. `sizes` counts each other model's predictions, which are read again only when that changes."""
         if self._prelabels[0] != sizes:
-            by_task = defaultdict(list)
-            for prediction in list_predictions(self.studio, project):
-                by_task[prediction["task"]].append(prediction)
+            by_task = predictions_by_task(self.studio, project)
             self._prelabels = sizes, {task: read_prelabels({"predictions": own}) for task, own in by_task.items()}
         return self._prelabels[1]
 

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from ato.projects.importing.rows import Layout
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.answers.submissions import WITHOUT_PREDICTIONS, read_answers, read_submissions
+from ato.studio.answers.submissions import FIELDS, read_answers, read_submissions
 from ato.studio.api import imported
 from ato.studio.api.client import ANNOTATED, Project, Studio
-from ato.studio.api.predictions import of_versions
+from ato.studio.api.predictions import list_with_predictions, of_versions
 from ato.studio.queue import carriers
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ def label_held(studio: Studio, project: Project, layout: Layout, held: Mapping[i
         return 0
     has = {
         task["id"]: [each.answers for each in read_submissions(task) if each.origin.is_label]
-        for task in studio.tasks(project.id, WITHOUT_PREDICTIONS, [ANNOTATED])
+        for task in studio.tasks(project.id, FIELDS, [ANNOTATED])
     }
     new = [row for row in rows if not has.get(held[row]["id"])]
     if other := [row for row in rows if (its := has.get(held[row]["id"])) and not _agrees(labels[row], its)]:
@@ -52,7 +52,7 @@ def prelabel_held(studio: Studio, project: Project, predictions: Mapping[int, Js
     if not (wanted := {held[row]["id"]: each for row, each in predictions.items() if row in held}):
         return 0
     version = next(iter(wanted.values()))["model_version"]
-    for task in studio.tasks(project.id, ["predictions", "model_version", "result"], [of_versions([version])]):
+    for task in list_with_predictions(studio, project, ["model_version", "result"], [of_versions([version])]):
         own = [each for each in task["predictions"] if each["model_version"] == version]
         newest = max(own, key=lambda each: each["id"], default=None)
         if newest and (new := wanted.get(task["id"])) and read_answers(newest["result"]) == read_answers(new["result"]):
@@ -66,7 +66,7 @@ def restore_predictions(studio: Studio, project: Project, tasks: Sequence[Json],
     if not (wanted := {held[row]["id"]: tasks[row]["predictions"] for row in held if tasks[row].get("predictions")}):
         return
     versions = sorted({each["model_version"] for its in wanted.values() for each in its})
-    for task in studio.tasks(project.id, ["predictions", "model_version"], [of_versions(versions)]):
+    for task in list_with_predictions(studio, project, ["model_version"], [of_versions(versions)]):
         if any(each["model_version"] in versions for each in task["predictions"]):
             wanted.pop(task["id"], None)
     _upload(studio, project, [each | {"task": task} for task, its in wanted.items() for each in its])

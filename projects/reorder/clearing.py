@@ -14,7 +14,12 @@ from ato.runtime.json_types import Json
 from ato.studio.answers import submissions
 from ato.studio.api import members
 from ato.studio.api.client import Project, Studio
-from ato.studio.api.predictions import delete_all_predictions, delete_annotation, delete_prediction
+from ato.studio.api.predictions import (
+    delete_all_predictions,
+    delete_annotation,
+    delete_prediction,
+    list_with_predictions,
+)
 from ato.studio.queue.carriers import VERSION
 from ato.studio.queue.lanes import Lane
 from ato.studio.queue.ranks import Rank
@@ -49,14 +54,14 @@ def clear_ranks(
     with taking_turns(Store(studio.url, project.uid)):
         snapshot = Snapshot(studio, studio.project(project.id))
         with progress.step("Reading predictions"):
-            tasks = list(studio.tasks(project.id, FIELDS))
+            tasks = list(list_with_predictions(studio, project, FIELDS))
         made = [each for task in tasks for each in _made_from_carriers(task)] if annotations else []
         if made and not dry_run:
             with progress.step("Deleting annotations made from carriers", len(made)) as advance:
                 for annotation_id in made:
                     delete_annotation(studio, annotation_id)
                     advance(1)
-            tasks = list(studio.tasks(project.id, FIELDS))
+            tasks = list(list_with_predictions(studio, project, FIELDS))
         open_tasks = set() if nobody_working else _maybe_open(snapshot, tasks)
         doomed: list[tuple[Json, list[Json]]] = []
         referenced = in_use = 0

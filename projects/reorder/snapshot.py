@@ -12,7 +12,7 @@ from ato.runtime import progress
 from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
 from ato.studio.api.client import ANNOTATED, SEQUENTIAL, UNFINISHED, Project, Studio, where
-from ato.studio.api.predictions import list_predictions, read_versions
+from ato.studio.api.predictions import MOST_AT_ONCE, predictions_by_task, read_versions
 from ato.studio.api.views import read_views
 from ato.studio.page import topic_line
 from ato.studio.queue import lanes, notes
@@ -21,7 +21,6 @@ from ato.studio.queue.state import OrderState, read_state, write_state
 from ato.studio.texts import read_texts
 
 PREDICTION_FIELDS = ("id", "model_version", "score", "result")
-MOST_AT_ONCE = 150_000
 WAIT_SECONDS = 3600
 
 
@@ -193,14 +192,12 @@ class Snapshot:
             return by_task
         with progress.step("Reading predictions"):
             if sum(self.versions.values()) <= MOST_AT_ONCE:
-                listed = iter(list_predictions(self.studio, self.project))
+                listed = iter(predictions_by_task(self.studio, self.project).items())
             else:
                 tasks = self.studio.tasks(self.project.id, ["predictions"], [UNFINISHED])
-                listed = (prediction for task in tasks for prediction in task["predictions"])
-            for prediction in listed:
-                by_task[prediction["task"]].append({key: prediction[key] for key in PREDICTION_FIELDS})
-        for predictions in by_task.values():
-            predictions.sort(key=itemgetter("id"))
+                listed = ((task["id"], sorted(task["predictions"], key=itemgetter("id"))) for task in tasks)
+            for task_id, own in listed:
+                by_task[task_id] = [{key: prediction[key] for key in PREDICTION_FIELDS} for prediction in own]
         return by_task
 
 

@@ -13,7 +13,7 @@ from ato.studio.api.members import counts_people
 from ato.studio.codebooks import NO_TAG
 from ato.studio.controls.control import DEFAULT_ID, Control, spelled
 
-FIELDS = ("is_labeled", "overlap", *submissions.WITHOUT_PREDICTIONS)
+FIELDS = ("is_labeled", "overlap", *submissions.FIELDS)
 FEW_ANNOTATIONS = 300
 # A pattern goes in the address, which proxies limit.
 LONGEST_PATTERN = 2000

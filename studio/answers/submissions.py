@@ -20,9 +20,8 @@ from ato.studio.controls.registry import BY_TAG
 from ato.studio.page import marker
 from ato.studio.spans import Layout, layouts_of, read_spans
 
-WITHOUT_PREDICTIONS = ("annotations", "draft_created_at", "updated_by", "last_action")
-FIELDS = (*WITHOUT_PREDICTIONS, "predictions")
-"""What to ask the server for. Predictions are slow to list, and only tell what was suggested."""
+FIELDS = ("annotations", "draft_created_at", "updated_by", "last_action")
+"""What to ask the server for. To know what was suggested, read the tasks' predictions too."""
 OURS = re.compile(r"ato($|[-+])")
 """The model versions of suggestions, pushed pre-labels and copies, which are stored only to be shown."""
 IMPORT_SECONDS = 300

@@ -1,8 +1,10 @@
 """A project's predictions, and the annotations that Label Studio makes from them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from operator import itemgetter
 
 from ato.runtime.json_types import Json
@@ -10,6 +12,9 @@ from ato.studio.api.client import Project, Studio, where
 from ato.studio.api.connection import UncertainWrite
 
 IDS_IN_AN_ADDRESS = 300
+MOST_AT_ONCE = 150_000
+LISTED_FOR_A_TASK = 10
+"""The server lists about so many predictions on their own in the time that it takes to put one task's inside it."""
 
 
 def read_versions(studio: Studio, project: Project) -> dict[str, int]:
@@ -23,9 +28,29 @@ def of_versions(versions: Sequence[str], operator: str = "contains") -> Json:
     return where("predictions_model_versions", operator, list(versions), "List")
 
 
-def list_predictions(studio: Studio, project: Project) -> list[Json]:
-    """Far faster than reading the tasks that hold them, but it has no pages."""
-    return studio.get("/api/predictions/", task__project=project.id)
+def predictions_by_task(studio: Studio, project: Project) -> defaultdict[int, list[Json]]:
+    """Oldest first. This is far faster than reading the tasks that hold them, but it has no pages."""
+    by_task = defaultdict(list)
+    for prediction in sorted(studio.get("/api/predictions/", task__project=project.id), key=itemgetter("id")):
+        by_task[prediction["task"]].append(prediction)
+    return by_task
+
+
+def list_with_predictions(
+    studio: Studio, project: Project, fields: Sequence[str], filters: Sequence[Json] = ()
+) -> Iterator[Json]:
+    """As `Studio.tasks` with the field `predictions`, by whichever way is quicker for so many tasks."""
+    count, newest = studio.top_tasks(project.id, "updated_at", ["updated_at"], filters)
+    stored = sum(read_versions(studio, project).values())
+    if not count or stored > min(MOST_AT_ONCE, LISTED_FOR_A_TASK * count):
+        yield from studio.tasks(project.id, [*fields, "predictions"], filters)
+        return
+    by_task, listed_after = predictions_by_task(studio, project), datetime.fromisoformat(newest[0]["updated_at"])
+    for task in studio.tasks(project.id, [*fields, "updated_at"], filters):
+        # An annotation that was made meanwhile may have begun from a suggestion that the list lacks.
+        is_new = datetime.fromisoformat(task["updated_at"]) > listed_after
+        own = studio.get("/api/predictions/", task=task["id"]) if is_new else by_task.pop(task["id"], [])
+        yield task | {"predictions": own}
 
 
 def tasks_with_predictions(
