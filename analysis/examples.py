@@ -21,6 +21,9 @@ from ato.models.learning import Learner, learn
 from ato.models.stack.seeds import Seeds
 from ato.runtime import progress
 
+TEXTS_FOR_A_TEST = 2_000
+"""Where the features serve only to tell codes from quantities, they are learnt from so many."""
+
 log = logging.getLogger(__name__)
 
 
@@ -94,7 +97,9 @@ def choose_reading(
     if codes := labels.as_codes:
         sample = np.random.default_rng(seed).permutation(rows)[:MOST_LABELS]
         numbers: list[Any] = [labels.values[row] for row in sample]
-        corpus = corpus or CorpusFeatures.fit(documents.texts, seed=seed)
+        if corpus is None:
+            drawn = np.random.default_rng(seed).permutation(len(documents.texts))[:TEXTS_FOR_A_TEST]
+            corpus = CorpusFeatures.fit([documents.texts[row] for row in np.union1d(drawn, sample)], seed=seed)
         with progress.step("Testing whether the numbers are codes"):
             features = corpus.transform([documents.texts[row] for row in sample])
             is_code = are_codes(corpus, features, numbers, labels.scale, seed)

@@ -28,8 +28,8 @@ from ato.studio.answers.outdated import advice
 from ato.studio.answers.prelabels import Prelabels, best_version, prelabel, read_prelabels
 from ato.studio.answers.submissions import Origin
 from ato.studio.api.client import Project, Studio, where
-from ato.studio.api.members import last_task_id
 from ato.studio.api.predictions import predictions_by_task
+from ato.studio.api.task_ids import all_task_ids, last_task_id
 from ato.studio.controls.control import NONE, Control
 from ato.studio.queue.lanes import SKIPS_COUNT
 from ato.studio.spans import text_for
@@ -125,7 +125,7 @@ class Reader:
         if "tasks" in vars(self):
             return [task["id"] for task in self.tasks]
         if len(self._ids) != project.fields["task_number"] or self._ids[-1:] != [last_task_id(self.studio, project)]:
-            self._ids = [task["id"] for task in self.studio.tasks(project.id, [])]
+            self._ids = all_task_ids(self.studio, project)
         return self._ids
 
 

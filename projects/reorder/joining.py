@@ -13,8 +13,8 @@ from ato.runtime.json_types import Json
 from ato.runtime.locks import Busy
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import StudioError
-from ato.studio.api.members import last_task_id
 from ato.studio.api.predictions import read_versions
+from ato.studio.api.task_ids import last_task_id
 from ato.studio.queue.carriers import COPYING, source
 
 # A skipped task goes to the end of a lane, so it can wait until the end is near. Each upload slows a large project.

@@ -36,10 +36,6 @@ def last_activity(studio: Studio) -> dict[int, str]:
     return {user["id"]: user["last_activity"] for user in studio.get("/api/users/")}
 
 
-def last_task_id(studio: Studio, project: Project) -> int | None:
-    return next((task["id"] for task in studio.top_tasks(project.id, "id", [])[1]), None)
-
-
 def recent_annotators(studio: Studio, project: Project) -> set[int]:
     """Those who labelled or skipped any of the last few hundred tasks to change."""
     if not (project.fields["total_annotations_number"] or project.fields["skipped_annotations_number"]):

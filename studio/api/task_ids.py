@@ -1,0 +1,28 @@
+"""The ids of a project's tasks. Listing them is as slow as listing their texts, but most come in unbroken runs."""
+
+from ato.studio.api.client import Project, Studio, where
+
+LISTED_TOGETHER = 5000
+
+
+def last_task_id(studio: Studio, project: Project) -> int | None:
+    return next((task["id"] for task in studio.top_tasks(project.id, "id", [])[1]), None)
+
+
+def all_task_ids(studio: Studio, project: Project) -> list[int]:
+    """Rising."""
+
+    def between(after: int, last: int) -> list[int]:
+        stretch = [where("id", "greater", after), where("id", "less_or_equal", last)]
+        count, top = studio.top_tasks(project.id, "id", [], stretch)
+        if not top:
+            return []
+        last = top[0]["id"]
+        unbroken = [where("id", "greater", last - count), where("id", "less_or_equal", last)]
+        if studio.count_tasks(project.id, unbroken) == count:
+            return list(range(last - count + 1, last + 1))
+        if count <= LISTED_TOGETHER:
+            return [task["id"] for task in studio.tasks(project.id, [], stretch)]
+        return between(after, last - count // 2) + between(last - count // 2, last)
+
+    return between(0, last_task_id(studio, project) or 0)
