@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ato.corpus.scale import Kind, Label
+from ato.corpus.scale import Kind, Label, parts_of
 
 LEVELS = {Kind.RATING: "ordinal", Kind.NUMBER: "interval", Kind.DATE: "interval", Kind.CLASS: "nominal"}
 FEWEST_TASKS = 5
@@ -68,7 +68,7 @@ def _points(labels: Sequence[Label], kind: Kind) -> sparse.csr_array:
     The ordinal difference is the interval one between mid-ranks; the nominal one is that between indicator vectors.
     """
     if kind in (Kind.CLASS, Kind.MULTI):
-        chosen = [label if isinstance(label, tuple) else (label,) for label in labels]
+        chosen = list(map(parts_of, labels))
         columns = np.unique([name for names in chosen for name in names], return_inverse=True)[1]
         starts = np.cumsum([0, *map(len, chosen)])
         return sparse.csr_array((np.ones(len(columns)), columns, starts))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from ato.models.intervals import LEVEL
+from ato.corpus.intervals import LEVEL
 
 Z = float(special.ndtri((1 + LEVEL) / 2))
 

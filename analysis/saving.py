@@ -13,7 +13,7 @@ from scipy import special
 
 from ato.analysis.annotations import Annotation
 from ato.analysis.sequence import robust_spread
-from ato.models.intervals import LEVEL
+from ato.corpus.intervals import LEVEL
 
 HUBER = 1.345
 FEWEST_EACH = 12

@@ -73,3 +73,8 @@ def _greatest_tame(rising: list[float]) -> float:
         if 0 < _WILD_GAP * (inner - rising[most]) < outer - inner:
             return inner
     return rising[-1]
+
+
+def parts_of(label: Any) -> tuple[Any, ...]:
+    """The ticks or spans of an answer that has several, or else the one label."""
+    return label if isinstance(label, tuple) else (label,)

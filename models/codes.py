@@ -63,11 +63,11 @@ def _classes_win(corpus: CorpusFeatures, features: Features, values: np.ndarray,
     """Whether classes get clearly more held-out labels exactly right than a quantity does, or the commonest value."""
     names = [repr(value) for value in values.tolist()]
     classes = Scale(Kind.CLASS, tuple(sorted(set(names))), open=True)
-    right = np.array(learn(corpus, features, names, classes, seed=seed).held_out.labels) == names
+    right = np.array(learn(corpus, features, names, classes, with_intervals=False, seed=seed).held_out.labels) == names
     commonest = np.unique(values, return_counts=True)[1].max()
     if right.sum() <= commonest + np.sqrt(commonest * (1 - commonest / len(values))):
         return False
-    rival = learn(corpus, features, values.tolist(), scale, seed=seed)
+    rival = learn(corpus, features, values.tolist(), scale, with_intervals=False, seed=seed)
     # Five stars are so much more usual than five codes that a good fit is enough for them.
     if scale.choices and scale.choices == STARS[-len(scale.choices) :] and rival.quality.figures["pr2"] >= 0.9:
         return False

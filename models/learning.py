@@ -95,6 +95,7 @@ def learn(
     unassisted: Sequence[bool] | np.ndarray | None = None,
     blind: Sequence[bool] | np.ndarray | None = None,
     given: Sequence[Label] | None = None,
+    with_intervals: bool = True,
     seed: int = 0,
 ) -> Learner:
     """Fit a model to any number of labels, none included.
@@ -112,9 +113,12 @@ def learn(
         blind: If only some of the unassisted labels are a random sample, it marks those, and only they count towards
             the quality. The others still calibrate, provided that they were picked by their texts and not their labels.
         given: People's own answers, if a model had a say in `labels`. The quality is then judged on these.
+        with_intervals: A caller that shows no figure of the quality saves a fifth of a small fit by leaving them out.
     """
     check_model(model, scale.kind)
-    sample = replace(_Sample.of(features, labels, scale, groups, unassisted, blind), given=given)
+    sample = replace(
+        _Sample.of(features, labels, scale, groups, unassisted, blind), given=given, with_intervals=with_intervals
+    )
     if scale.kind is Kind.SPANS:
         return _learn_spans(corpus, features, sample, codebook, seed)
     labels, units = sample.labels, sample.units
@@ -167,6 +171,7 @@ class _Sample:
     blind: np.ndarray
     wild: list[float]
     given: Sequence[Any] | None = None
+    with_intervals: bool = True
 
     @classmethod
     def of(
@@ -190,7 +195,10 @@ class _Sample:
     def quality(self, held_out: Forecast) -> Quality:
         rows = self.blind
         labels = list(compress(self.given or self.labels, rows))
-        return replace(judge(held_out[rows], labels, self.scale, self.copies[rows], self.units[rows]), wild=self.wild)
+        found = judge(
+            held_out[rows], labels, self.scale, self.copies[rows], self.units[rows], None, self.with_intervals
+        )
+        return replace(found, wild=self.wild)
 
 
 def _learn_spans(

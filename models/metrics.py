@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ato.corpus.scale import Label
+from ato.corpus.scale import Label, parts_of
 
 CALIBRATION_BINS = 5
 
@@ -47,7 +47,7 @@ def macro_f1(truth: Labels, guesses: Labels) -> float:
 def choice_uses(truth: Labels, guesses: Labels) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Both of shape (n, choices): how often a row's label and guess use a choice, and twice where both do."""
     columns: dict[object, int] = {}
-    ticks = [[columns.setdefault(one, len(columns)) for one in _ticked(label)] for label in (*truth, *guesses)]
+    ticks = [[columns.setdefault(one, len(columns)) for one in parts_of(label)] for label in (*truth, *guesses)]
     used, starts = np.fromiter(chain.from_iterable(ticks), int), np.cumsum([0, *map(len, ticks)])
     both = sparse.csr_array((np.ones(len(used)), used, starts), shape=(len(ticks), len(columns)))
     true, guessed = both[: len(truth)], both[len(truth) :]
@@ -69,7 +69,3 @@ def calibration_error(confidence: ArrayLike, right: ArrayLike) -> float:
 
 def _errors(truth: ArrayLike, estimates: ArrayLike) -> np.ndarray:
     return np.abs(np.asarray(truth, dtype=float) - np.asarray(estimates, dtype=float))
-
-
-def _ticked(label: Label) -> tuple[object, ...]:
-    return label if isinstance(label, tuple) else (label,)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from ato.corpus.intervals import Interval, dependence, jackknife_reach, share_interval
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models import metrics
 from ato.models.calibration.choices import codes_of
@@ -15,7 +16,6 @@ from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.multi_label import ticked
 from ato.models.calibration.responses import usual_delta
 from ato.models.calibration.tails import fit_warp, warp
-from ato.models.intervals import Interval, dependence, jackknife_reach, share_interval
 from ato.models.spans import scoring as spans
 from ato.runtime.json_types import Json
 
@@ -120,6 +120,7 @@ def judge(
     copies: np.ndarray,
     units: np.ndarray,
     delta: float | None = None,
+    with_intervals: bool = True,
 ) -> Quality:
     """Judge a held-out forecast.
 
@@ -144,7 +145,7 @@ def judge(
         by_label = spans.by_label(labels, forecast.labels, clusters, widening)
         return Quality(len(labels), earned, name, loss, constant_loss, found, intervals, by_label=by_label)
     scoring = _Scoring(forecast, labels, scale, delta)
-    intervals = scoring.intervals(clusters)
+    intervals = scoring.intervals(clusters) if with_intervals else {}
     delta = scoring.delta if scale.kind in (Kind.NUMBER, Kind.DATE) else None
     found = scoring.figures()
     agree = _copies_agree(labels, texts, found["accuracy"]) if "accuracy" in found else None

@@ -11,7 +11,8 @@ from scipy.special import stdtrit
 
 from ato.analysis.finishing.goal import CONFIDENCE, Question, agree
 from ato.analysis.intervals import Z
-from ato.corpus.scale import Kind, Label
+from ato.corpus.intervals import wilson
+from ato.corpus.scale import Kind, Label, parts_of
 
 MOST_CONFUSIONS = 10
 FEWEST_SAMPLED = 20
@@ -108,9 +109,7 @@ def count_left(hits: int, sample: int, hits_since: int, since: int, left: int) -
     if not sample or not left:
         return Estimate(0, 0, left)
     rate, weight = hits / sample, Z**2 / sample * (1 + sample / unsampled)
-    middle = (rate + weight / 2) / (1 + weight)
-    reach = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
-    estimate, low, high = (unsampled * share - hits_since for share in (rate, middle - reach, middle + reach))
+    estimate, low, high = (unsampled * share - hits_since for share in (rate, *wilson(rate, weight)))
     # An estimate that what people have since seen rules out is moved, and its interval keeps its reach.
     low, high = low - max(0, estimate - left), high + max(0, -estimate)
     return Estimate(*(min(max(count, 0.0), left) for count in (estimate, low, high)))
@@ -165,7 +164,7 @@ def _by_class(
 
 
 def _names(label: Any) -> set[Any]:
-    return set(label) if isinstance(label, tuple) else {label} - {None}
+    return set(parts_of(label)) - {None}
 
 
 def tally(labels: Sequence[Label]) -> Counter[Any]:

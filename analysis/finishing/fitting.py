@@ -64,6 +64,7 @@ class Fitter:
             model=self.model,
             codebook=self.codebooks.get(question.name),
             unassisted=is_random,
+            with_intervals=False,
             seed=state.seed,
         )
         if known.all() or not known.any():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ato.corpus.errors import AtoError
-from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.scale import Kind, Label, Scale, parts_of
 from ato.corpus.tables.names import listed
 
 CONFIDENCE = 0.95
@@ -146,7 +146,7 @@ def marks_at(marks: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _is_member(label: Label | None, name: str | None) -> bool:
-    return name in label if isinstance(label, tuple) else label == name
+    return name in parts_of(label)
 
 
 def agree(answer: Any, guess: Any, delta: float | None) -> bool:

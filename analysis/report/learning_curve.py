@@ -8,9 +8,9 @@ import numpy as np
 
 from ato.analysis.intervals import mean_interval
 from ato.corpus.codebook import Codebook
+from ato.corpus.intervals import share_interval
 from ato.corpus.scale import Kind, Scale
 from ato.models.features import CorpusFeatures, Features
-from ato.models.intervals import share_interval
 from ato.models.learning import learn
 from ato.models.stack.folds import duplicate_groups, group_folds
 from ato.runtime import progress

@@ -11,7 +11,7 @@ from scipy import special
 
 from ato.corpus.consensus.ballots import Ballot, Verdict
 from ato.corpus.consensus.verdicts import Accuracy, Consensus
-from ato.corpus.scale import Kind, Label
+from ato.corpus.scale import Kind, Label, parts_of
 from ato.runtime.json_types import Json
 
 FALSE_ALARM = 0.02
@@ -95,7 +95,7 @@ def confused_pairs(consensus: Consensus, spell: Spell) -> list[Json]:
     used: Counter[Any] = Counter()
     for ballot, verdict in zip(consensus.ballots, consensus.verdicts, strict=True):
         if ballot.is_checked:
-            used.update(_parts(verdict.label))
+            used.update(parts_of(verdict.label))
             mixed = list(_mix_ups(ballot, verdict))
             pairs.update({pair for pair, _ in mixed})
             for pair, who in mixed:
@@ -120,13 +120,9 @@ def confused_pairs(consensus: Consensus, spell: Spell) -> list[Json]:
 
 def _mix_ups(ballot: Ballot, verdict: Verdict) -> Iterator[tuple[tuple[Any, Any], Hashable]]:
     """Each answer that has one class in place of one of the final label's, and who gave it."""
-    final = _parts(verdict.label)
+    final = set(parts_of(verdict.label))
     for vote in ballot.votes:
-        given = _parts(vote.label)
+        given = set(parts_of(vote.label))
         if len(given - final) == len(final - given) == 1:
             first, second = sorted(given ^ final)
             yield (first, second), vote.annotator
-
-
-def _parts(label: Label) -> set[Any]:
-    return set(label) if isinstance(label, tuple) else {label}

@@ -66,7 +66,7 @@ class Voter:
         known = list(dict.fromkeys([*taught, *sorted(filter(None, texts), key=_lot)]))[:MOST_LABELS]
         with progress.step("Checking the labels"):
             corpus, features = features_of([*taught, *known])
-            learner = learn(corpus, features[: len(taught)], labels, scale)
+            learner = learn(corpus, features[: len(taught)], labels, scale, with_intervals=False)
         if learner.quality.earned:
             self._fitted, self._opinions = (
                 (corpus, learner),

@@ -10,7 +10,7 @@ from scipy import special
 
 from ato.analysis.sequence import robust_spread
 from ato.analysis.study.design import Groups, Paired
-from ato.models.intervals import LEVEL
+from ato.corpus.intervals import LEVEL
 
 SAVING = 0.13
 WANTED_POWER = 0.8

@@ -12,9 +12,9 @@ from typing import cast
 import numpy as np
 
 from ato.backend.training.lessons import Lessons
+from ato.corpus.intervals import share_interval
 from ato.corpus.scale import Label
 from ato.models.earning import BLOCK, ODDS_TO_START, Slump, blocks_to_earn, slumps, winnings
-from ato.models.intervals import share_interval
 from ato.models.learning import Learner
 from ato.models.stack.folds import duplicate_groups
 from ato.runtime.fingerprints import fingerprint

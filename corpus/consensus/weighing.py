@@ -7,6 +7,7 @@ import numpy as np
 from scipy import optimize, special
 
 from ato.corpus.consensus.arrays import OTHER, BallotArrays
+from ato.corpus.intervals import wilson
 
 USUAL_LOGIT, TEAM_SPREAD, PERSON_SPREAD, OTHER_SPREAD = 2.0, 1.5, 1.25, 3.0
 """Normal priors: a team's accuracy is about 88%, its members' are about the team's, and the model is calibrated."""
@@ -89,9 +90,8 @@ class Weighing:
         unseen = max(np.mean(np.minimum(self.accuracy[one], self.accuracy[other]) - agree), 0)
         # Wilson's interval, for as many labels as would give this variance.
         spread = self.accuracy * (1 - self.accuracy)
-        extra = Z**2 * self.covariance.diagonal() / spread
-        middle, margin = (self.accuracy + extra / 2) / (1 + extra), np.sqrt(extra * spread + extra**2 / 4) / (1 + extra)
-        return (middle - margin - unseen).clip(0), middle + margin
+        low, high = wilson(self.accuracy, Z**2 * self.covariance.diagonal() / spread)
+        return (low - unseen).clip(0), high
 
     def _fit(self, free: list[int], start: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
         """Fit the values at the places `free` to the `counted` documents, or to all. It updates the posterior."""

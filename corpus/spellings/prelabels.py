@@ -8,7 +8,7 @@ from dataclasses import replace
 from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import Labels, filled_cells, read_labels
-from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.scale import Kind, Label, Scale, parts_of
 from ato.corpus.spellings import dates, flags, numerals, studio_cells
 from ato.corpus.spellings.column import Column
 from ato.corpus.tables.names import listed, quoted
@@ -109,7 +109,7 @@ def _in_the_usual_unit(cells: Column) -> set[str]:
 def _others(scale: Scale, answers: list[Label | None]) -> Counter[str]:
     """How often each name that is no class is used."""
     known = {None, *scale.choices}
-    names = (name for answer in answers for name in (answer if isinstance(answer, tuple) else [answer]))
+    names = (name for answer in answers for name in parts_of(answer))
     return Counter(str(name) for name in names if name not in known)
 
 

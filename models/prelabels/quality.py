@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from ato.corpus.intervals import jackknife_reach, share_interval
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models import metrics
 from ato.models.calibration.forecast import Forecast
-from ato.models.intervals import jackknife_reach, share_interval
 from ato.models.prelabels.advice import is_answered
 from ato.models.quality import HEADLINES, LEAST_TEXTS, bounded
 from ato.runtime.json_types import Json

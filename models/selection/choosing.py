@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ato.corpus.codebook import Codebook
 from ato.corpus.scale import Label, Scale
 from ato.models.selection.context import Context
 from ato.models.selection.corpora import TextCorpus
@@ -29,6 +30,8 @@ def choose(
     strategy: str,
     model: str = "auto",
     count: int,
+    encoder: str | None = None,
+    codebook: Codebook | None = None,
     seed: int = 0,
 ) -> np.ndarray:
     """The places in `texts` of up to `count` documents whose label is None, the best first.
@@ -50,7 +53,7 @@ def choose(
     if not n_candidates:
         return unlabelled
     rows = np.append(unlabelled[: max(n_candidates, CORPUS_SAMPLE)], np.flatnonzero(~is_open))
-    corpus = TextCorpus([texts[row] for row in rows], scale, model, seed=seed)
+    corpus = TextCorpus([texts[row] for row in rows], scale, model, encoder=encoder, seed=seed, codebook=codebook)
     context = Context(corpus, np.arange(len(rows) - len(known), len(rows)), known, np.arange(n_candidates), rng)
     with progress.step(f"Choosing by {strategy}"):
         return rows[STRATEGIES[strategy](context, count)]

@@ -24,7 +24,14 @@ class Featured:
     def fit(self, rows: np.ndarray, labels: Sequence[Label], seed: int) -> "FittedLearner":
         given, features = self._given, self.features[rows]
         learner = learn(
-            self.corpus, features, labels, given.scale, model=given.model, codebook=given.codebook, seed=seed
+            self.corpus,
+            features,
+            labels,
+            given.scale,
+            model=given.model,
+            codebook=given.codebook,
+            with_intervals=False,
+            seed=seed,
         )
         return FittedLearner(learner, self.features, self.corpus.topics, given.scale)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ato.models.intervals import Interval, share_interval
+from ato.corpus.intervals import Interval, share_interval
 from ato.runtime.json_types import Json
 
 RIGHT, PREDICTED, MARKED = range(3)

@@ -19,7 +19,7 @@ from ato.backend.store import Store
 from ato.corpus.consensus.ballots import Source
 from ato.corpus.errors import AtoError
 from ato.corpus.holdout import held_out
-from ato.corpus.scale import Kind, Label
+from ato.corpus.scale import Kind, Label, parts_of
 from ato.corpus.tables.names import added_names
 from ato.corpus.writing import write_table
 from ato.projects.annotations.renaming import chosen_controls
@@ -214,8 +214,7 @@ class DataSet:
 
 def _class_named(typed: str, control: Control) -> str:
     """As the control stores it: people type the name that the page shows, or its code, in any case."""
-    label = control.from_cell(typed)
-    names = label if isinstance(label, tuple) else (label,)
+    names = parts_of(control.from_cell(typed))
     return names[0] if len(names) == 1 and isinstance(names[0], str) else typed
 
 

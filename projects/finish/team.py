@@ -11,9 +11,9 @@ import numpy as np
 
 from ato.analysis.finishing.goal import Goal, agree
 from ato.backend.training.label_cache import LabelCache
+from ato.corpus.intervals import share_interval
 from ato.corpus.scale import Label
 from ato.models.calibration.responses import usual_delta
-from ato.models.intervals import share_interval
 from ato.studio.answers.submissions import Submission
 from ato.studio.controls.control import NONE, Control
 

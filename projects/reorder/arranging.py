@@ -91,7 +91,7 @@ def _entries(tasks: list[int], ordered: Order) -> list[Entry]:
     return [Entry(tasks[index], batch, topic) for index, batch, topic in zip(*columns, strict=True)]
 
 
-def choose_tasks(snapshot: Snapshot, strategy: str, model: str, count: int, seed: int) -> set[int]:
+def choose_tasks(snapshot: Snapshot, strategy: str, model: str, count: int, options: OrderOptions) -> set[int]:
     """The next batch by a strategy, from the labels of the config's first control."""
     from ato.backend.training.label_cache import LabelCache
     from ato.models.selection.choosing import choose
@@ -112,5 +112,15 @@ def choose_tasks(snapshot: Snapshot, strategy: str, model: str, count: int, seed
     texts = [*(task.text for task in snapshot.tasks.values()), *(example.text for example in known)]
     given = [example.labels[control.name] for example in known]
     labels = [*(None for _ in candidates), *given]
-    picks = choose(texts, labels, control.scale_for(given), strategy=strategy, model=model, count=count, seed=seed)
+    picks = choose(
+        texts,
+        labels,
+        control.scale_for(given),
+        strategy=strategy,
+        model=model,
+        count=count,
+        encoder=options.encoder,
+        codebook=dict(snapshot.project.config.codebooks).get(control.name),
+        seed=options.seed,
+    )
     return {candidates[pick] for pick in picks}

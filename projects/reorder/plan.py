@@ -61,7 +61,7 @@ def plan_reorder(snapshot: Snapshot, asked: ReorderOptions, store: Store) -> Reo
     queue = _completed(snapshot, arranger, standing)
     chosen = snapshot.tasks.keys() & (asked.first or (() if standing else _queued_for_a_goal(snapshot)))
     if asked.select:
-        chosen = choose_tasks(snapshot, asked.select, asked.model, arranger.next_batch_size(), options.seed)
+        chosen = choose_tasks(snapshot, asked.select, asked.model, arranger.next_batch_size(), options)
     moved = set() if chosen == {entry.task for entry in queue[: len(chosen)]} else chosen
     if moved:
         queue = arranger.led_by(moved, queue)

@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 from xml.etree.ElementTree import Element
 
 from ato.corpus.codebook import STEP, Codebook
-from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.scale import Kind, Label, Scale, parts_of
 from ato.runtime.json_types import Json
 from ato.studio.codebooks import NO_TAG, choice_paths, codebook_of, stored_name
 from ato.studio.controls.control import NONE, Control, spelled, tag_fields
@@ -62,7 +62,7 @@ class Choices(Control):
         return () if parts and not names else self._of(names)
 
     def value(self, label: Label) -> Any:
-        return list(label) if isinstance(label, tuple) else [label]
+        return list(parts_of(label))
 
     def write(self, label: Label) -> Json:
         return super().write((NO_TAG,) if label == () and self.has_no_tag else label)

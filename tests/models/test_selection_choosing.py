@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind, Scale
 from ato.corpus.spans import Span
@@ -100,3 +101,13 @@ def test_nothing_is_chosen_when_all_is_labelled():
 def test_a_strategy_that_is_unknown_or_does_not_fit_is_refused(arguments, message):
     with pytest.raises(AtoError, match=message):
         names.check_strategy(*arguments)
+
+
+def test_the_codebook_has_a_say_in_the_choice():
+    labels = [*LABELS[CLASSES][:20], *[None] * 100]
+    codebook = Codebook(tuple(Entry(name, description=words) for name, words in SUBJECTS.items()))
+
+    def picks(**options):
+        return choose(TEXTS, labels, CLASSES, strategy="least-confidence", count=30, **options).tolist()
+
+    assert picks() == picks() != picks(codebook=codebook)

@@ -1,7 +1,8 @@
-"""95% intervals for held-out figures. Texts with the same number in `clusters` are one piece of evidence."""
+"""95% intervals for figures from a sample. Texts with the same number in `clusters` are one piece of evidence."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -27,10 +28,15 @@ def share_interval(right: np.ndarray, clusters: np.ndarray, widening: float = 1.
     share, sizes = right.mean(), np.bincount(clusters)
     variance = (np.bincount(clusters, right - share) ** 2).sum() / len(right) ** 2
     count = min(len(right), share * (1 - share) / variance) if variance > 1e-12 else len(right) ** 2 / (sizes**2).sum()
-    weight = (widening * special.ndtri((1 + LEVEL) / 2)) ** 2 / count
+    low, high = wilson(share, (widening * special.ndtri((1 + LEVEL) / 2)) ** 2 / count)
+    return [max(0.0, float(low)), min(1.0, float(high))]
+
+
+def wilson(share: Any, weight: Any) -> tuple[Any, Any]:
+    """The ends of Wilson's interval, for a number or an array. `weight` is z² over the size of the sample."""
     middle = (share + weight / 2) / (1 + weight)
-    reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    return [max(0.0, float(middle - reach)), min(1.0, float(middle + reach))]
+    reach = (weight * share * (1 - share) + weight**2 / 4) ** 0.5 / (1 + weight)
+    return middle - reach, middle + reach
 
 
 def jackknife_reach(figures_of: Callable[[np.ndarray], dict[str, float]], clusters: np.ndarray) -> dict[str, float]:
