@@ -64,9 +64,11 @@ class TextCorpus:
         """In characters."""
         return np.array(list(map(len, self.texts)))
 
+    def fit(self, rows: np.ndarray, labels: Sequence[Label], seed: int) -> Fitted:
+        return self._fitting(rows, labels, seed)
+
     @cached_property
-    def fit(self) -> Callable[[np.ndarray, Sequence[Label], int], Fitted]:
-        """Call it with some rows, their labels and a seed."""
+    def _fitting(self) -> Callable[[np.ndarray, Sequence[Label], int], Fitted]:
         if not MODELS[self.model].is_from_papers:
             from ato.models.selection.featured import Featured
 
