@@ -4,7 +4,7 @@ python -m benchmarks.growth CORPUS [--case DOCUMENTS,CLASSES,LABELS ...] [--only
 
 The documents are synthetic, grown from CORPUS. Each class has a few of its words, which name it and are added to its
 documents. Another model's answers, and two simulated annotators' second opinions, are wrong for a fifth of them.
-With --live, the commands on a project are timed in place of those on files.
+With --live, the commands on a project are timed in place of those on files, on the server of `ato up`.
 """
 
 import json
@@ -117,7 +117,7 @@ def main(
         os.chdir(folder)
         os.environ["ATO_HOME"] = folder
         if live:
-            with own_studio() as (studio, _):
+            with own_studio(is_mended=True) as (studio, _):
                 measure(real, case, only, studio)
         else:
             measure(real, case, only, None)

@@ -16,11 +16,14 @@ REQUEST_TASKS = 5000
 
 
 @contextmanager
-def own_studio() -> Iterator[tuple[Studio, Path]]:
-    """A fresh server and ATO_HOME, both named in the environment, and a folder for other files."""
+def own_studio(is_mended: bool = False) -> Iterator[tuple[Studio, Path]]:
+    """A fresh server and ATO_HOME, both named in the environment, and a folder for other files.
+
+    If it `is_mended`, it is the server of `ato up`.
+    """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        server = servers.start_studio(folder / "studio")
+        server = servers.start_studio(folder / "studio", is_mended=is_mended)
         os.environ.update(LABEL_STUDIO_URL=server.url, LABEL_STUDIO_API_KEY=server.login.api_key, ATO_HOME=name)
         try:
             yield Studio.from_environment(), folder

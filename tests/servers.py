@@ -58,13 +58,13 @@ def migrated_studio(folder):
     return Login(**json.loads((template / "login.json").read_text()))
 
 
-def start_studio(folder, settings=None):
+def start_studio(folder, settings=None, is_mended=False):
     python = STUDIO_PYTHON or sys.executable
     if POSTGRES:
         server = PostgresStudio(POSTGRES, folder, free_port(), Login(), settings, python)
     else:
         server = LocalStudio(folder, free_port(), migrated_studio(folder), settings, python)
-    server.start()
+    server.start(is_mended=is_mended)
     server.wait()
     return server
 

@@ -73,7 +73,7 @@ def running(port: int | None, backend_port: int | None, options: Options, host: 
         if not last.login.api_key:
             log.info("Label Studio's first start takes about a minute.")
         address = BackendAddress(connecting.TITLE, backend_url, last.secret, access.authorisation(last.secret))
-        server.start(address, shared_at=host, tabs_keep_locks=True)
+        server.start(address, shared_at=host, is_mended=True)
         ending.callback(server.stop)
         with progress.step("Starting Label Studio"):
             server.wait()

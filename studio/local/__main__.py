@@ -10,22 +10,18 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import label_studio
-from django.apps import apps
 from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from django.core.wsgi import get_wsgi_application
 from django.http import HttpResponseNotFound
 from django.urls import get_resolver
-from django.utils import timezone
 
-from ato.studio.local import confining, database
+from ato.studio.local import confining, database, mending
 
 OWN_HOST_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 TOKEN_LOGIN = "jwt_auth.middleware.JWTAuthenticationMiddleware"
@@ -67,33 +63,6 @@ def accept_own_key(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return middleware
 
 
-def serve_each_task_once(tabs_keep_locks: bool) -> None:
-    """SQLite has no row locks, so two people who ask at once can get one task. And a tab serves tasks that are held.
-
-    Only the choice is made in turn. Fetching the task's suggestion comes after it, and holds up nobody else.
-    """
-    choose = import_module("projects.functions.next_task").get_next_task
-    turn = threading.Lock() if settings.DJANGO_DB == settings.DJANGO_DB_SQLITE else nullcontext()
-    all_locks = apps.get_model("tasks.TaskLock").objects
-
-    def choose_once(user: Any, tasks: Any, project: Any, is_from_a_tab: Any) -> Any:
-        with turn:
-            if not tabs_keep_locks:
-                return choose(user, tasks, project, is_from_a_tab)
-            locks = all_locks.filter(task__project=project, expire_at__gt=timezone.now())
-            if is_from_a_tab:
-                held = {lock.task for lock in locks.exclude(user=user).select_related("task__project")}
-                tasks = tasks.exclude(pk__in=[task.pk for task in held if task.has_lock(user)])
-            task, queue = choose(user, tasks, project, is_from_a_tab)
-            # Someone who leaves a task for another tab would keep it from its lane for a day.
-            for lock in locks.filter(user=user).exclude(task=task):
-                lock.delete()
-            return task, queue
-
-    for caller in ("data_manager.actions.next_task", "projects.api"):
-        vars(import_module(caller))["get_next_task"] = choose_once
-
-
 def end_with_parent() -> None:
     """Standard input closes when the process that started this one ends, however it ends."""
     os.read(sys.stdin.fileno(), 1)
@@ -127,7 +96,9 @@ if __name__ == "__main__":
     if launch["backend"]:
         database.point_at_backend(**launch["backend"])
     get_resolver().resolve("/")  # imports every view, which the first caller should not wait for
-    serve_each_task_once(launch["tabs_keep_locks"])
+    mending.serve_each_task_once(tabs_keep_locks=launch["is_mended"])
+    if launch["is_mended"]:
+        mending.recount_quickly()
     if launch["is_shared"]:
         confining.confine(launch["backend"]["url"] if launch["backend"] else "")
     gc.freeze()  # so that no request waits for a search through all that was loaded

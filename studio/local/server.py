@@ -80,12 +80,12 @@ class LocalStudio:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(
-        self, backend: BackendAddress | None = None, shared_at: str | None = None, tabs_keep_locks: bool = False
+        self, backend: BackendAddress | None = None, shared_at: str | None = None, is_mended: bool = False
     ) -> None:
         """Launch the server; `wait` tells when it is up. A login that has never been used replaces the password.
 
         It listens on loopback and at `shared_at`. If that is given, the server can call nothing but the `backend`.
-        Without `tabs_keep_locks`, a tab serves a task that someone else has open, as on any other Label Studio.
+        Unless it `is_mended`, its tabs and its uploads of predictions behave as those of any other Label Studio.
         """
         if importlib.util.find_spec("label_studio") is None:
             import_extra("label_studio", "studio")
@@ -100,7 +100,7 @@ class LocalStudio:
         orders = {
             "hosts": [EVERYWHERE] if shared_at == EVERYWHERE else [HOST, *filter(None, [shared_at])],
             "is_shared": shared_at is not None,
-            "tabs_keep_locks": tabs_keep_locks,
+            "is_mended": is_mended,
             "port": self.port,
             "email": self.login.email,
             "password": self.login.password,

@@ -92,7 +92,9 @@ def pre_label(task_id: int, result: list[Json], confidence: float, version: str)
 def upload(studio: Studio, project: Project, predictions: Sequence[Json], advance: Callable[[int], object]) -> None:
     """Add predictions, in order; their ids will rise the same way. Each request is stored whole or not at all."""
     is_large = len(predictions) > MOST_AMONG_PEOPLE
-    is_busy = is_large and studio.count_tasks(project.id, [ANNOTATED, changed_since(datetime.now(UTC) - AT_WORK)])
+    # An imported label has no lead time, and does not show that anyone is there.
+    at_work = [where("avg_lead_time", "empty", False), changed_since(datetime.now(UTC) - AT_WORK)]
+    is_busy = is_large and studio.count_tasks(project.id, [ANNOTATED, *at_work])
     most = MOST_AMONG_PEOPLE if is_busy else MOST_PREDICTIONS
     sent = failures = 0
     while sent < len(predictions):

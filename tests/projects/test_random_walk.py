@@ -10,13 +10,13 @@ from collections import Counter
 import pytest
 
 from ato.studio.api.client import Studio, where
+from ato.studio.api.predictions import add_predictions
 from ato.studio.api.views import read_views
-from ato.studio.local.server import LocalStudio
+from ato.studio.queue.carriers import pre_label
 from tests.people import Annotator
-from tests.ports import free_port
 from tests.queues import faults, lanes, run, settings_of
 from tests.reviews import rating, reviews
-from tests.servers import migrated_studio
+from tests.servers import start_studio
 
 SEEDS = int(os.environ.get("ATO_TEST_WALKS", 2))
 TASKS = 9
@@ -26,8 +26,8 @@ STEPS = 26
 class Walk:
     """`pages` has the tab that each person's page was opened on, as it was then; None stands for Label All Tasks."""
 
-    def __init__(self, studio, project, people, chance, with_lanes, tabs_keep_locks):
-        self.tabs_keep_locks = tabs_keep_locks
+    def __init__(self, studio, project, people, chance, with_lanes, is_mended):
+        self.is_mended = is_mended
         self.studio, self.project, self.people, self.chance = studio, project, people, chance
         self.team = tuple(person.email for person in people) if with_lanes else ()
         self.pages, self.open = dict.fromkeys(people), dict.fromkeys(people)
@@ -56,7 +56,7 @@ class Walk:
         if self.team and (lane := lanes(self.studio, self.project).get(person.email)):
             tabs = read_views(self.studio, self.project)
             # The project opens on the first. Where tabs keep locks, any other is harmless too.
-            stray = self.chance.choice(tabs) if self.tabs_keep_locks else tabs[0]
+            stray = self.chance.choice(tabs) if self.is_mended else tabs[0]
             self.pages[person] = self.chance.choices([lane, None, stray], [6, 3, 1])[0]
         self.fetch(person)
 
@@ -109,19 +109,19 @@ class Walk:
             tabs = lanes(self.studio, self.project) if in_lanes else {}
             self.pages = {person: tabs.get(person.email) for person in self.people}
             # Twice, since a task that someone leaves is free only once they have gone to another page.
-            for person in self.people * (1 + self.tabs_keep_locks):
+            for person in self.people * (1 + self.is_mended):
                 self.fetch(person)
             had_work = any(self.open.values())
             while at_work := [person for person in self.people if self.open[person]]:
                 self.label(self.chance.choice(at_work))
 
 
-def walk_and_check(studio, new_project, team, seed, with_lanes, tabs_keep_locks=False):
+def walk_and_check(studio, new_project, team, seed, with_lanes, is_mended=False):
     """Gives the tasks that got more labels than they need, and those that both a tab and the plain button served."""
     chance, overlap = random.Random(seed), 1 + seed % 2
     sampling = chance.choice(["Sequential sampling", "Uniform sampling"])
     project = new_project(reviews(TASKS, seed), maximum_annotations=overlap, sampling=sampling)
-    walk = Walk(studio, project, team[:3], chance, with_lanes, tabs_keep_locks)
+    walk = Walk(studio, project, team[:3], chance, with_lanes, is_mended)
     walk.reorder()
     for person in walk.people:
         walk.reload(person)
@@ -163,9 +163,7 @@ class TestOnTheServerOfAtoUp:
     @classmethod
     def studio_server(cls, tmp_path_factory):
         folder = tmp_path_factory.mktemp("studio")
-        server = LocalStudio(folder, free_port(), migrated_studio(folder))
-        server.start(tabs_keep_locks=True)
-        server.wait()
+        server = start_studio(folder, is_mended=True)
         yield server
         server.stop()
 
@@ -178,5 +176,14 @@ class TestOnTheServerOfAtoUp:
     def test_with_lanes_and_every_button_every_task_gets_just_its_labels(self, studio, new_project, team, subtests):
         for seed in range(SEEDS):
             with subtests.test(seed=seed):
-                extra, _ = walk_and_check(studio, new_project, team, seed, with_lanes=True, tabs_keep_locks=True)
+                extra, _ = walk_and_check(studio, new_project, team, seed, with_lanes=True, is_mended=True)
                 assert not extra
+
+    def test_an_upload_of_ranks_counts_them_and_leaves_the_count_of_labels_alone(self, studio, new_project):
+        project = new_project(reviews(3))
+        first = next(studio.tasks(project.id, []))["id"]
+        # As when a label arrives during the upload: the count is newer than what the server has read.
+        studio.patch(f"/api/tasks/{first}/", {"total_annotations": 1})
+        add_predictions(studio, project, [pre_label(task, [], 0.5, "ranks") for task in (first, first, first + 1)])
+        tasks = studio.tasks(project.id, ["total_predictions", "total_annotations"])
+        assert [(task["total_predictions"], task["total_annotations"]) for task in tasks] == [(2, 1), (1, 0), (0, 0)]

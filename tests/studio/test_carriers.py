@@ -1,4 +1,5 @@
 from ato.studio.api.client import Studio
+from ato.studio.api.task_ids import last_task_id
 from ato.studio.queue import carriers
 from tests.queues import versions, work, writes
 from tests.reviews import rating, reviews
@@ -12,6 +13,9 @@ def upload_to_all(studio, project):
 def test_requests_are_smaller_while_people_label(new_project, team, proxy, monkeypatch):
     project, studio = new_project(reviews(6)), Studio.from_environment()
     monkeypatch.setattr(carriers, "MOST_AMONG_PEOPLE", 2)
+    # As an imported label, it has no lead time.
+    studio.post(f"/api/tasks/{last_task_id(studio, project)}/annotations/", {"result": rating(2)})
+    writes(proxy)
     upload_to_all(studio, project)
     assert len(writes(proxy)) == 1
     work(team[0], project, 1)
