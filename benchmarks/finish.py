@@ -1,12 +1,13 @@
 """Time a backend's step toward a goal, and `ato finish -o` and `ato review` against their bare API calls.
 
-python -m benchmarks.finish CORPUS [--tasks N] [--labelled SHARE] [--no-suggested]
+python -m benchmarks.finish CORPUS [--tasks N] [--labelled SHARE] [--no-suggested] [--ato-up]
 
 The tasks are synthetic, grown from CORPUS, which has one to five stars in `label`. Simulated answers give those stars.
-Each labelled task has a stored suggestion, as it has with a backend.
+Each labelled task has a stored suggestion, as it has with a backend. With --ato-up the server is that of `ato up`.
 """
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from ato.studio.api.predictions import add_predictions, list_with_predictions, r
 from ato.studio.queue.carriers import VERSION, pre_label
 from benchmarks.corpora import load, synthetic
 from benchmarks.live import REQUEST_TASKS, own_studio, rated_project
-from benchmarks.timing import Cost, run, seconds_of, show, timed
+from benchmarks.timing import run, seconds_of, show, timed
 from tests.loop import Caller
 from tests.reviews import rating
 from tests.servers import ATO, Backend
@@ -32,6 +33,7 @@ PATIENCE_SECONDS = 1800
 
 
 def list_labels(studio: Studio, project: Project) -> None:
+    studio.project(project.id)
     for _ in list_with_predictions(studio, project, ["data", "meta", *submissions.FIELDS], [ANNOTATED]):
         pass
 
@@ -79,14 +81,19 @@ def one_step(studio: Studio, project: Project, backend: Caller) -> tuple[str, st
     raise RuntimeError(f"No batch was queued: {backend.state()}")
 
 
-def beside(name: str, cost: Cost, floor: float) -> tuple[object, ...]:
+def beside(name: str, command: list[object], bare_calls: Callable[[], float]) -> tuple[object, ...]:
+    """The bare calls are timed before and after, since a server's speed drifts."""
+    before, cost, after = bare_calls(), run(ATO, *command), bare_calls()
+    floor = (before + after) / 2
     return name, cost, f"{cost.seconds / floor:.2f} times the bare calls' {floor:.1f} s"
 
 
-def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1, suggested: bool = True) -> None:
+def main(
+    corpus: Path, tasks: int = 50_000, labelled: float = 0.1, suggested: bool = True, ato_up: bool = False
+) -> None:
     rated = [(row["text"], int(row["label"])) for row in synthetic(load(corpus), tasks)]
     count = int(labelled * tasks)
-    with own_studio() as (studio, folder):
+    with own_studio(is_mended=ato_up) as (studio, folder):
         project = rated_project(studio, rated[:count], count)
         if suggested:
             made = zip(studio.tasks(project.id, []), rated, strict=False)
@@ -95,8 +102,11 @@ def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1, suggested: bo
         for start in range(count, tasks, REQUEST_TASKS):
             import_for_ids(studio, project, [{"data": {"text": text}} for text, _ in rated[start:][:REQUEST_TASKS]])
         flags, output = ["--project", project.id], ["-o", folder / "out.csv"]
-        floor = seconds_of(list_labels, studio, project) + seconds_of(list_tasks, studio, project)
-        rows = [beside("-o, with no goal and nothing cached", run(ATO, "finish", *flags, *output), floor)]
+
+        def data_set_calls() -> float:
+            return seconds_of(list_labels, studio, project) + seconds_of(list_tasks, studio, project)
+
+        rows = [beside("-o, with no goal and nothing cached", ["finish", *flags, *output], data_set_calls)]
         server = Backend(folder / "backend.log")
         try:
             rows.append(("the first step, which ranks every task", run(ATO, "finish", *flags, "--accuracy", 0.9), ""))
@@ -111,10 +121,14 @@ def main(corpus: Path, tasks: int = 50_000, labelled: float = 0.1, suggested: bo
             wait_until_idle(backend)
         finally:
             server.stop()
-        # Every task now has a rank, which makes the server slower.
-        labels, listing = seconds_of(list_labels, studio, project), seconds_of(list_tasks, studio, project)
-        rows.append(beside("-o, with a goal", run(ATO, "finish", *flags, *output), listing + labels))
-        rows.append(beside("review", run(ATO, "review", *flags), labels + seconds_to_queue(studio, project)))
+        # With the backend stopped, this ranks what it had left of its batch.
+        run(ATO, "finish", *flags)
+        rows.append(beside("-o, with a goal", ["finish", *flags, *output], data_set_calls))
+        # A first review shows what there is to queue.
+        run(ATO, "review", *flags)
+        queueing = seconds_to_queue(studio, project)
+        studio.delete_project(review_project(studio, project).id)
+        rows.append(beside("review", ["review", *flags], lambda: seconds_of(list_labels, studio, project) + queueing))
     show([f"{tasks:,} tasks", "", ""], rows)
 
 

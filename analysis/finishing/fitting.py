@@ -69,4 +69,5 @@ class Fitter:
         )
         if known.all() or not known.any():
             return learner.held_out if known.all() else learner.forecast(self.features)
-        return Forecast.gather([learner.held_out, learner.forecast(self.features[~known])], [known, ~known])
+        # Forecasting every row is quicker than copying the features of most.
+        return Forecast.gather([learner.held_out, learner.forecast(self.features)[~known]], [known, ~known])

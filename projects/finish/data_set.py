@@ -29,6 +29,7 @@ from ato.projects.finish.record import read_goal
 from ato.projects.finish.run import Standing, advance, look
 from ato.projects.importing.files import ImportedFiles
 from ato.runtime import progress
+from ato.runtime.ahead import read_ahead
 from ato.runtime.json_types import Json
 from ato.studio.answers.submissions import Origin
 from ato.studio.api.client import Project, Studio
@@ -57,13 +58,19 @@ def finish_project(
     record = read_goal(reader.studio, project)
     audit = record and record.state.audit
     audited = set(audit.ids.tolist() if audit and audit.labels else ())
+    files = ImportedFiles.read(reader.studio, project) if output else ImportedFiles({})
+    # The user's rows are put together while the server lists the labels.
+    table = read_ahead(map(files.table, [reader.tasks] if output else []))
     if output and any(not task["is_labeled"] and task["id"] not in audited for task in reader.tasks):
         reader.read_for_a_fit(project)
     standing = advance(reader, project, goal, control)
     if control and not set(wanted) <= set(standing.work.controls):
         standing = look(reader, project, replace(standing.record, goal=None), control)
     data_set = DataSet(standing)
-    written = data_set.write(output, wanted if control else standing.work.controls) if output else {"output": None}
+    written: Json = {"output": None}
+    if output:
+        written = data_set.write(output, wanted if control else standing.work.controls, *next(table))
+        written["rows_not_in_project"] = max(files.rows - written["rows"], 0)
     order = read_state(reader.studio, project)
     return {
         **data_set.figures(),
@@ -93,11 +100,10 @@ class DataSet:
         self._standing, self._work = standing, standing.work
         self._goal, self._state, self._answers = standing.record.goal, standing.record.state, standing.work.answers
 
-    def write(self, output: Path, controls: Sequence[Control]) -> Json:
-        """With several controls, each one's columns start with its name."""
-        reader = self._work.reader
-        files = ImportedFiles.read(reader.studio, self._work.project)
-        theirs, rows, tasks = files.table(reader.tasks)
+    def write(
+        self, output: Path, controls: Sequence[Control], theirs: list[str], rows: list[Json], tasks: list[Json]
+    ) -> Json:
+        """Add to an `ImportedFiles.table`. With several controls, each one's columns start with its name."""
         prefixes = {control: f"{control.name}_" if len(controls) > 1 else "" for control in controls}
         names = added_names([prefix + column for prefix in prefixes.values() for column in COLUMNS], theirs)
         sources: Counter[str] = Counter()
@@ -112,7 +118,6 @@ class DataSet:
         return {
             "output": str(output),
             "rows": len(rows),
-            "rows_not_in_project": max(files.rows - len(rows), 0),
             "columns": names,
             "sources": dict(sources.most_common()),
         }

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ato.analysis.finishing import goal as method
 from ato.analysis.finishing.fitting import Fitter
@@ -70,7 +71,9 @@ class Reader:
     def read_for_a_fit(self, project: Project) -> None:
         """For a command that is sure to need a model: work on the texts while the server lists the labels."""
         labels = read_ahead(map(self.trainer.current_labels, [project]))
-        self.features(project, [task["id"] for task in self.tasks])
+        # A product that is split over all cores waits for the one that a local server is using.
+        with threadpool_limits(1):
+            self.features(project, [task["id"] for task in self.tasks])
         next(labels)
         self._has_read = True
 

@@ -77,17 +77,20 @@ def serve(queued: Queued, blind: Collection[int], earlier: Collection[int], fron
     is_quick = queued.is_quick and front > GAP * len(queued.tasks)
     with taking_turns(store):
         ranked = _carriers(queued, order, hidden, earlier, front, store) if order and is_quick else []
-        _send(queued, marks, ranked)
+        _send(queued, marks, ranked, is_quick)
         for task in hidden.values():
             empty_suggestions(studio, task.predictions, queued.defaults)
     if not is_quick:
         serve_next(studio, project, queued.tasks)
 
 
-def _send(queued: Queued, marks: list[Json], ranked: list[Json]) -> None:
-    """After an upload the server recounts every task, which stalls annotators. So in a large project, send singly."""
+def _send(queued: Queued, marks: list[Json], ranked: list[Json], is_quick: bool) -> None:
+    """After an upload the server recounts every task, which stalls annotators.
+
+    So in a large project they are sent singly, unless a whole order is about to be uploaded anyway.
+    """
     predictions = [*marks, *ranked]
-    if TASKS_A_REQUEST * len(predictions) > queued.project.fields["task_number"]:
+    if not is_quick or TASKS_A_REQUEST * len(predictions) > queued.project.fields["task_number"]:
         carriers.upload(queued.studio, queued.project, predictions, lambda _: None)
         return
     # In the order of the queue, each mark before its rank: the first tasks are served while the rest are sent.

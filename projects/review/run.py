@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ato.analysis.report.agreements import agreements
+from ato.analysis.review.voter import FEWEST_LABELS
 from ato.corpus.errors import AtoError
+from ato.corpus.tokens import tokenise
 from ato.projects.annotations.history import History
 from ato.projects.annotations.judging import Case, Judged
 from ato.projects.annotations.sources import Source
@@ -38,6 +40,8 @@ def review_project(
         tasks[task["id"]] = {name: task[name] for name in ("id", "data", "annotations")}
         return task
 
+    if (source.total or 0) >= FEWEST_LABELS:
+        tokenise([""])  # Compiled code loads while the server lists the first labels.
     judged, figures = _judge(replace(source, tasks=map(kept, source.tasks)))
     if judged.is_study:
         raise AtoError(f"Project {project.id} is a study, whose tasks are copies. `ato report` shows its annotators.")
