@@ -13,7 +13,7 @@ from ato.corpus.spans import trimmed
 from ato.models.calibration.choices import Classes
 from ato.models.calibration.forecast import Forecast, Suggestion
 from ato.models.calibration.responses import Response, choices_of, response_for
-from ato.models.features import CorpusFeatures, Features
+from ato.models.features import CHUNK_DOCUMENTS, CorpusFeatures, Features
 from ato.models.prelabels import PrelabelQuality
 from ato.models.prelabels.advice import Advice, advised, fit_advice, is_answered
 from ato.models.quality import Quality, judge
@@ -49,6 +49,10 @@ class Forecaster:
     discount: Discount | None = field(default=None, kw_only=True)
 
     def forecast(self, features: Features) -> Forecast:
+        if len(features) > CHUNK_DOCUMENTS:
+            # On the way there are a dozen arrays with a number for each text and class.
+            starts = range(0, len(features), CHUNK_DOCUMENTS)
+            return Forecast.concatenate([self.forecast(features[start : start + CHUNK_DOCUMENTS]) for start in starts])
         forecast = self.response.forecast(self.blend.scores(features))
         forecast = advised(forecast, self.advice, features.views.get("prelabels"))
         return self.discount.apply(forecast, features) if self.discount else forecast

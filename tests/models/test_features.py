@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from ato.models import features
+from ato.corpus.scale import Kind, Scale
+from ato.models import features, learning
 from ato.models.features import CorpusFeatures, Features
 from tests.reviews import reviews
 
@@ -29,6 +30,17 @@ def test_reading_in_chunks_changes_nothing(corpus, monkeypatch):
     whole = corpus.transform(TEXTS)
     monkeypatch.setattr(features, "THREAD_DOCUMENTS", 70)
     assert_close(corpus.transform(TEXTS), whole)
+
+
+def test_forecasting_in_chunks_changes_nothing(corpus, monkeypatch):
+    read, stars = corpus.transform(TEXTS), [float(row["stars"]) for row in reviews(60)]
+    learner = learning.learn(corpus, read[:60], stars, Scale(Kind.RATING, (1.0, 2.0, 3.0, 4.0, 5.0)))
+    whole = learner.forecast(read)
+    monkeypatch.setattr(learning, "CHUNK_DOCUMENTS", 70)
+    chunked = learner.forecast(read)
+    assert chunked.labels == whole.labels
+    assert chunked.probabilities == pytest.approx(whole.probabilities, abs=1e-4)
+    assert chunked.intervals == pytest.approx(whole.intervals)
 
 
 def test_a_large_corpus_is_sampled_from_end_to_end(monkeypatch):
