@@ -36,6 +36,6 @@ def by_columns(work: Callable[[np.ndarray], np.ndarray], dense: np.ndarray) -> n
 
     There are only two parts, since each reads the whole of any sparse matrix that `work` applies.
     """
-    if len(dense) < LEAST_ROWS:
+    if len(dense) < LEAST_ROWS or dense.shape[1] < 2:
         return work(dense)
     return np.hstack(share_out(lambda half: work(np.ascontiguousarray(half)), np.array_split(dense, 2, axis=1)))

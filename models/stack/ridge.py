@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
@@ -14,6 +15,7 @@ from ato.models.stack.folds import group_folds
 from ato.models.stack.iteration import conjugate_residuals
 from ato.models.stack.members import Member, Problem
 from ato.models.topics.algebra import single
+from ato.runtime.cores import by_columns
 
 MOST_EXACT_LABELS = 4_000
 FOLDS = 3
@@ -137,7 +139,8 @@ class RidgeSolver:
             return {name: self._views[name][rows] for name in ridge.weights}
 
         def solve(views: dict[str, View], targets: np.ndarray) -> np.ndarray:
-            return conjugate_residuals(lambda duals: kernel(views, views, duals) + ridge.penalty * duals, targets)
+            own = partial(kernel, views, views)
+            return conjugate_residuals(lambda duals: by_columns(own, duals) + ridge.penalty * duals, targets)
 
         scores = np.zeros_like(self._targets)
         for fold in group_folds(self._units, FOLDS, self._seed):
