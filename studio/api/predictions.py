@@ -41,8 +41,7 @@ def list_with_predictions(
 ) -> Iterator[Json]:
     """As `Studio.tasks` with the field `predictions`, by whichever way is quicker for so many tasks."""
     count, newest = studio.top_tasks(project.id, "updated_at", ["updated_at"], filters)
-    stored = sum(read_versions(studio, project).values())
-    if not count or stored > min(MOST_AT_ONCE, LISTED_FOR_A_TASK * count):
+    if not count or sum(read_versions(studio, project).values()) > min(MOST_AT_ONCE, LISTED_FOR_A_TASK * count):
         yield from studio.tasks(project.id, [*fields, "predictions"], filters)
         return
     by_task, listed_after = predictions_by_task(studio, project), datetime.fromisoformat(newest[0]["updated_at"])
