@@ -53,12 +53,14 @@ def column(rows, name):
     return np.array([row[name] for row in rows])
 
 
+@pytest.mark.regression
 def test_scattered_codes_are_classes_and_the_command_says_so(run):
     facts, predicted, said = run(ROWS, [CODES[row["subject"]] for row in ROWS[:40]])
     assert [row["prediction"] for row in predicted] == [CODES[row["subject"]] for row in predicted]
     assert facts["kind"] == "class" and "class codes" in said
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize("n_classes", [9, 25])
 def test_consecutive_codes_do_as_well_as_with_kind_class(run, n_classes):
     rows = planted(n_classes, 300)
@@ -74,18 +76,20 @@ def test_stars_and_years_stay_quantities(run):
     assert run(ROWS, [1900 + 20 * row["stars"] + rng.randrange(3) for row in ROWS[:150]])[0]["kind"] == "number"
 
 
+@pytest.mark.regression
 def test_the_score_has_an_interval_that_holds_the_truth(command, tmp_path):
     rng = random.Random(0)
     truth = [row["subject"] if rng.random() < 0.6 else rng.choice(list(SUBJECTS)) for row in ROWS]
     lines = [json.dumps({"text": row["text"], "label": truth[n] if n < 150 else None}) for n, row in enumerate(ROWS)]
     (tmp_path / "in.jsonl").write_text("\n".join(lines))
     said = command("predict", tmp_path / "in.jsonl", "--label", "label", "-o", tmp_path / "out.jsonl").out
-    assert "95% interval" in said
+    assert re.search(r"\d\.\d+\D+\d\.\d+", said), "a score stands alone"
     low, high = map(float, re.search(r"95% interval (\S+) to (\S+)\).* 250 unlabelled documents", said).groups())
     written = [json.loads(line)["prediction"] for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert low < metrics.accuracy(truth[150:], written[150:]) < high < low + 0.25
 
 
+@pytest.mark.regression
 def test_a_sorted_file_is_refused_and_each_piece_of_advice_works(run):
     rows = sorted(planted(12, 900), key=lambda row: row["code"])
     truth = [f"class {row['code']}" for row in rows]
@@ -103,6 +107,7 @@ def test_a_sorted_file_is_refused_and_each_piece_of_advice_works(run):
     assert metrics.calibration_error(column(predicted, "confidence"), right) < 0.08
 
 
+@pytest.mark.regression
 def test_labels_for_only_some_subjects_give_no_score_and_a_true_confidence(run):
     rows = planted(12, 900)
     labels = [f"class {row['code']}" if row["code"] < 7 and n < 500 else None for n, row in enumerate(rows)]
@@ -123,6 +128,7 @@ def blurred(count):
     return rows
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize("flip", [lambda stars: stars, lambda stars: 6 - stars], ids=["top", "bottom"])
 def test_ratings_that_lack_one_end_get_no_score_and_a_true_confidence(run, flip):
     rows = [row | {"stars": flip(row["stars"])} for row in blurred(1200)]
@@ -160,6 +166,7 @@ def test_a_saved_model_and_an_estimator_test_their_labels_as_predict_does(comman
     assert "no score for those" in model.learner_.quality.summary()
 
 
+@pytest.mark.regression
 def test_labels_for_the_hardest_documents_give_no_score_for_the_others(command, tmp_path):
     """As after a batch of the least certain documents: the labelled ones have the words of two classes."""
     rows = planted(4, 700)
@@ -172,13 +179,14 @@ def test_labels_for_the_hardest_documents_give_no_score_for_the_others(command, 
     assert "accuracy" not in said and "no score for those" in said
 
 
+@pytest.mark.regression
 def test_confidence_leaves_room_for_classes_not_yet_seen(run):
-    rows = planted(70, 900)
+    rows = planted(100, 600)
     # Telling names let a held-out text find its class though no other text has it.
-    names = [f"own{code}x0 own{code}x1 own{code}x2" for code in range(70)]
+    names = [f"own{code}x0 own{code}x1 own{code}x2" for code in range(100)]
     predicted = run(rows, [names[row["code"]] for row in rows[:50]])[1]
     right = [row["prediction"] == names[row["code"]] for row in predicted]
-    assert column(predicted, "confidence").mean() == pytest.approx(np.mean(right), abs=0.1)
+    assert column(predicted, "confidence").mean() == pytest.approx(np.mean(right), abs=0.07)
 
 
 def test_the_classifier_finds_codes_and_leaves_room_for_classes_too():
@@ -190,6 +198,7 @@ def test_the_classifier_finds_codes_and_leaves_room_for_classes_too():
     assert model.predict_proba(texts[:5]).sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.regression
 def test_retweets_do_not_pass_random_labels_off_as_learnt(run):
     rng = random.Random(0)
     rows = [
@@ -203,6 +212,7 @@ def test_retweets_do_not_pass_random_labels_off_as_learnt(run):
     assert not run(rows, labels, "--model", "auto", name="evaluate")[0]["models"][0]["beats_constant"]
 
 
+@pytest.mark.regression
 def test_a_wild_value_is_named_and_changes_next_to_nothing(run):
     rng = random.Random(0)
     labels = [10 * row["stars"] + round(rng.gauss(5, 6)) for row in ROWS[:150]]
@@ -213,18 +223,20 @@ def test_a_wild_value_is_named_and_changes_next_to_nothing(run):
     assert re.search(r'(line|row) 7: "9999"', said) and facts["labelled"] == 150
 
 
+@pytest.mark.regression
 def test_a_long_tail_is_learnt_and_its_confidence_is_true(run):
     rng = random.Random(0)
     truth = np.array([round(math.exp(row["stars"] + rng.gauss(0, 1)), 2) for row in ROWS])
     facts, predicted, _ = run(ROWS, truth[:200].tolist())
     guesses, confidence = column(predicted, "prediction"), column(predicted, "confidence")
-    assert facts["quality"]["earned"] and metrics.pr2(np.log(truth[200:]), np.log(guesses)) > 0.55
+    assert metrics.pr2(np.log(truth[200:]), np.log(guesses)) > 0.55 and facts["quality"]["earned"]
     right = np.abs(guesses - truth[200:]) < facts["quality"]["delta"]
     assert confidence.mean() < 0.8 and metrics.calibration_error(confidence, right) < 0.1
     inside = (column(predicted, "interval_low") <= truth[200:]) & (truth[200:] <= column(predicted, "interval_high"))
     assert inside.mean() == pytest.approx(0.9, abs=0.07)
 
 
+@pytest.mark.regression
 def test_a_column_for_each_tag_gets_a_prediction_column_for_each(run):
     tags = [{"music": int(row["subject"] == "music"), "glad": int(row["stars"] > 3)} for row in ROWS[:200]]
     predicted = run(ROWS[:200], tags[:150], "--label", "music", "--label", "glad")[1]
@@ -232,6 +244,7 @@ def test_a_column_for_each_tag_gets_a_prediction_column_for_each(run):
     assert found == tags[150:]
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize(
     "label",
     [
@@ -247,6 +260,7 @@ def test_predictions_come_back_in_the_layout_of_the_labels(run, label):
     assert sum(row["prediction"] == label(row) for row in predicted) >= 27
 
 
+@pytest.mark.regression
 def test_the_advice_keeps_a_class_that_is_called_na(run):
     labels = [row["subject"].replace("music", "NA") for row in ROWS[:60]]
     assert "--keep-label" in run(ROWS[:80], labels)[2]
@@ -254,11 +268,12 @@ def test_the_advice_keeps_a_class_that_is_called_na(run):
     assert [row["prediction"] for row in predicted] == [row["subject"].replace("music", "NA") for row in ROWS[60:80]]
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize(("label", "blank"), [(lambda row: row["stars"], -1), (lambda row: [row["subject"]], [])])
 def test_the_advice_for_a_value_that_means_no_label_works(run, label, blank):
     labels = [label(row) for row in ROWS[:60]] + [blank] * 20
     facts, _, said = run(ROWS[:80], labels)
-    assert facts["predicted"] == 0 and "Label more" not in said and "--unlabelled" in said
+    assert facts["predicted"] == 0 and "Label more" not in said and str(blank) in said
     facts, predicted, _ = run(ROWS[:80], labels, "--unlabelled", re.search(r"--unlabelled='(.*?)'", said)[1])
     assert facts["predicted"] == 20 and sum(row["prediction"] == label(row) for row in predicted) >= 17
 
