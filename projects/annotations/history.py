@@ -78,6 +78,8 @@ class History:
         self.controls = self.questions.names(source.labels)
         for outdated in self.questions.outdated:
             log.warning("%s %s", outdated, advice(source.project_id))
+        for split in self.questions.splits.values():
+            log.warning("%s", split)
         sample = self._sample(seed) if with_topics else []
         self.topics = (
             Topics.as_placed(sample)

@@ -7,11 +7,12 @@ from ato.corpus.errors import AtoError
 from ato.corpus.tables.names import folded, listed, quoted
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.answers import submissions
+from ato.studio.answers import kinds, submissions
 from ato.studio.answers.outdated import Outdated, read_renames, write_renames
 from ato.studio.answers.questions import Questions
 from ato.studio.api.client import ANNOTATED, Project, Studio
 from ato.studio.controls.control import Control, spelled
+from ato.studio.controls.labels import Labels
 from ato.studio.controls.registry import TAG_NAMES
 
 
@@ -43,7 +44,9 @@ class Renaming:
             known[each.control] += each.counts
         for pair in pairs:
             old, new = _split(pair, {old for names in known.values() for old in names})
-            control = self._owner(old, known).naming
+            control = (owner := self._owner(old, known)).naming
+            if isinstance(owner, Labels) and old in map(kinds.stand_in, kinds.KINDS):
+                raise AtoError(f"{quoted(old)} stands for answers that mark no spans. Give --dismiss {quoted(old)}.")
             if (label := control.from_cell(new)) is None:
                 raise AtoError(f"The control {quoted(control.name)} does not allow {quoted(new)}. {_allowed(control)}")
             self._renames.setdefault(control.name, {})[old] = control.parts(control.value(label))

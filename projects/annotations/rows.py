@@ -58,7 +58,7 @@ def rows_of(task: Json, source: Source, questions: Questions, topic: int | None)
 
 def with_labels(row: Annotation, questions: Questions, main: str | None) -> Annotation:
     """Finish a row that has been through JSON, once `questions` has noted them all."""
-    submission = Submission.from_json(row.label)
+    submission = questions.with_split_names(Submission.from_json(row.label))
     row.answers = questions.cells(submission)
     row.labels = {
         name: label

@@ -46,9 +46,7 @@ class Source:
 
 def file_source(path: Path, text: str | None = None, labels: Sequence[str] = (), encoding: str | None = None) -> Source:
     export = ExportFile.open(path, labels, text=text, encoding=encoding)
-    is_flat = export.controls is not None
-    named = export.controls if is_flat and labels else labels
-    return Source(path.name, export.tasks(), export.config(text), named or (), is_flat)
+    return Source(path.name, export.tasks(), export.config(text), export.named, export.controls is not None)
 
 
 def project_source(studio: "Studio", project: "Project", labels: Sequence[str] = ()) -> Source:

@@ -12,6 +12,7 @@ from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
 from ato.studio.api.members import counts_people
 from ato.studio.codebooks import NO_TAG
 from ato.studio.controls.control import DEFAULT_ID, Control, spelled
+from ato.studio.controls.registry import BY_TAG
 
 FIELDS = ("is_labeled", "overlap", *submissions.FIELDS)
 FEW_ANNOTATIONS = 300
@@ -59,11 +60,15 @@ def _may_be_outdated(studio: Studio, project: Project, control: Control, renames
     elif control.tag in ("choices", "labels"):
         name = f"{QUOTE}({_any_of([*names, NO_TAG] if scale.kind is Kind.MULTI else names)}){QUOTE}"
         allowed = rf"\[({name}(, )?)*\]" if scale.kind is Kind.MULTI else rf"\[{name}\]"
+    elif scale.is_numeric and scale.low is None and scale.high is None:
+        allowed = ""
     else:
-        return not (scale.is_numeric and scale.low is None and scale.high is None)
+        return True
     from_name = f"{QUOTE}from_name{QUOTE}: {QUOTE}{re.sub(r'[^A-Za-z0-9_]+', '.+', control.name)}{QUOTE}"
     item = r"\{(?=[^{}]*(\{[^{}]*\}[^{}]*)*" + from_name + r")[^{}]*\{[^{}]*"
-    pattern = f"{item}{QUOTE}[a-z]*{control.tag}{QUOTE}: (?!{allowed})"
+    # A span has a text too, but only free text is a list.
+    others = "|".join(tag for tag in (*BY_TAG, "labels", f"text(?={QUOTE}: \\[)") if tag != control.tag)
+    pattern = f"{item}{QUOTE}[a-z]*({control.tag}{QUOTE}: (?!{allowed})|({others}){QUOTE}: )"
     return len(pattern) > LONGEST_PATTERN or bool(studio.count_tasks(project.id, [_results("regex", pattern)]))
 
 

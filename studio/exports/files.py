@@ -16,6 +16,7 @@ from ato.corpus.tables.reading import open_input, read_input
 from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import is_url
 from ato.runtime.json_types import Json
+from ato.studio.answers.kinds import whole_name
 from ato.studio.config import LabelConfig, TextField
 from ato.studio.exports import flat
 from ato.studio.page import topic_line
@@ -47,10 +48,12 @@ class ExportFile:
 
     Attributes:
         answers: The answer columns of a CSV or JSON-MIN export; None for full JSON, which marks its answers.
+        named: The controls that the user named, as the file spells them.
     """
 
     rows: _Rows
     answers: flat.Answers | None
+    named: Sequence[str] = ()
 
     @classmethod
     def open(
@@ -64,12 +67,15 @@ class ExportFile:
         rows = _Rows(path, encoding)
         sample = list(islice(rows, SAMPLE))
         if any(map(is_task, sample)):
-            return cls(rows, None)
+            return cls(rows, None, labels)
         if not any("lead_time" in row or "annotation_id" in row for row in sample):
             raise _no_export(path)
         names = Table(path, list({name: None for row in (rows if labels else sample) for name in row}), [])
         document = next(iter(names.matches(text)), None) if text else None
-        return cls(rows, flat.find_answers(rows, [names.find(label, "--label") for label in labels], document))
+        stems = [label if names.matches(label) else whole_name(label) for label in labels]
+        columns = [names.find(stem, "--label") for stem in stems]
+        named = [column + label.removeprefix(stem) for column, label, stem in zip(columns, labels, stems, strict=True)]
+        return cls(rows, flat.find_answers(rows, list(dict.fromkeys(columns)), document), named)
 
     @property
     def controls(self) -> Sequence[str] | None:

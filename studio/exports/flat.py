@@ -49,6 +49,7 @@ class _Column:
     is_answer: bool = False
     is_data: bool = False
     is_long: bool = False
+    has_lines: bool = False
 
     @property
     def is_free(self) -> bool:
@@ -61,7 +62,7 @@ class _Column:
     @property
     def is_typed(self) -> bool:
         """A class may have a long name too, but it is chosen again and again."""
-        return self.is_wordy and len(self.values) > max(2, 0.9 * min(self.filled, MOST_CHOICES))
+        return self.has_lines or (self.is_wordy and len(self.values) > max(2, 0.9 * min(self.filled, MOST_CHOICES)))
 
 
 def with_usual_names(table: Table) -> list[Json]:
@@ -112,7 +113,9 @@ def _evidence(rows: Iterable[Json]) -> tuple[dict[str, _Column], bool]:
                 continue
             column = columns.setdefault(name, _Column())
             column.filled += 1
-            is_structured = _structure(cell) is not None
+            is_structured = (values := _structure(cell)) is not None
+            # Free text is a bare string, unless someone gave several.
+            column.has_lines |= values is not None and values[0].keys() == {"text"}
             # Plain cells at the far end were added in a spreadsheet.
             is_added = first < last < place and not is_structured
             column.is_data |= place < first < last or is_added or not _is_annotated(row)

@@ -65,6 +65,7 @@ def _find(
     if control is None:
         return read_labels(table, column, kind, unlabelled=unlabelled, keep=keep, codebook=codebook)
 
+    tasks = [list(map(questions.with_split_names, task)) for task in tasks]
     if control.scale.kind is Kind.SPANS and any(_counts_otherwise(one, control) for task in tasks for one in task):
         raise AtoError(
             f"In {table.path}, {quoted(control.name)} marks HTML or dialogues, and only the label config says how its "
@@ -117,6 +118,7 @@ def submissions_in(table: Table, index: int) -> list[Submission]:
 def _control(table: Table, questions: Questions, name: str) -> Control | None:
     """The control that the user means, or None if it is a field."""
     wanted, answered = name.removeprefix(PREFIX), questions.names()
+    answered += questions.splits
     found = wanted if wanted in answered else next((one for one in answered if folded(one) == folded(wanted)), None)
     # ato's own notes on a task, such as meta.ato.topic, are never meant in place of a control.
     if fields := [field for field in table.matches(name) if not (found and field.startswith("meta."))]:
@@ -127,6 +129,8 @@ def _control(table: Table, questions: Questions, name: str) -> Control | None:
                 quoted(PREFIX + found),
             )
         return None
+    if found in questions.splits:
+        raise questions.splits[found].refusal()
     if found in questions.controls:
         return questions.controls[found]
     fault = (

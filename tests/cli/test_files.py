@@ -13,8 +13,9 @@ import typer
 from ato.cli.main import app
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.reading import read_table
+from ato.projects.status import doubts
 from tests.exports import annotation, item, stamp, task, write_export
-from tests.reviews import reviews, write_csv
+from tests.reviews import SUBJECTS, reviews, write_csv
 
 ROWS = reviews(24)
 TEXTS = [row["text"] for row in ROWS]
@@ -319,6 +320,74 @@ def test_predict_and_evaluate_take_a_full_exports_labels_from_its_annotations(ru
     assert (table.values("topic"), table.values("prediction")) == (truth[:70] + [None] * 20, [None] * 70 + truth[70:])
     scores = json.loads(run("evaluate export.json --label topic --model ridge --folds 2 --json").out)
     assert (scores["n_labels"], scores["kind"]) == (70, "class")
+
+
+def marked(row):
+    start = row["text"].index(" for my")
+    return {
+        "from_name": "c",
+        "to_name": "text",
+        "type": "labels",
+        "value": {"start": 13, "end": start, "labels": ["X"]},
+    }
+
+
+@pytest.mark.parametrize(
+    ("kind", "old"), [("spans", marked), ("rating", lambda row: item("c", "rating", row["stars"]))]
+)
+def test_answers_of_two_kinds_under_one_name_are_both_kept(run, tmp_path, kind, old):
+    rows = reviews(60)
+    results = [[old(row) if n < 20 else item("c", "choices", [row["subject"]])] for n, row in enumerate(rows)]
+    tasks = [task(row["text"], annotation(results[n], at=9 * n), topic=0) for n, row in enumerate(rows)]
+    tasks[-1]["annotations"].append(annotation([item("c", "choices", ["other"])], at=900, by=2))
+    write_export(tmp_path / "e.json", tasks)
+    subjects = [None] * 20 + [row["subject"] for row in rows[20:]]
+
+    assert f'"c_{kind}" (20), "c_choices" (41)' in run("export e.json -o out.jsonl").said
+    table = read_table("out.jsonl")
+    assert table.values("label")[:60] == table.values("label_c_choices")[:60] == subjects
+    assert [cell is not None for cell in table.values(f"label_c_{kind}")] == [True] * 20 + [False] * 41
+    report = json.loads(run("report e.json -o out.html --json").out)
+    assert "left_out" not in report and [one["control"] for one in report["disagreements"]] == ["c_choices"]
+    assert "c_choices" in run("review e.json -o out.jsonl").said and len(read_table("out.jsonl").rows) == 1
+    for line in ("export e.json -o out.jsonl", "predict e.json -o out.jsonl", "evaluate e.json"):
+        assert f'one of: "c_{kind}", "c_choices"' in run(f"{line} --label c", ok=False).said
+    for name, count in ((f"c_{kind}", 20), ("c_choices", 40)):
+        assert json.loads(run(f"predict e.json -o out.jsonl --label {name} --json").out)["labelled"] == count
+    assert json.loads(run("evaluate e.json --label c_choices --model ridge --folds 2 --json").out)["n_labels"] == 40
+
+
+def test_the_advice_for_two_kinds_in_one_column_of_a_flat_export_works(run, exported):
+    content = minimal(
+        lambda row: {"text": row["text"]}, lambda row: {"c": [{"rating": 3}] if row in ROWS[:4] else row["subject"]}
+    )
+    assert exported(content, "--label c_rating")[0].values("label") == [3] * 4 + [None] * 20
+    assert 'one of: "c_rating", "c_choices"' in run("export export.json -o out.jsonl --label C", ok=False).said
+
+
+def test_one_line_of_free_text_and_several_are_of_one_kind(exported):
+    content = minimal(
+        lambda row: {"text": row["text"]}, lambda row: {"why": {"text": ["a", "b"]} if row is ROWS[5] else "c"}
+    )
+    assert exported(content)[0].values("label") == ["c"] * 5 + ["a\nb"] + ["c"] * 18
+
+
+def test_spans_under_the_name_of_a_projects_choices_are_counted_until_dismissed(run, new_project, monkeypatch):
+    choices = "".join(f'<Choice value="{name}"/>' for name in SUBJECTS)
+    config = f'<View><Text name="text" value="$text"/><Choices name="c" toName="text">{choices}</Choices></View>'
+    results = [[marked(row) if n < 3 else item("c", "choices", [row["subject"]])] for n, row in enumerate(ROWS)]
+    tasks = [
+        {"data": {"text": text}, "annotations": [{"result": one}]} for text, one in zip(TEXTS, results, strict=True)
+    ]
+    project = f"--project {new_project([*tasks, {'data': {'text': 'A kettle'}}], config).id}"
+    counted = '3 of the 24 answers to "c": "(spans)" (3)'
+    monkeypatch.setattr(doubts, "FEW_ANNOTATIONS", 0)
+    assert counted in run(f"status {project}").out
+    assert counted in run(f"predict {project} -o out.jsonl", ok=False).said
+    assert counted in run(f"export {project} -o out.jsonl").said
+    assert read_table("out.jsonl").values("label")[2:4] == [[marked(ROWS[2])["value"]], ROWS[3]["subject"]]
+    run(re.search(r"ato (labels .* --dismiss .*)", run(f"labels {project}").out)[1])
+    assert json.loads(run(f"predict {project} -o out.jsonl --json").out)["quality"]["c"]["n_labels"] == 21
 
 
 def test_a_dialogue_is_imported_from_the_column_that_text_names(run, studio, tmp_path):

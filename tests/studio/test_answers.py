@@ -1,5 +1,7 @@
 """From a task to its labels."""
 
+from itertools import permutations
+
 import pytest
 
 from ato.corpus.consensus.verdicts import Consensus
@@ -199,10 +201,51 @@ def test_renames_that_lead_in_a_circle_end():
     assert outdated.counts == {"x": 1}
 
 
-def test_where_one_name_has_both_spans_and_choices_the_first_kind_gives_the_labels():
-    marked = [{"from_name": "c", "value": {"start": 0, "end": 3, "labels": ["person"]}}]
-    assert labels(None, [marked, ticks("spam"), stars(4)]) == [((0, 3, "person"),), None, None]
-    questions, submissions = noted(None, map(annotation, [marked, ticks("spam")]))
-    assert questions.cells(submissions[1]) == {"c": ["spam"]}
-    questions, _ = noted(None, map(annotation, [ticks("spam"), ticks("ham"), marked]))
-    assert questions.controls["c"].scale.choices == ("ham", "spam")
+KINDS = {
+    "rating": (RATING, stars(4)),
+    "number": (NUMBER, [item("c", "number", 250)]),
+    "datetime": ('<DateTime name="c" toName="t" only="date"/>', [item("c", "datetime", "2020-03-04")]),
+    "choices": (MULTIPLE, ticks("a", "b")),
+    "taxonomy": ('<Taxonomy name="c" toName="t"><Choice value="x"/></Taxonomy>', [item("c", "taxonomy", [["x"]])]),
+    "spans": (
+        '<Labels name="c" toName="t"><Label value="who"/></Labels>',
+        [{"from_name": "c", "value": {"start": 0, "end": 3, "labels": ["who"]}}],
+    ),
+    "text": (None, [item("c", "text", ["because"])]),
+}
+
+
+def test_in_a_file_each_kind_of_answer_under_one_name_is_read_as_it_would_be_alone():
+    for pair in permutations(KINDS, 2):
+        questions, submissions = noted(None, [annotation(KINDS[kind][1]) for kind in pair])
+        for kind, submission in zip(pair, submissions, strict=True):
+            alone, (same,) = noted(None, [annotation(KINDS[kind][1])])
+            assert questions.cells(submission) == {f"c_{kind}": alone.cells(same)["c"]}
+            assert questions.labels(submission) == {f"c_{kind}": label for label in alone.labels(same).values()}
+
+
+def test_in_a_project_an_answer_of_an_earlier_kind_is_read_or_counted_until_dismissed():
+    for (_, old), (tag, new) in permutations(KINDS.values(), 2):
+        if tag is None:
+            continue
+        before, now = labels(tag, [old, new])
+        assert now == labels(tag, [new])[0]
+        found = noted(tag, map(annotation, [old, new]))[0].outdated
+        assert [(each.annotations, each.answered) for each in found] == [(1, 2)] * (before is None)
+        dismissed = {"c": {name: [] for each in found for name in each.counts}}
+        assert noted(tag, map(annotation, [old, new]), dismissed)[0].outdated == []
+
+
+def test_stars_that_became_numbered_choices_stay_one_control():
+    assert labels(None, [ticks("2"), stars(4), ticks("5")]) == [2, 4, 5]
+    assert noted(None, map(annotation, [stars(4), ticks("-1")]))[0].names() == ["c_rating", "c_choices"]
+
+
+def test_an_empty_answer_belongs_to_the_kind_that_was_asked_at_the_time():
+    marked = KINDS["spans"][1]
+    results = [marked, [], marked, [], ticks("a"), [], ticks("b")]
+    questions, submissions = noted(None, map(annotation, results))
+    assert [questions.labels(each) for each in submissions[1::2]] == [{"c_spans": ()}, {}, {"c_choices": NONE}]
+    assert labels(SINGLE, results) == [None] * 4 + ["a", NONE, "b"]
+    assert labels(MULTIPLE, results[:5], {"c": {"(spans)": []}}) == [None] * 4 + [("a",)]
+    assert labels(SINGLE, [marked], {"c": {"(spans)": ["b"]}}) == ["b"]
