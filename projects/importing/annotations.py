@@ -2,7 +2,8 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from ato.corpus.scale import Label
 from ato.corpus.tables.names import folded
@@ -10,6 +11,8 @@ from ato.corpus.tables.table import Table
 from ato.projects.importing.cells import Coded, label_of, refuse_unknown
 from ato.projects.importing.predictions import is_control
 from ato.runtime.json_types import Json
+from ato.studio.answers.kinds import Split, kind_of
+from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Answer, Origin, Submission
 from ato.studio.config import LabelConfig
 from ato.studio.controls.control import Control, spelled
@@ -29,11 +32,10 @@ def read_annotations(table: Table, config: LabelConfig, coded: Coded) -> dict[in
 
     A label keeps whether a suggestion was on screen, but not its maker or its time: it was no work on this project.
     """
-    reader, found = _Reader(config, coded), defaultdict(list)
-    for row, task in enumerate(table.rows):
-        if not is_task(task):
-            continue
-        for annotation, submission in zip(modernised(task)["annotations"], submissions_in(table, row), strict=True):
+    submissions, splits = _read(table)
+    reader, found = _Reader(config, coded, splits), defaultdict(list)
+    for row, own in submissions.items():
+        for annotation, submission in zip(modernised(table.rows[row])["annotations"], own, strict=True):
             if not submission.origin.is_label:
                 continue
             # Where spans are all that is asked, an empty answer says that there are none.
@@ -53,17 +55,27 @@ def read_annotations(table: Table, config: LabelConfig, coded: Coded) -> dict[in
 
 def answered_names(table: Table) -> set[str]:
     """Those of the controls that the annotations answer, folded."""
-    rows = (row for row, task in enumerate(table.rows) if is_task(task))
-    return {folded(name) for row in rows for submission in submissions_in(table, row) for name in submission.answers}
+    submissions, splits = _read(table)
+    names = {name for own in submissions.values() for submission in own for name in submission.answers}
+    return set(map(folded, names.union(*(each.counts for each in splits.values()))))
+
+
+def _read(table: Table) -> tuple[dict[int, list[Submission]], dict[str, Split]]:
+    """Each task's submissions by its row, and the names that have answers of several kinds."""
+    submissions = {row: submissions_in(table, row) for row, task in enumerate(table.rows) if is_task(task)}
+    questions = Questions(None)
+    for submission in chain.from_iterable(submissions.values()):
+        questions.note(submission)
+    return submissions, questions.splits
 
 
 class _Reader:
     """An answer goes to the control of its name. If the config has one control, a file's only answer goes to that."""
 
-    def __init__(self, config: LabelConfig, coded: Coded) -> None:
+    def __init__(self, config: LabelConfig, coded: Coded, splits: Mapping[str, Split]) -> None:
         self.unknown: dict[Control, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         self.unasked: dict[str, dict[int, None]] = defaultdict(dict)
-        self._config = config
+        self._config, self._splits = config, splits
         self._controls = {control.name: control for control in config.controls if not isinstance(control, Labels)}
         self.only_spans = bool(config.controls) and not self._controls
         self._named = {folded(name.removeprefix(PREFIX)) for name in coded.labels}
@@ -81,7 +93,7 @@ class _Reader:
                 (only,) = self._config.controls
                 as_they_are[name] = {"from_name": only.name, "to_name": only.to_name}
             elif name != "relation":
-                self.unasked[name][row] = None
+                self.unasked[self._own_name(name, answer)][row] = None
         items = [item for item in annotation.get("result") or () if isinstance(item, dict) and not is_marker(item)]
         # A relation has no control of its own.
         if as_they_are:
@@ -94,12 +106,15 @@ class _Reader:
         if name in self._controls or len(self._controls) != 1:
             return self._controls.get(name)
         (only,) = self._controls.values()
-        if folded(name) in self._named:
+        if self._named & {folded(name), folded(self._own_name(name, answer))}:
             return only
         # Without --label, only answers that are the control's own show that the two are one question.
         is_alone = len(answered) == 1 and not is_control(name, self._config)
         is_same_kind = (answer.kind == "choices") != only.scale.is_numeric
         return only if is_alone and (is_same_kind or _label(only, answer) is not None) else None
+
+    def _own_name(self, name: str, answer: Answer) -> str:
+        return self._splits[name].names[kind_of(answer)] if name in self._splits else name
 
     def _written(self, row: int, control: Control, answer: Answer) -> list[Json]:
         if folded(text := spelled(answer.value)) in self._unlabelled:

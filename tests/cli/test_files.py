@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import secrets
 import shlex
 import zipfile
 
@@ -357,6 +358,14 @@ def test_answers_of_two_kinds_under_one_name_are_both_kept(run, tmp_path, kind, 
     assert json.loads(run("evaluate e.json --label c_choices --model ridge --folds 2 --json").out)["n_labels"] == 40
 
 
+def test_the_advice_for_importing_the_other_kind_of_answer_works(run, studio, tmp_path):
+    results = [marked(row) if row in ROWS[:4] else item("c", "choices", [row["subject"]]) for row in ROWS]
+    write_export(tmp_path / "e.json", [task(text, annotation([one])) for text, one in zip(TEXTS, results, strict=True)])
+    first = run(f"import e.json --title {secrets.token_hex(4)} --label c_choices")
+    second = run(f"import e.json --title {secrets.token_hex(4)} {re.search('Give (--label .*?) ', first.said)[1]}")
+    assert "20 rows came with labels" in first.out and "4 rows came with labels" in second.out
+
+
 def test_the_advice_for_two_kinds_in_one_column_of_a_flat_export_works(run, exported):
     content = minimal(
         lambda row: {"text": row["text"]}, lambda row: {"c": [{"rating": 3}] if row in ROWS[:4] else row["subject"]}
@@ -396,7 +405,9 @@ def test_a_dialogue_is_imported_from_the_column_that_text_names(run, studio, tmp
     (tmp_path / "page.xml").write_text(
         '<View><Paragraphs name="text" value="$chat" layout="dialogue"/><Rating name="r" toName="text"/></View>'
     )
-    made = json.loads(run(f"import in.jsonl --title {tmp_path.name} --label-config page.xml --text chat --json").out)
+    made = json.loads(
+        run(f"import in.jsonl --title {secrets.token_hex(4)} --label-config page.xml --text chat --json").out
+    )
     assert unordered(task["data"]["chat"] for task in studio.tasks(made["project"], ["data"])) == unordered(turns)
 
 
