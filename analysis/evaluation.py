@@ -20,7 +20,8 @@ from ato.models.prelabels import PrelabelQuality
 from ato.models.quality import LEAST_TEXTS, judge
 from ato.models.registry import MODELS, check_model
 from ato.models.resemblance.adjusting import sample_features
-from ato.models.resemblance.comparison import Comparison, Forecasts
+from ato.models.resemblance.comparison import Comparison
+from ato.models.resemblance.seen import Forecasts, Seen
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
 from ato.runtime import progress
 from ato.runtime.json_types import Json
@@ -119,7 +120,7 @@ def evaluate(
     if rows := labels.unlabelled_rows:
         texts = [documents.texts[row] for row in rows]
         others = sample_features(examples.corpus, texts, seed, examples.labels.prelabels_of(rows))
-        forecasts = Forecasts(scale, np.array(truth) if scale.is_numeric else None, held_out, first(others))
+        forecasts = Forecasts(scale, Seen.of(examples.features[scored], truth, scale), held_out, first(others))
         unlabelled = {"n": len(rows), "alike": Comparison(examples.features[scored], others, seed, forecasts).alike}
     return Evaluation(scale.kind, len(truth), len(folds), delta, results, unlabelled, prelabels)
 

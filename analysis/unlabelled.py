@@ -18,6 +18,7 @@ from ato.models.resemblance.comparison import HARDLY_COVERED, Comparison
 SAMPLE = LEAST_CALIBRATION_LABELS
 NEIGHBOURS = 21
 FEWEST_TO_REFUSE = 30
+MOSTLY_COVERED = 0.7
 
 log = logging.getLogger(__name__)
 
@@ -33,22 +34,23 @@ def learn_for_unlabelled(
         return learner
     others = sample_features(examples.corpus, texts, seed, examples.labels.prelabels_of(rows))
     comparison = compare(learner, scale, examples.features, others, seed)
-    if comparison.alike or comparison.covered >= 2 * HARDLY_COVERED:
+    if comparison.alike or comparison.covered >= (MOSTLY_COVERED if comparison.is_certain else 2 * HARDLY_COVERED):
         return adjusted(learner, comparison, scale, len(texts))
 
     from scipy.ndimage import uniform_filter1d
 
     is_labelled = np.array([label is not None for label in examples.labels.values], dtype=float)
     in_block = uniform_filter1d(is_labelled, NEIGHBOURS)[examples.rows] > 0.5
-    for sample in _possible_samples(in_block):
+    block = [label for label, inside in zip(examples.values, in_block, strict=True) if inside]
+    is_sorted = 2 * len(block) > len(in_block) and len(texts) >= FEWEST_TO_REFUSE and _come_in_runs(block)
+    # A hundred rows seldom show a slight difference, so they would pass for a random sample.
+    for sample in _possible_samples(in_block) if is_sorted or comparison.covered < 2 * HARDLY_COVERED else ():
         if Comparison(examples.features[sample], others, seed).alike:
             log.info(
                 "Only %d of the labelled rows resemble the unlabelled ones. The score rests on those.", sample.sum()
             )
             learner = examples.learn(model, seed, sample)
             return replace(learner, quality=learner.quality.on_unlabelled(len(texts), True, comparison.copies))
-    block = [label for label, inside in zip(examples.values, in_block, strict=True) if inside]
-    is_sorted = 2 * len(block) > len(in_block) and len(texts) >= FEWEST_TO_REFUSE and _come_in_runs(block)
     if is_sorted and not allow_sorted:
         raise AtoError(
             f"{documents.table.path} seems to be sorted by its labels: the {len(block):,} labelled rows come in runs "

@@ -3,8 +3,8 @@
 python -m benchmarks.unlike_labels CORPUS [--labels N]
 
 The first 5,000 documents are put in several orders, and the first rows are labelled, or the first whose ratings or
-numbers are not at one end of the scale. The calibration error is that on the other rows. For a file that is refused,
-it is the one with `--allow-sorted`.
+numbers are not at one end of the scale, or the first of some classes. The calibration error is that on the other
+rows. For a file that is refused, it is the one with `--allow-sorted`.
 """
 
 from collections.abc import Iterator
@@ -40,6 +40,9 @@ def files(texts: np.ndarray, answers: np.ndarray, count: int) -> Iterator[tuple[
         low, high = np.quantile(answers, [0.05, 0.8], method="nearest")
         yield "shuffled, no label from the top", shuffled, np.flatnonzero(answers[shuffled] < high)[:count]
         yield "shuffled, no label from the bottom", shuffled, np.flatnonzero(answers[shuffled] > low)[:count]
+    else:
+        is_kept = np.isin(answers[shuffled], np.unique(answers)[::2])
+        yield "shuffled, no label for half of the classes", shuffled, np.flatnonzero(is_kept)[:count]
     yield "alphabetical", np.argsort(texts, kind="stable"), first
     yield "shortest first", np.argsort(lengths, kind="stable"), first
     yield "longest first", np.argsort(-lengths, kind="stable"), first

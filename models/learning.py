@@ -16,9 +16,10 @@ from ato.models.calibration.responses import Response, choices_of, response_for
 from ato.models.features import CHUNK_DOCUMENTS, CorpusFeatures, Features
 from ato.models.prelabels import PrelabelQuality
 from ato.models.prelabels.advice import Advice, advised, fit_advice, is_answered
-from ato.models.quality import Quality, judge
+from ato.models.quality import LEAST_TEXTS, Quality, judge
 from ato.models.registry import check_model
 from ato.models.resemblance.discount import Discount
+from ato.models.resemblance.seen import Seen
 from ato.models.spans.words import Lexicon
 from ato.models.stack.blend import Blend, CrossFit
 from ato.models.stack.folds import duplicate_groups, group_folds, held_out_units
@@ -68,14 +69,13 @@ class Learner(Forecaster):
     Attributes:
         held_out: For each training label, the forecast of a model that had not seen it.
         weights: Each member's weight in the blend.
-        numbers: On a numeric scale, the labels that it has learnt from.
         prelabels: If the features had another model's answers: how good those are, and how good the blend is.
     """
 
     quality: Quality
     held_out: Forecast
     weights: dict[str, float]
-    numbers: np.ndarray | None = None
+    seen: Seen = field(default_factory=Seen)
     prelabels: PrelabelQuality | None = None
 
     def figures(self) -> Json:
@@ -98,6 +98,7 @@ def learn(
     groups: Sequence[Hashable] | np.ndarray | None = None,
     unassisted: Sequence[bool] | np.ndarray | None = None,
     blind: Sequence[bool] | np.ndarray | None = None,
+    one_sided: Sequence[bool] | None = None,
     given: Sequence[Label] | None = None,
     with_intervals: bool = True,
     seed: int = 0,
@@ -116,6 +117,7 @@ def learn(
             count towards the quality, and towards the calibration once there are enough of them.
         blind: If only some of the unassisted labels are a random sample, it marks those, and only they count towards
             the quality. The others still calibrate, provided that they were picked by their texts and not their labels.
+        one_sided: Marks assisted labels that lack part of the scale. They calibrate only until there are a few others.
         given: People's own answers, if a model had a say in `labels`. The quality is then judged on these.
         with_intervals: A caller that shows no figure of the quality saves a fifth of a small fit by leaving them out.
     """
@@ -136,7 +138,7 @@ def learn(
     def calibrate(start: Response, rows: np.ndarray) -> Response:
         return start.calibrated(scores[:, rows], [labels[row] for row in rows], shares)
 
-    rows = _calibration_rows(sample.unassisted, scores.shape[2], seed)
+    rows = _calibration_rows(sample.unassisted, scores.shape[2], seed, one_sided)
     if isinstance(response, Classes):
         response = response.counted([labels[row] for row in rows])
         if scale.open and set(labels) == set(response.choices):
@@ -159,8 +161,8 @@ def learn(
         advice, held_out = _follow(response, alone, answers, sample, folds, seed)
         prelabels = PrelabelQuality.of(answers, alone, held_out, given or labels, scale, sample.blind, sample.copies)
     weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
-    blended, numbers = cross_fit.blend(response.weights), np.array(labels, dtype=float) if scale.is_numeric else None
-    return Learner(blended, response, sample.quality(held_out), held_out, weights, numbers, prelabels, advice=advice)
+    blended, seen = cross_fit.blend(response.weights), Seen.of(features, labels, scale)
+    return Learner(blended, response, sample.quality(held_out), held_out, weights, seen, prelabels, advice=advice)
 
 
 @dataclass(frozen=True)
@@ -235,8 +237,12 @@ def _follow(
     return fit(rows), Forecast.gather(parts, folds)
 
 
-def _calibration_rows(unassisted: np.ndarray, width: int, seed: int) -> np.ndarray:
+def _calibration_rows(
+    unassisted: np.ndarray, width: int, seed: int, one_sided: Sequence[bool] | None = None
+) -> np.ndarray:
     """A bounded sample of the unassisted labels, made up with others while there are few."""
     rows = np.random.default_rng(seed).permutation(len(unassisted))
-    rows = rows[np.argsort(~unassisted[rows], kind="stable")]
-    return rows[: max(LEAST_CALIBRATION_LABELS, min(unassisted.sum(), MOST_CALIBRATION_CELLS // max(width, 20)))]
+    is_last = np.array(one_sided or [False] * len(rows), dtype=bool)
+    rows = rows[np.lexsort([~unassisted[rows], is_last[rows]])]
+    least = np.clip(np.sum(~is_last), LEAST_TEXTS, LEAST_CALIBRATION_LABELS)
+    return rows[: max(least, min(unassisted.sum(), MOST_CALIBRATION_CELLS // max(width, 20)))]

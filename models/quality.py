@@ -48,7 +48,7 @@ class Quality:
         copies_agree: How often a text has the label of its copy or near-copy.
         unlabelled: None unless the labelled documents were compared with the others. Then it has their number `n`,
             whether the two sets are `alike` and, only if so, the share of the others that are `copies`, and their
-            `figures` and `intervals`.
+            `figures` and `intervals`. These hold `unless` many have what `Comparison.in_doubt` names.
         by_label: For spans, each label's `marked` and `predicted` spans, its figures and their `intervals`.
     """
 
@@ -66,15 +66,17 @@ class Quality:
     by_label: dict[str, Json] | None = None
 
     def summary(self) -> str:
+        is_unlike = self.unlabelled is not None and not self.unlabelled["alike"]
         if not self.n_labels:
-            return "The model is untested: there are no labels to judge it by."
+            why = "its labels are not like the other documents" if is_unlike else "there are no labels to judge it by"
+            return f"The model is untested: {why}."
         rival = "a constant guess" if self.by_label is None else "marking nothing"
         verdict = f"beats {rival}" if self.earned else f"does not clearly beat {rival}"
         found = f"On {self.n_labels:,} held-out labels the model {verdict}"
         if self.wild:
             found += f" (leaving out {len(self.wild):,} wild value{'s' * (len(self.wild) > 1)})"
         shown = {key: name for key, name in HEADLINES.items() if key in self.intervals}
-        if self.unlabelled and not self.unlabelled["alike"]:
+        if self.unlabelled and is_unlike:
             return (
                 f"{found}. The labelled documents are not like the {self.unlabelled['n']:,} others, "
                 "so there is no score for those."
@@ -87,6 +89,7 @@ class Quality:
             scope = f"the {stated['n']:,} unlabelled documents, which resemble the labelled ones"
             if stated["copies"] >= FEW_COPIES:
                 scope += f"; {stated['copies']:.0%} are near-copies of them"
+            scope += _condition(stated.get("unless", {}))
         scores = ", ".join(
             f"{name} {stated['figures'][key]:z.2f} (95% interval {low:z.2f} to {high:z.2f})"
             for key, name in shown.items()
@@ -94,7 +97,7 @@ class Quality:
         )
         return f"{found}: {scores}. This is for {scope}."
 
-    def on_unlabelled(self, count: int, alike: bool, copies: float = 0.0) -> "Quality":
+    def on_unlabelled(self, count: int, alike: bool, copies: float = 0.0, unless: Json | None = None) -> "Quality":
         """The figures for `count` other documents, of which a share are `copies` or near-copies of labelled ones.
 
         A copy is right about as often as labelled copies agree. So few documents are a sample too, which widens each
@@ -110,7 +113,15 @@ class Quality:
             for name, ends in self.intervals.items()
         }
         found = {"n": count, "alike": True, "copies": copies, "figures": expected, "intervals": intervals}
-        return replace(self, unlabelled=found)
+        return replace(self, unlabelled=found | {"unless": unless or {}})
+
+
+def _condition(unless: Json) -> str:
+    if unused := unless.get("unused"):
+        classes = f"one of the {unused:,} classes" if unused > 1 else "the one class"
+        return f". It holds only if few of them are of {classes} that no label has"
+    ends = " or ".join(f"{side} {end:g}" for side, end in unless.items())
+    return ends and f". It holds only if few of them deserve a rating {ends}, which no label has"
 
 
 def judge(

@@ -85,7 +85,7 @@ class Gate:
         places = _new_and_unassisted(lessons, order)
         count = blocks_to_earn(self._winnings(lessons, order, places, before.blocks, blocks))
         if count is None:
-            verdict, expected = Verdict(False, None, _unearned(len(lessons), len(places))), {}
+            verdict, expected = Verdict(False, None, _unearned(lessons, len(places))), {}
         else:
             start = places[BLOCK * count - 1] + 1
             expected = self._expected(lessons, order, start, before.expected)
@@ -176,9 +176,14 @@ def _after(slump: Slump, end: int | None, places: tuple[int, ...]) -> Verdict:
     return Verdict(False, places[slump.place], f"{reason}. They start again once it is mostly right")
 
 
-def _unearned(labelled: int, unassisted: int) -> str:
+def _unearned(lessons: Lessons, unassisted: int) -> str:
     counted = f"{unassisted:,} label{'s' * (unassisted != 1)}"
-    if unassisted < labelled:
+    if lessons.one_sided:
+        counted += (
+            " made in Label Studio. The imported labels lack answers that the other tasks seem to need, so the model "
+            "learns from them but is not judged by them"
+        )
+    elif unassisted < len(lessons):
         counted += " of new texts, made with no suggestion on screen"
     if unassisted < BLOCK:
         return f"it is too early to judge the model, on {counted}"

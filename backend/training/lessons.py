@@ -22,7 +22,11 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class Lessons:
-    """`examples`, `labels` and `features` have a row for each labelled task, in the order of labelling."""
+    """`examples`, `labels` and `features` have a row for each labelled task, in the order of labelling.
+
+    Imported labels are `one_sided` if they lack answers that the other tasks seem to need. Then they teach the model,
+    but neither test nor calibrate it.
+    """
 
     control: str
     examples: list[Example]
@@ -34,6 +38,7 @@ class Lessons:
     in_import_order: bool
     codebook: Codebook | None = None
     model: str = "auto"
+    one_sided: bool = False
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -42,13 +47,18 @@ class Lessons:
         """Which of these rising rows a score may rest on."""
         examples = [self.examples[row] for row in rows]
         unassisted, imported = [each.unassisted for each in examples], [each.imported for each in examples]
-        return np.array(
-            blind_sample(unassisted, [each.blind or held_out(each.task) for each in examples], imported), dtype=bool
-        )
+        blind = blind_sample(unassisted, [each.blind or held_out(each.task) for each in examples], imported)
+        return np.array([own and not self.is_one_sided(row) for row, own in zip(rows, blind, strict=True)], dtype=bool)
+
+    def is_one_sided(self, row: int) -> bool:
+        return self.one_sided and self.examples[row].imported
+
+    def is_unassisted(self, row: int) -> bool:
+        return self.examples[row].unassisted and not self.is_one_sided(row)
 
     def first_label(self, row: int) -> Label | None:
         """None unless the task's first answer was unassisted, and is on the scale."""
-        label = self.examples[row].first_labels.get(self.control)
+        label = None if self.is_one_sided(row) else self.examples[row].first_labels.get(self.control)
         return None if label == NONE and not isinstance(self.labels[row], str) else label
 
     def own_label(self, row: int) -> Label:
@@ -77,7 +87,8 @@ class Lessons:
             model=self.model,
             codebook=self.codebook,
             groups=folds([self.examples[row].batch if self.in_import_order else -1 for row in rows]),
-            unassisted=[self.examples[row].unassisted for row in rows],
+            unassisted=[self.is_unassisted(row) for row in rows],
+            one_sided=[self.is_one_sided(row) for row in rows],
             blind=self.blind(rows),
             given=None if own == labels else own,
             seed=self.seed,

@@ -15,7 +15,7 @@ from ato.corpus.scale import Kind, Label, Scale
 from ato.models.features import Features
 from ato.models.learning import Learner
 from ato.models.quality import LEAST_TEXTS, Quality
-from ato.models.resemblance.adjusting import compare
+from ato.models.resemblance.adjusting import compare, is_one_sided
 from ato.models.resemblance.comparison import Comparison
 from ato.runtime.fingerprints import fingerprint
 from ato.studio.answers.outdated import Outdated
@@ -28,6 +28,7 @@ LEAST_SHARE_EMPTY = 0.02
 """Fewer empty answers than this would change no suggestion, and are not worth a learner."""
 COMPARED_AGAIN_AFTER = 0.05
 """The labelled tasks are compared with the others whenever their number has changed by this share."""
+MOST_IMPORTED_COMPARED = 500
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ class Teacher:
         self._features = corpus.features.transform([])
         self._rows: dict[str, int] = {}
         self._gates: dict[str, Gate] = {}
-        self._compared: dict[Control, tuple[int, bool, float]] = {}
+        self._compared: dict[Control, tuple[int, bool, float, dict[str, float]]] = {}
+        self._one_sided: dict[Control, tuple[list[int], bool]] = {}
 
     def teach(
         self, syllabus: Syllabus, version: str, trials: Mapping[str, Trial] | None
@@ -114,7 +116,9 @@ class Teacher:
                 model.whether[control] = self._lessons(syllabus, control, asked, labels, lambda _: WHETHER).learn()
             if trials is not None:
                 before = trials.get(control.name, Trial())
-                trial = self.gate(syllabus, control).judge(lessons, learner, before, options.min_confidence)
+                trial = self.gate(syllabus, control, lessons.one_sided).judge(
+                    lessons, learner, before, options.min_confidence
+                )
                 model.verdicts[control], judged[control.name] = trial.verdict, trial
         return model, judged
 
@@ -132,7 +136,7 @@ class Teacher:
                 if control.scale.kind is Kind.SPANS
                 else compare(learner, control.scale, lessons.features, others, seed)
             )
-            self._compared[control] = len(known), found.alike, found.copies
+            self._compared[control] = len(known), found.alike, found.copies, found.in_doubt
         return learner.quality.on_unlabelled(max(n_tasks - len(known), 1), *self._compared[control][1:])
 
     def lessons(self, syllabus: Syllabus, control: Control) -> Lessons:
@@ -146,11 +150,27 @@ class Teacher:
             # There is one tagger, whichever --model the other controls have.
             texts = [each.own_texts.get(control.name, each.text) for each in examples]
             features, model = features.with_texts(texts), "auto"
-        return replace(lessons, features=features.with_prelabels(theirs), codebook=codebook, model=model)
+        lessons = replace(lessons, features=features, codebook=codebook, model=model)
+        one_sided = self._imported_are_one_sided(control, lessons)
+        return replace(lessons, features=features.with_prelabels(theirs), one_sided=one_sided)
 
-    def gate(self, syllabus: Syllabus, control: Control) -> Gate:
+    def _imported_are_one_sided(self, control: Control, lessons: Lessons) -> bool:
+        """It goes by the imported labels alone, so it is worked out once, and later labels do not change it."""
+        rows = np.flatnonzero([each.imported for each in lessons.examples])
+        tasks = [lessons.examples[row].task for row in rows]
+        if self._one_sided.get(control, (None,))[0] != tasks:
+            is_other, found = ~np.isin(self.corpus.sampled, tasks), False
+            if control.scale.kind is not Kind.SPANS and min(len(rows), is_other.sum()) >= LEAST_TEXTS:
+                some = sorted(np.random.default_rng(lessons.seed).permutation(rows)[:MOST_IMPORTED_COMPARED].tolist())
+                own, others = lessons.features[some], self.corpus.sample[is_other]
+                found = is_one_sided(lessons.learn(some), control.scale, own, others, lessons.seed)
+            self._one_sided[control] = tasks, found
+        return self._one_sided[control][1]
+
+    def gate(self, syllabus: Syllabus, control: Control, one_sided: bool) -> Gate:
         config, options = syllabus.config, replace(syllabus.options, min_confidence=0)
-        recipe = fingerprint((control, config.texts, config.codebook(control.name), syllabus.source(control), options))
+        codebook, source = config.codebook(control.name), syllabus.source(control)
+        recipe = fingerprint((control, config.texts, codebook, source, options, one_sided))
         if control.name not in self._gates or self._gates[control.name].recipe != recipe:
             self._gates[control.name] = Gate(recipe, control.empty)
         return self._gates[control.name]

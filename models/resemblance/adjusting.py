@@ -7,18 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from ato.corpus.scale import Kind, Label, Scale
-from ato.models.calibration.choices import Classes
 from ato.models.features import Features, Reader
 from ato.models.learning import Learner
 from ato.models.quality import LEAST_TEXTS
-from ato.models.resemblance.comparison import HARDLY_COVERED, MOST_UNLABELLED, Comparison, Forecasts
+from ato.models.resemblance.comparison import HARDLY_COVERED, MOST_UNLABELLED, Comparison
 from ato.models.resemblance.discount import Discount
+from ato.models.resemblance.new_classes import found_by_name
+from ato.models.resemblance.seen import Forecasts
 from ato.runtime import progress
 
 CARRIED_OVER = 0.9
-"""The share of its confidence that a document unlike the labelled ones keeps."""
-CARRIED_OVER_AMONG_NEW_CLASSES, LONE_CLASSES = 0.65, 3
-"""The same while so many classes have only one label that more are sure to come."""
+"""The share of its confidence that a document unlike the labelled ones keeps, unless the labels are classes."""
+LIKELY = 0.5
+LACKING = "Many of the others seem to need labels that the model has not seen. "
 
 log = logging.getLogger(__name__)
 
@@ -53,19 +54,33 @@ def compare(learner: Learner, scale: Scale, labelled: Features, others: Features
         # Held-out forecasts that followed another model cannot be compared with those that do not.
         if learner.advice and "prelabels" not in others.views:
             return Comparison(labelled, others, seed)
-        forecasts = Forecasts(scale, learner.numbers, learner.held_out, learner.forecast(others))
+        forecasts = Forecasts(scale, learner.seen, learner.held_out, learner.forecast(others))
         return Comparison(labelled, others, seed, forecasts)
+
+
+def is_one_sided(learner: Learner, scale: Scale, labelled: Features, others: Features, seed: int) -> bool:
+    """Whether the others seem to need answers that the learner's labels lack, as when those began a sorted file."""
+    found = compare(learner, scale, labelled, others, seed)
+    return not found.alike and (bool(found.missing_ends) or _chance_of_new_labels(learner, found, scale) > LIKELY)
+
+
+def _chance_of_new_labels(learner: Learner, comparison: Comparison, scale: Scale) -> float:
+    return comparison.chance_of_new_labels(scale, learner.forecast(comparison.labelled).estimates)
 
 
 def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int, is_sorted: bool = False) -> Learner:
     """For `count` other documents. `is_sorted` says that their file is, by its labels."""
-    learner = replace(learner, quality=learner.quality.on_unlabelled(count, comparison.alike, comparison.copies))
+    quality = learner.quality.on_unlabelled(count, comparison.alike, comparison.copies, comparison.in_doubt)
+    learner = replace(learner, quality=quality)
     if comparison.alike:
         return learner
     ends, effect = comparison.missing_ends, ""
-    if is_sorted or comparison.lacks_labels(scale, learner.forecast(comparison.labelled).estimates):
-        discount = comparison.discount(scale, 0.0)
-        effect = "Many of the others seem to need labels that the model has not seen. "
+    chance = 1.0 if is_sorted else _chance_of_new_labels(learner, comparison, scale)
+    if comparison.forecasts and scale.kind is Kind.CLASS:
+        discount = comparison.discount(scale, 1 - chance * (1 - found_by_name(comparison.forecasts)))
+        effect = LACKING * (chance > LIKELY)
+    elif chance > LIKELY:
+        discount, effect = comparison.discount(scale, 0.0), LACKING
     elif ends and comparison.covered >= HARDLY_COVERED:
         discount = Discount(None, ends.knots, ends.factors, exclusive=True)
         side = " or ".join(name for name, bound in [("lower", ends.low), ("higher", ends.high)] if bound is not None)
@@ -73,11 +88,10 @@ def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int,
         if scale.kind is Kind.RATING and scale.open:
             effect += "If the scale has no such point, declare its points in a codebook. "
     else:
-        is_growing = isinstance(learner.response, Classes) and len(learner.response.lone) >= LONE_CLASSES
-        discount = comparison.discount(scale, CARRIED_OVER_AMONG_NEW_CLASSES if is_growing else CARRIED_OVER)
+        discount = comparison.discount(scale, CARRIED_OVER)
     log.warning(
-        "The labelled documents are not a random sample of all. %sConfidence is lowered for documents unlike them. "
-        "Labelling more documents, picked at random, will raise it.",
+        "The labelled documents are not a random sample of all. %sThe confidence allows for that. "
+        "Labelling more documents, picked at random, will help.",
         effect,
     )
     return replace(learner, discount=replace(discount, low=ends.low, high=ends.high) if ends and effect else discount)

@@ -3,16 +3,15 @@
 A ridge learns to tell the two sets apart. Its score for a text is the text's *familiarity*.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
 from ato.corpus.scale import Kind, Scale
-from ato.models.calibration.forecast import Forecast
 from ato.models.features import Features
 from ato.models.resemblance.discount import Discount
-from ato.models.resemblance.ends import MissingEnds
+from ato.models.resemblance.ends import MissingEnds, ends_in_doubt
+from ato.models.resemblance.new_classes import chance_of_new_classes, explained_by_sorting
+from ato.models.resemblance.seen import Forecasts
 from ato.models.stack.folds import duplicate_groups
 from ato.models.stack.ridge import Ridge, RidgeSolver
 
@@ -21,26 +20,17 @@ SHUFFLES = 299
 FAMILIARITY = Ridge({"regions": 1.0, "sentiment": 0.05}, 2.0)
 LEAST_DEVIATIONS = 3.5
 CERTAIN_DEVIATIONS = 5
-"""One random sample in a thousand is found unlike the others. That must not cost it most of its confidence."""
+"""One random sample in a thousand is found unlike the others. That must not get its file refused."""
 USUAL_CONFIDENCE_GAP = 0.03
 """Held-out texts have fewer labels to go by, and no near-copy among them."""
 STEPS = np.array([0.01, 0.05, 0.1, 0.2, 0.4, 0.6])
 """The quantiles of the labelled documents at which the two sets are compared."""
 # What tells a set that lacks labels from one that merely differs, as `benchmarks.unlike_labels` shows them.
 HARDLY_COVERED = 0.15
-MANY_CLASSES = 5
+MANY_POINTS = 5
 LEAST_REACH = 0.08
 LEAST_SHARE_AS_SURE = 0.38
 LEAST_CORRELATION = 0.25
-
-
-class Forecasts(NamedTuple):
-    """A model's: for the labelled documents, held out, and for the others. `numbers` are labels on a numeric scale."""
-
-    scale: Scale
-    numbers: np.ndarray | None
-    own: Forecast
-    others: Forecast
 
 
 class Comparison:
@@ -49,9 +39,12 @@ class Comparison:
     Attributes:
         labelled: A sample of them.
         alike: False only if the two sets differ by far more than two random samples would.
+        is_certain: They differ by still more.
         covered: The share of the others that a sample like the labelled one could account for.
         copies: The share of them that are copies or near-copies of labelled documents.
         missing_ends: What they seem to hold beyond the range of the labels, if anything.
+        in_doubt: What the others may hold although they seem alike: the `ends_in_doubt` of a rating scale, or how many
+            declared classes are "unused" if that is more than chance explains.
     """
 
     def __init__(self, labelled: Features, others: Features, seed: int, forecasts: Forecasts | None = None) -> None:
@@ -70,11 +63,16 @@ class Comparison:
         told, *by_chance = (scores * divisions).sum(axis=0)
         bar = max(*by_chance, np.mean(by_chance) + LEAST_DEVIATIONS * np.std(by_chance)) + 1e-4
         alike = bool(told <= bar) and not (self._confidences and _differ(*self._confidences))
-        self._is_certain = told > np.mean(by_chance) + CERTAIN_DEVIATIONS * np.std(by_chance)
-        self.missing_ends = None
-        if forecasts and forecasts.numbers is not None:
-            estimates = np.asarray(forecasts.own.estimates), np.asarray(forecasts.others.estimates)
-            self.missing_ends = MissingEnds.find(forecasts.scale, forecasts.numbers, *estimates, alike)
+        self.is_certain = told > np.mean(by_chance) + CERTAIN_DEVIATIONS * np.std(by_chance)
+        self.forecasts, self._unlabelled = forecasts, others
+        self.missing_ends, self.in_doubt = None, dict[str, float]()
+        if forecasts and (unused := forecasts.seen.classes_used(0)) > 2 * forecasts.seen.classes_used(1):
+            self.in_doubt = {"unused": unused}
+        if forecasts and (rows := forecasts.seen.numbers) is not None:
+            estimates = np.append(np.asarray(forecasts.own.estimates), np.asarray(forecasts.others.estimates))
+            signs = np.column_stack([estimates, np.vstack([rows[:, 1:], others.views["sentiment"]])])
+            self.missing_ends = MissingEnds.find(forecasts.scale, rows[:, 0], signs, alike)
+            self.in_doubt = ends_in_doubt(forecasts.scale, rows[:, 0])
         self.alike = alike and not self.missing_ends
         self.covered = _covered(self._own, self._others)
         terms = {
@@ -83,24 +81,27 @@ class Comparison:
         own_groups, groups = np.split(duplicate_groups(Features(terms)), [len(labelled)])
         self.copies = float(np.isin(groups, own_groups).mean())
 
-    def lacks_labels(self, scale: Scale, estimates: np.ndarray | None) -> bool:
-        """Whether the documents differ in what decides their label, so that the others have labels not yet seen.
+    def chance_of_new_labels(self, scale: Scale, estimates: np.ndarray | None) -> float:
+        """That the documents differ in what decides their label, so that the others have labels not yet seen.
 
         Other differences, such as length, or the product where stars are asked for, do the confidence little harm.
         `estimates` are a model's for `labelled`, on a numeric scale.
         """
-        if self.covered >= HARDLY_COVERED:
-            # Whole subjects are missing if some of the others are strangers and the rest are just like the labelled.
-            fairly, very = _ratios(self._own, self._others)[[2, 4]]
-            has_subjects = scale.kind is Kind.CLASS and scale.open and len(scale.choices) >= MANY_CLASSES
-            return has_subjects and self._is_certain and 0.8 * fairly <= very and self.covered < 0.9
+        if self.forecasts and scale.kind is Kind.CLASS:
+            explained = explained_by_sorting(self.labelled, self._unlabelled)
+            return chance_of_new_classes(self.forecasts, self.covered, explained)
+        if self.forecasts and (rows := self.forecasts.seen.numbers) is not None and not np.ptp(rows[:, 0]):
+            return float(self.is_certain)
+        return float(self.covered < HARDLY_COVERED and self._lacks_labels(scale, estimates))
+
+    def _lacks_labels(self, scale: Scale, estimates: np.ndarray | None) -> bool:
         # A few labels from a random sample reach even the strangest of the others.
         reach = np.mean(self._own < np.quantile(self._others, 0.3)) / 0.3
         if reach >= (LEAST_REACH if scale.choices else LEAST_REACH / 2):
             return False
         if estimates is None:
             return self._confidences is not None and _covered(*self._confidences) < LEAST_SHARE_AS_SURE
-        if len(scale.choices) >= MANY_CLASSES and np.ptp(estimates) > 0.8 * np.ptp(np.array(scale.choices)):
+        if len(scale.choices) >= MANY_POINTS and np.ptp(estimates) > 0.8 * np.ptp(np.array(scale.choices)):
             return False
         both_vary = bool(np.ptp(estimates) and np.ptp(self._own))
         return both_vary and abs(np.corrcoef(self._own, estimates)[0, 1]) > LEAST_CORRELATION
@@ -108,14 +109,14 @@ class Comparison:
     def discount(self, scale: Scale, carried_over: float) -> Discount:
         """Strangers keep this share of their confidence.
 
-        If they keep none, Bayes's rule gives the rest: the others are a mixture of strangers and familiar documents.
+        The others are a mixture of strangers and familiar documents, and Bayes's rule says how likely each is either.
         """
         edges = np.quantile(self._own, STEPS)
         own, others = (
             np.bincount(np.searchsorted(edges, part), minlength=len(edges) + 1) for part in (self._own, self._others)
         )
         odds = np.maximum.accumulate((own / own.sum()) / ((others + 0.5) / others.sum()))
-        factors = carried_over + (1 - carried_over) * odds if carried_over else odds * self.covered
+        factors = carried_over + (1 - carried_over) * np.minimum(odds * self.covered, 1)
         knots = np.quantile(self._own, (np.append(0, STEPS) + np.append(STEPS, 1)) / 2)
         solver = self._solver(self._targets[:, None])
         familiarity = solver.combine([(FAMILIARITY, solver.fit(FAMILIARITY)[0])])

@@ -2,7 +2,8 @@
 
 A model gives such a document an estimate near that end, and is sure of it. So the others' estimates are taken as a
 mixture of those that labelled documents get when held out, and of those that a label beyond an end would get. Texts
-say little about neighbouring ratings, so the evidence is weighed with prior odds, by Bayes's rule.
+say little about neighbouring ratings, so the evidence is weighed with prior odds, by Bayes's rule. Where that leaves
+the question open, a score is stated on the condition that nothing lies beyond the labels.
 """
 
 from dataclasses import dataclass
@@ -26,11 +27,12 @@ MOST_EVIDENCE = 400
 """The mixture is only roughly right, so more labels than this make it no surer."""
 USUAL_BOTTOMS, USUAL_TOPS = (0, 1), (5, 7, 10, 100)
 # Prior odds against the labelled documents being a random sample.
-ODDS_FOR_EACH_LABEL_AT_THE_END, MOST_ODDS, MOST_ODDS_IF_THE_SCALE_MAY_END = 0.02, 2.0, 0.2
+ODDS_FOR_EACH_LABEL_AT_THE_END, MOST_ODDS, MOST_ODDS_IF_THE_SCALE_MAY_END = 0.06, 4.0, 0.3
 ODDS_FOR_A_NUMBER, ODDS_OF_ANOTHER_CAUSE = 0.02, 0.002
 CHANCE_OF_A_FALSE_ALARM = 0.01
 """That a comparison of the texts finds a random sample unlike the others."""
 LIKELY_ENOUGH = 0.4
+ODDS_WORTH_A_WORD = 0.2
 CAUTION = 1.0
 """In standard deviations of the share that is missing."""
 NEAR_ENOUGH = 0.3
@@ -52,11 +54,19 @@ class MissingEnds:
     high: float | None
 
     @classmethod
-    def find(cls, scale: Scale, labels: np.ndarray, own: np.ndarray, others: np.ndarray, alike: bool) -> Self | None:
-        """None if they seem to hold none. `own` and `others` are estimates, and `alike` says if the texts are."""
-        odds = _prior_odds(scale, labels)
-        if not (odds.any() and np.ptp(labels) and np.ptp(own)):
+    def find(cls, scale: Scale, labels: np.ndarray, signs: np.ndarray, alike: bool) -> Self | None:
+        """None if they seem to hold none.
+
+        Args:
+            signs: Shape (texts, signs), the labelled texts first. Column 0 has the estimates, and the rest may tell of
+                the label too.
+            alike: Whether the texts are.
+        """
+        odds, estimates = _prior_odds(scale, labels), signs[: len(labels), 0]
+        if not (odds.any() and np.ptp(labels) and np.ptp(estimates)):
             return None
+        # Numbers beyond an end are foreseen on the estimates' own scale.
+        own, others = np.split(_blended(signs, labels) if scale.choices else signs[:, 0], [len(labels)])
         cuts = np.quantile(own, CUTS)
         known, seen = (np.bincount(np.searchsorted(cuts, part), minlength=len(MIDDLES)) + 0.5 for part in (own, others))
         weights = 1 / (1 / known + known.sum() / known / MOST_EVIDENCE + 1 / seen)
@@ -92,7 +102,21 @@ class MissingEnds:
         bounds = np.array([labels.min(), labels.max()]) + reach * np.array([-1, 1])
         is_missing = missing >= min(SHARES[1], missing.max())
         low, high = (float(bound) if is_missing[side] else None for side, bound in enumerate(bounds))
-        return cls(np.quantile(own, MIDDLES), 1 - lost, low, high)
+        return cls(np.quantile(estimates, MIDDLES), 1 - lost, low, high)
+
+
+def ends_in_doubt(scale: Scale, labels: np.ndarray) -> dict[str, float]:
+    """The lowest rating under "below" and the highest under "above", if the scale may well be in use past them."""
+    ends = zip(("below", "above"), (labels.min(), labels.max()), _prior_odds(scale, labels), strict=True)
+    return {side: float(end) for side, end, odds in ends if odds >= ODDS_WORTH_A_WORD}
+
+
+def _blended(signs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The estimates of a model with few labels are noisy, and signs that needed no labels steady them."""
+    normal = np.column_stack([_normal_scores(sign, sign) for sign in signs.T])
+    own = normal[: len(labels)] - normal[: len(labels)].mean(axis=0)
+    correlations = (labels - labels.mean()) @ own / (np.linalg.norm(own, axis=0) * labels.std() + 1e-9)
+    return normal @ correlations**3 if correlations.any() else normal[:, 0]
 
 
 def _prior_odds(scale: Scale, labels: np.ndarray) -> np.ndarray:
@@ -115,10 +139,12 @@ def _beyond(labels: np.ndarray, own: np.ndarray, cuts: np.ndarray, distance: flo
     """Shape (2, bins): the estimates for labels so far beyond either end, from a line through the held-out ones."""
     if distance:
         # Estimates of ratings crowd together near the ends, and their normal scores do not.
-        own, cuts = (
-            special.ndtri((np.searchsorted(np.sort(own), each) + 0.5) / (len(own) + 1)) for each in (own, cuts)
-        )
+        own, cuts = _normal_scores(own, own), _normal_scores(cuts, own)
     line = np.polynomial.Polynomial.fit(labels, own, 1)
     spread = np.std(own - line(labels)) + 1e-3 * np.ptp(own)
     middles = line(np.array([labels.min() - distance, labels.max() + distance]))
     return np.diff(special.ndtr((cuts - middles[:, None]) / spread), prepend=0, append=1)
+
+
+def _normal_scores(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+    return special.ndtri((np.searchsorted(np.sort(among), values) + 0.5) / (len(among) + 1))

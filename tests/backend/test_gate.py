@@ -84,6 +84,20 @@ def test_imported_labels_earn_at_once_though_their_file_is_sorted(project):
     assert verdicts(project, [replace(each, imported=True) for each in known])[0].on
 
 
+def test_imported_labels_that_lack_classes_earn_nothing_and_do_not_calibrate(project):
+    """As when the first rows of a sorted file are coded already. People then label the rest."""
+    everything, first = examples(project, TRUE), list(SUBJECTS)[:2]
+    imported = [replace(each, imported=True) for each in everything if each.labels["label"] in first][:250]
+    own = [each for each in everything if each.labels["label"] not in first]
+    before, after = verdicts(project, imported + own, [250, 330])
+    assert not before.on and "imported labels lack answers" in before.reason
+    assert after.on and after.since > 250
+    model = Teacher(project.corpus).teach(project.syllabus(imported + own[:40]), "ato-test", None)[0]
+    learner = model.learners[project.control]
+    rates = dict(zip(learner.response.choices, learner.response.rates, strict=True))
+    assert learner.quality.n_labels == 40 and sum(rates[name] for name in first) < 0.1
+
+
 def test_suggestions_stop_when_people_change_their_minds_and_start_again(project):
     found = verdicts(project, examples(project, TRUE[:80] + SWAPPED[80:300]), range(80, 301, 10))
     stopped = next(verdict for verdict in found if not verdict.on)

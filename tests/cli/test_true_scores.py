@@ -108,6 +108,12 @@ def test_a_sorted_file_is_refused_and_each_piece_of_advice_works(run):
 
 
 @pytest.mark.regression
+def test_a_sorted_file_is_refused_though_half_of_its_other_rows_are_of_a_labelled_class(run):
+    rows = sorted(planted(3, 900), key=lambda row: row["code"])
+    assert "sorted by its labels" in run(rows, [f"class {row['code']}" for row in rows[:380]], ok=False)
+
+
+@pytest.mark.regression
 def test_labels_for_only_some_subjects_give_no_score_and_a_true_confidence(run):
     rows = planted(12, 900)
     labels = [f"class {row['code']}" if row["code"] < 7 and n < 500 else None for n, row in enumerate(rows)]
@@ -116,6 +122,38 @@ def test_labels_for_only_some_subjects_give_no_score_and_a_true_confidence(run):
     assert np.mean(right) < 0.5 and metrics.calibration_error(column(predicted, "confidence"), right) < 0.08
     assert not facts["quality"]["unlabelled"]["alike"] and "not a random sample" in said
     assert not run(rows, labels, "--model", "ridge", name="evaluate")[0]["unlabelled"]["alike"]
+
+
+def test_declared_classes_with_no_label_lower_the_confidence_too(run, tmp_path):
+    rows = planted(12, 900)
+    (tmp_path / "codes.txt").write_text("".join(f"class {code}\n" for code in range(12)))
+    labels = [f"class {row['code']}" if row["code"] < 4 and n < 500 else None for n, row in enumerate(rows)]
+    _, predicted, said = run(rows, labels, "--codebook", tmp_path / "codes.txt")
+    right = [row["prediction"] == f"class {row['code']}" for row in predicted]
+    assert column(predicted, "confidence").mean() == pytest.approx(np.mean(right), abs=0.08)
+    assert "labels that the model has not seen" in said
+
+
+def test_labels_for_only_the_longest_documents_keep_their_confidence(run):
+    rows, rng = planted(8, 700), random.Random(0)
+    for row in rows[:150]:
+        row["text"] += "".join(f" long{rng.randrange(40)}" for _ in range(12))
+    facts, predicted, said = run(rows, [f"class {row['code']}" for row in rows[:150]])
+    right = [row["prediction"] == f"class {row['code']}" for row in predicted]
+    assert column(predicted, "confidence").mean() == pytest.approx(np.mean(right), abs=0.1)
+    assert not facts["quality"]["unlabelled"]["alike"] and "has not seen" not in said
+
+
+@pytest.mark.parametrize(
+    ("name", "unless", "words"), [("stars", {"above": 4}, "a rating above 4"), ("subject", {"unused": 1}, "one class")]
+)
+def test_a_score_names_the_answers_that_it_takes_to_be_rare(command, tmp_path, name, unless, words):
+    rows = [row for row in ROWS if row["stars"] < 5]
+    source = write_csv(tmp_path / "in.csv", [row | {name: row[name] if n < 80 else ""} for n, row in enumerate(rows)])
+    (tmp_path / "codes.txt").write_text("\n".join([*SUBJECTS, "other"]))
+    flags = ["--label", name, "-o", tmp_path / "out.csv", *["--codebook", tmp_path / "codes.txt"] * (name == "subject")]
+    assert json.loads(command("predict", source, *flags, "--json").out)["quality"]["unlabelled"]["unless"] == unless
+    assert re.search(f"It holds only if few of them .*{words}", command("predict", source, *flags).out)
 
 
 def blurred(count):

@@ -11,4 +11,4 @@ def test_labelled_texts_that_are_equally_familiar_show_no_missing_labels():
     labelled, others = ["kettle lid", "a b"] * 12, [""] * 40
     corpus = CorpusFeatures.fit(labelled + others)
     comparison = Comparison(corpus.transform(labelled), corpus.transform(others), 0)
-    assert not comparison.alike and not comparison.lacks_labels(Scale(Kind.NUMBER), np.arange(24.0))
+    assert not comparison.alike and not comparison.chance_of_new_labels(Scale(Kind.NUMBER), np.arange(24.0))

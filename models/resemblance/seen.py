@@ -1,0 +1,43 @@
+"""What a comparison with other documents needs to know of a model and of the labels that it has learnt from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ato.corpus.scale import Kind, Label, Scale
+from ato.models.calibration.forecast import Forecast
+from ato.models.features import Features
+
+
+@dataclass(frozen=True)
+class Seen:
+    """Only one of the two is filled, if any.
+
+    Attributes:
+        numbers: On a numeric scale, a row for each label: its value, then its text's sentiment.
+        uses: How many labels each class has, be it none.
+    """
+
+    numbers: np.ndarray | None = None
+    uses: dict[object, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, features: Features, labels: Sequence[Label], scale: Scale) -> Self:
+        if scale.is_numeric:
+            return cls(np.column_stack([np.array(labels, dtype=float), features.views["sentiment"]]))
+        return cls(uses=dict.fromkeys(scale.choices, 0) | Counter(labels)) if scale.kind is Kind.CLASS else cls()
+
+    def classes_used(self, times: int) -> int:
+        return list(self.uses.values()).count(times)
+
+
+class Forecasts(NamedTuple):
+    """A model's: for the labelled documents, held out, and for the others."""
+
+    scale: Scale
+    seen: Seen
+    own: Forecast
+    others: Forecast
