@@ -162,6 +162,7 @@ def _order_lines(summary: Json) -> Iterator[str]:
     )
     yield ""
     yield f"Each annotator opens their link, clicks the arrow beside Label All Tasks, and presses {summary['button']}."
+    yield "Have all keep to their lane: outside ato up, a task from Label All Tasks can be labelled in a lane as well."
     yield "When a lane is empty, run this again to share out what is left."
     if summary["lanes_changed"]:
         yield "The lanes are new: a page that is open on an old one runs out of tasks early, until it is reloaded."
