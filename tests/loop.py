@@ -1,19 +1,10 @@
 """Steps of the labelling loop that several tests share."""
 
-import json
-import secrets
-
 import httpx
 
 from ato.corpus.holdout import held_out
-from tests.reviews import rating, reviews, stars_of, write_csv
+from tests.reviews import rating, reviews, stars_of
 from tests.servers import until
-
-
-def import_reviews(ato, folder, count=200, *flags):
-    """A new project of made-up reviews; gives its id."""
-    file = write_csv(folder / "reviews.csv", reviews(count))
-    return json.loads(ato("import", file, "--title", secrets.token_hex(6), "--json", *flags).stdout)["project"]
 
 
 def true_rating(text):

@@ -32,7 +32,7 @@ def test_a_wrong_key_stops_the_backend_at_once(ato, studio, monkeypatch):
     assert "LABEL_STUDIO_API_KEY" in ato("serve", "--port", free_port(), ok=False).stderr
 
 
-def test_the_secret_guards_predictions_and_fits(ato, studio, serve, new_project, team, ato_home, monkeypatch):
+def test_the_secret_guards_predictions_and_fits(studio, serve, new_project, team, ato_home, monkeypatch):
     monkeypatch.setenv("ATO_SECRET", SECRET)
     backend, project = serve(), new_project(labelled_tasks(120, 80), task_data_login="a", task_data_password="pw-pw-pw")
     for stranger in (Caller(backend, project), Caller(backend, project, auth=("ato", "guess"))):
@@ -46,9 +46,7 @@ def test_the_secret_guards_predictions_and_fits(ato, studio, serve, new_project,
     with pytest.raises(AtoError, match="ATO_SECRET"):
         connect(studio, project.id, backend.url, {})
     monkeypatch.setenv("ATO_SECRET", SECRET)
-    assert json.loads(ato("connect", "--project", project.id, "--backend-url", backend.url, "--json").stdout)[
-        "has_secret"
-    ]
+    assert json.loads(run("connect", "--project", project.id, "--backend-url", backend.url, "--json")[1])["has_secret"]
     caller = Caller(backend, project, auth=("ato", SECRET))
     caller.fitted_on(80)
     assert any(task["predictions"] for task in label(team[0], project.id, 4))
@@ -63,8 +61,8 @@ def test_the_secret_guards_predictions_and_fits(ato, studio, serve, new_project,
     assert {path.stat().st_mode & 0o077 for path in ato_home.rglob("*.npz")} == {0}
 
 
-def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project, subtests):
-    backend = serve()
+@pytest.mark.regression
+def test_bad_requests_get_a_reason_and_no_traceback(backend, new_project, subtests):
     caller = Caller(backend, new_project())
     uid = caller.project.uid
     requests = [
@@ -85,20 +83,21 @@ def test_bad_requests_get_a_reason_and_no_traceback(serve, new_project, subtests
             assert answer.status_code == 400 and list(answer.json()) == ["error"]
     assert caller.http.post("/webhook", headers={"Origin": "http://example.org"}, json={}).status_code == 403
     for host, status in [("rebound.example.org", 403), ("[", 403), ("localhost:9090", 200), ("[::1]:9090", 200)]:
-        assert caller.http.get("/metrics", headers={"Host": host}).status_code == status
+        with subtests.test(host):
+            assert caller.http.get("/metrics", headers={"Host": host}).status_code == status
     assert "Traceback" not in backend.output()
 
 
-def test_the_key_never_goes_to_a_host_that_a_request_names(studio, serve, new_project, processes):
+def test_the_key_never_goes_to_a_host_that_a_request_names(studio, backend, new_project, processes):
     processes.append(elsewhere := Proxy(studio.url))
-    caller = Caller(serve(), new_project(labelled_tasks(20, 5)))
+    caller = Caller(backend, new_project(labelled_tasks(20, 5)))
     caller.version(hostname=elsewhere.url, access_token="theirs")
     caller.fitted_on(5)
     assert elsewhere.requests == []
 
 
-def test_connecting_again_moves_the_backend_and_its_one_webhook(studio, serve, new_project, processes):
-    backend, project = serve(), new_project()
+def test_connecting_again_moves_the_backend_and_its_one_webhook(studio, backend, new_project, processes):
+    project = new_project()
     processes.append(moved := Proxy(backend.url))
     connect(studio, project.id, backend.url, {})
     connect(studio, project.id, moved.url + "/", {})
@@ -108,15 +107,16 @@ def test_connecting_again_moves_the_backend_and_its_one_webhook(studio, serve, n
     assert studio.project(project.id).fields["model_version"] == "ato"
 
 
-def test_status_and_connect_take_the_backends_address_from_the_settings(ato, serve, new_project, monkeypatch):
-    backend, project = serve(), new_project()
+def test_status_and_connect_take_the_backends_address_from_the_settings(backend, new_project, monkeypatch):
+    project = new_project()
     monkeypatch.setenv("ATO_BACKEND_URL", backend.url)
     assert f"Run: ato connect --project {project.id} --backend-url {backend.url}" in command("status", project)
-    assert f"to {backend.url}." in ato("connect", "--project", project.id).stdout
+    assert f"to {backend.url}." in run("connect", "--project", project.id)[1]
 
 
-def test_options_are_stored_as_text_and_laid_over_those_typed_in_the_page(studio, serve, new_project):
-    backend, project = serve(), new_project()
+@pytest.mark.regression
+def test_options_are_stored_as_text_and_laid_over_those_typed_in_the_page(studio, backend, new_project):
+    project = new_project()
     fields = {"project": project.id, "url": backend.url, "title": "ato", "extra_params": '{"seed": 4}'}
     studio.post("/api/ml/", fields)
     assert run("connect", "--project", project.id, "--backend-url", backend.url, "--model", "ridge")[0]
@@ -124,13 +124,13 @@ def test_options_are_stored_as_text_and_laid_over_those_typed_in_the_page(studio
     assert isinstance(stored, str) and json.loads(stored) == {"seed": 4, "model": "ridge"}
 
 
-def test_a_failed_connection_leaves_nothing_behind(studio, serve, proxy, new_project):
+def test_a_failed_connection_leaves_nothing_behind(studio, backend, proxy, new_project):
     project = new_project()
     with pytest.raises(AtoError, match="ato serve"):
         connect(studio, project.id, f"http://127.0.0.1:{free_port()}", {})
     proxy.faults.append(Fault("PATCH", "/api/webhooks/", 403))
     with pytest.raises(AtoError):
-        connect(Studio.from_environment(), project.id, serve().url, {})
+        connect(Studio.from_environment(), project.id, backend.url, {})
     assert proxy.all_happened()
     assert setup_of(studio, project) == ([], [])
     assert not studio.project(project.id).fields["model_version"]

@@ -145,18 +145,23 @@ def test_an_import_and_the_backend_outlast_a_restart_of_label_studio(
     caller.fitted_on(81)
 
 
-@pytest.mark.parametrize("name", ["model", "corpus"])
-def test_a_file_that_is_cut_short_is_rebuilt(studio, serve, project, name):
-    backend = serve()
-    caller = connected(studio, backend, project)
-    caller.fitted_on(80)
-    before = [found[0]["result"] for found in caller.suggestions(TEXTS)]
+def test_a_file_that_is_cut_short_is_rebuilt(studio, serve, new_project):
+    backend, projects = serve(), {name: new_project(labelled_tasks(120, 80)) for name in ("model", "corpus")}
+    callers = [connected(studio, backend, project) for project in projects.values()]
+
+    def suggested():
+        return [[each["result"] for found in caller.suggestions(TEXTS) for each in found] for caller in callers]
+
+    for caller in callers:
+        caller.fitted_on(80)
+    before = suggested()
     backend.stop()
-    file = Store(studio.url, project.uid).path(f"{name}.npz")
-    file.write_bytes(file.read_bytes()[:1000])
+    for name, project in projects.items():
+        file = Store(studio.url, project.uid).path(f"{name}.npz")
+        file.write_bytes(file.read_bytes()[:1000])
     backend.start()
-    until(lambda: all(caller.suggestions(TEXTS)))
-    assert [found[0]["result"] for found in caller.suggestions(TEXTS)] == before
+    until(lambda: all(len(results) == len(TEXTS) for results in suggested()))
+    assert suggested() == before
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="limits another process, which only Linux can")
@@ -177,7 +182,8 @@ def test_a_full_disk_keeps_the_last_model_until_there_is_room(studio, serve, pro
     caller.fitted_on(count)
 
 
-def test_a_deleted_project_stops_serving_and_leaves_no_words(studio, serve, project, new_project, ato_home):
+@pytest.mark.regression
+def test_a_deleted_project_stops_serving_and_leaves_no_words(studio, serve, project, new_project, ato_home, subtests):
     backend, unseen, kept = serve(), new_project(labelled_tasks(20, 5)), new_project(labelled_tasks(20, 5))
     caller = connected(studio, backend, project)
     caller.fitted_on(80)
@@ -187,7 +193,8 @@ def test_a_deleted_project_stops_serving_and_leaves_no_words(studio, serve, proj
     for doomed in (project, unseen):
         studio.delete(f"/api/projects/{doomed.id}/")
     caller.post("/webhook")
-    until(lambda: not any(caller.suggestions(TEXTS)), 30)
+    with subtests.test("suggestions"):
+        until(lambda: not any(caller.suggestions(TEXTS)), 30)
     assert not list(ato_home.rglob(f"{project.uid}/*.npz"))
     backend.stop()
     backend.start()

@@ -44,8 +44,8 @@ def test_projects_keep_their_own_models_through_a_restart(serve, connected):
     assert {found[0]["model_version"] for found in straight.suggestions(TEXTS)} == {versions[0]}
 
 
-def test_no_suggestion_is_made_until_it_is_earned(serve, connected):
-    backend, rng = serve(), random.Random(0)
+def test_no_suggestion_is_made_until_it_is_earned(backend, connected):
+    rng = random.Random(0)
     cases = [(0, true_rating), (1, true_rating), (60, lambda _: rating(4)), (90, lambda _: rating(rng.randint(1, 5)))]
     for labelled, answer in cases:
         caller = connected(backend, labelled_tasks(100, labelled, answer))
@@ -54,8 +54,8 @@ def test_no_suggestion_is_made_until_it_is_earned(serve, connected):
         assert caller.state()["last_error"] is None
 
 
-def test_edits_deletions_skips_and_second_opinions_reach_the_model(studio, serve, connected, team):
-    caller = connected(serve(), labelled_tasks(100, 80))
+def test_edits_deletions_skips_and_second_opinions_reach_the_model(studio, backend, connected, team):
+    caller = connected(backend, labelled_tasks(100, 80))
     first = caller.fitted_on(80)["version"]
     tasks = list(studio.tasks(caller.project.id, ["data", "annotations"]))
 
@@ -110,15 +110,15 @@ def test_annotations_made_while_the_backend_was_down_are_caught_up(studio, serve
     assert agreement(caller) > 0.7
 
 
-def test_accepted_suggestions_do_not_count_towards_the_quality(serve, connected):
+def test_accepted_suggestions_do_not_count_towards_the_quality(backend, connected):
     tasks = labelled_tasks(100, 100)
     for task in tasks[60:]:
         task["annotations"][0]["result"][0]["origin"] = "prediction"
-    assert connected(serve(), tasks).fitted_on(100)["quality"]["rating"]["n_labels"] == 60
+    assert connected(backend, tasks).fitted_on(100)["quality"]["rating"]["n_labels"] == 60
 
 
-def test_a_changed_config_gets_no_stale_suggestion_and_a_new_model(studio, serve, connected):
-    caller = connected(serve(), labelled_tasks(100, 80))
+def test_a_changed_config_gets_no_stale_suggestion_and_a_new_model(studio, backend, connected):
+    caller = connected(backend, labelled_tasks(100, 80))
     first = caller.fitted_on(80)["version"]
     config = caller.project.fields["label_config"].replace('maxRating="5"', 'maxRating="7"')
     assert caller.suggestions(TEXTS[:1], config) == [[]]
@@ -127,7 +127,7 @@ def test_a_changed_config_gets_no_stale_suggestion_and_a_new_model(studio, serve
     assert agreement(caller) > 0.7
 
 
-def test_several_controls_and_several_labels_are_suggested_together(serve, connected):
+def test_several_controls_and_several_labels_are_suggested_together(backend, connected):
     config = """<View><Text name="text" value="$text"/><Rating name="rating" toName="text"/>
       <Choices name="tags" toName="text" choice="multiple"><Choice value="Seen" alias="seen"/><Choice value="glad"/>
       <Choice value="sad"/></Choices><Labels name="spans" toName="text"><Label value="thing"/></Labels></View>"""
@@ -136,7 +136,7 @@ def test_several_controls_and_several_labels_are_suggested_together(serve, conne
         tags = {"choices": ["glad" if stars_of(text) > 3 else "sad", "seen"]}
         return [*true_rating(text), {"from_name": "tags", "to_name": "text", "type": "choices", "value": tags}]
 
-    caller = connected(serve(), labelled_tasks(120, 100, answer), config)
+    caller = connected(backend, labelled_tasks(120, 100, answer), config)
     caller.fitted_on(100)
     right = [found[0]["result"] == answer(text) for found, text in zip(caller.suggestions(TEXTS), TEXTS, strict=True)]
     assert sum(right) > 20
@@ -153,8 +153,7 @@ def test_a_project_can_have_its_own_model_and_threshold(studio, serve, connected
     assert set(stars(caller.suggestions(TEXTS))) <= set(OPINIONS)
 
 
-def test_a_reused_id_gets_nothing_of_the_deleted_project(studio, serve, connected):
-    backend = serve()
+def test_a_reused_id_gets_nothing_of_the_deleted_project(studio, backend, connected):
     caller = connected(backend, labelled_tasks(100, 80))
     caller.fitted_on(80)
     newer = Caller(backend, type(caller.project)(caller.project.fields | {"created_at": "2031-01-01T00:00:00Z"}))
@@ -168,6 +167,6 @@ def test_a_reused_id_gets_nothing_of_the_deleted_project(studio, serve, connecte
     until(lambda: not caller.state()["pending"])
 
 
-def test_tasks_that_hold_addresses_are_refused(serve, connected):
-    caller = connected(serve(), [{"text": f"https://example.org/{number}.txt"} for number in range(9)])
+def test_tasks_that_hold_addresses_are_refused(backend, connected):
+    caller = connected(backend, [{"text": f"https://example.org/{number}.txt"} for number in range(9)])
     assert "URLs" in until(lambda: caller.state().get("last_error"))["message"]

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from ato.backend.options import Options
 from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
@@ -9,7 +11,9 @@ from ato.projects.connecting import connect
 from ato.studio.answers.submissions import FIELDS, read_submissions
 from tests.browser import log_in, served_task
 from tests.exports import item
+from tests.imports import run
 from tests.loop import Caller, labelled_tasks, true_rating
+from tests.queues import command
 from tests.reviews import SUBJECTS, rating, reviews, stars_of, subject_of
 from tests.servers import until
 
@@ -31,14 +35,18 @@ def suggested(caller):
     return [{each["from_name"]: each["value"][each["type"]] for each in result} for result in results]
 
 
-def rows(ato, command, project, folder):
-    done = ato(command, "--project", project.id, "-o", folder / "out.jsonl")
-    return [json.loads(line) for line in (folder / "out.jsonl").read_text().splitlines()], done
+def rows(command, project, folder):
+    """The rows that the command writes, and all that it says."""
+    is_ok, printed, said = run(command, "--project", project.id, "-o", folder / "out.jsonl")
+    assert is_ok, said
+    return [json.loads(line) for line in (folder / "out.jsonl").read_text().splitlines()], printed + said
 
 
-def test_an_optional_control_left_empty_means_none(ato, studio, serve, new_project, tmp_path, subtests):
+@pytest.mark.regression
+def test_an_optional_control_left_empty_means_none(studio, backend, new_project, tmp_path, subtests):
     def meant(text):
         own = {"music": {"tags": ["loud"]}, "garden": {"place": ["outside"]}, "camera": {"grade": stars_of(text)}}
+        own["kitchen"] = {"tags": ["heavy"], "place": ["inside"]}
         return {"year": str(1850 + stars_of(text))} | own.get(subject_of(text), {})
 
     def result(text):
@@ -51,7 +59,7 @@ def test_an_optional_control_left_empty_means_none(ato, studio, serve, new_proje
         choices("place", ["outside", "inside"]),
         '<Rating name="grade" toName="text"/>',
     )
-    project, backend = new_project(labelled_tasks(340, 300, result), xml), serve()
+    project = new_project(labelled_tasks(340, 300, result), xml)
     connect(studio, project.id, backend.url, {})
     caller = Caller(backend, project)
     fit, found = caller.fitted_on(300), suggested(caller)
@@ -59,25 +67,30 @@ def test_an_optional_control_left_empty_means_none(ato, studio, serve, new_proje
         assert caller.post("/predict", tasks=[], label_config=xml.replace("%Y", "%Y%Y")).status_code == 200
     with subtests.test("a year is rounded"):
         assert sum(each["year"] == meant(text)["year"] for each, text in zip(found, TEXTS, strict=True)) >= 34
-    assert [set(each) for each in found] == [set(meant(text)) for text in TEXTS]
+    with subtests.test("a task id that is half a character"):
+        body = {"project": project.uid, "tasks": [{"id": "\ud83d", "data": {"text": TEXTS[0]}}]}
+        assert caller.http.post("/predict", content=json.dumps(body)).status_code == 400
+    for name in ("tags", "place", "grade"):
+        with subtests.test(name):
+            assert sum(name in each for each in found) == sum(name in meant(text) for text in TEXTS)
+    with subtests.test("all of a text's suggestions"):
+        assert [set(each) for each in found] == [set(meant(text)) for text in TEXTS]
     assert fit["quality"]["tags"]["n_labels"] == 300
 
-    predicted, done = rows(ato, "predict", project, tmp_path)
-    assert "Predicted 40 rows" in done.stdout
+    predicted, said = rows("predict", project, tmp_path)
+    assert "Predicted 40 rows" in said
     for name in ("tags", "place", "grade"):
         given = [bool(row.get(f"{name}_label") or row.get(f"{name}_prediction")) for row in predicted]
         assert given == [name in meant(row["text"]) for row in predicted]
 
 
-def test_labels_of_a_renamed_choice_stop_its_suggestions_until_mapped(ato, studio, serve, new_project, tmp_path):
+@pytest.mark.regression
+def test_labels_of_a_renamed_choice_stop_its_suggestions_until_mapped(studio, backend, new_project, tmp_path):
     def result(text):
         return [item("subject", "choices", [subject_of(text)]), *true_rating(text)]
 
     stars, renamed = '<Rating name="rating" toName="text"/>', ["cooking", "garden", "music"]
-    project, backend = (
-        new_project(labelled_tasks(120, 100, result), config(stars, choices("subject", SUBJECTS))),
-        serve(),
-    )
+    project = new_project(labelled_tasks(120, 100, result), config(stars, choices("subject", SUBJECTS)))
     before = list(studio.tasks(project.id, ["data", "annotations"]))
     subjects = [subject_of(task["data"]["text"]) for task in before[:100]]
     project = studio.update_project(project.id, label_config=config(stars, choices("subject", renamed)))
@@ -88,31 +101,42 @@ def test_labels_of_a_renamed_choice_stop_its_suggestions_until_mapped(ato, studi
 
     count = f'"kitchen" ({subjects.count("kitchen")})'
     assert count in backend.output()
-    assert count in ato("status", "--project", project.id).stdout
-    assert count in rows(ato, "export", project, tmp_path)[1].stderr
-    refused = ato("predict", "--project", project.id, "--label", "subject", "-o", tmp_path / "p.csv", ok=False)
-    assert count in refused.stderr
-    assert f"ato labels --project {project.id}" in refused.stderr
+    assert count in command("status", project)
+    assert count in rows("export", project, tmp_path)[1]
+    is_ok, _, said = run("predict", "--project", project.id, "--label", "subject", "-o", tmp_path / "p.csv")
+    assert not is_ok and count in said
+    assert f"ato labels --project {project.id}" in said
 
-    command = ("labels", "--project", project.id)
-    assert '"cooking"' in ato(*command, "--dismiss", "camera", "--map", "kitchen=baking", ok=False).stderr
-    left = json.loads(ato(*command, "--map", "kitchen=Cooking", "--json").stdout)["outdated"]
+    labels = ("labels", "--project", project.id)
+    is_ok, _, said = run(*labels, "--dismiss", "camera", "--map", "kitchen=baking")
+    assert not is_ok and '"cooking"' in said
+    left = json.loads(run(*labels, "--map", "kitchen=Cooking", "--json")[1])["outdated"]
     assert [each["counts"] for each in left] == [{"camera": subjects.count("camera")}]
-    assert "mapped or dismissed" in ato(*command, "--dismiss-rest").stdout
+    assert "mapped or dismissed" in run(*labels, "--dismiss-rest")[1]
     caller.post("/train")
     until(lambda: "subject" in suggested(caller)[0])
     assert {
         each["subject"][0] for each, text in zip(suggested(caller), TEXTS, strict=True) if "kitchen" in subject_of(text)
     } == {"cooking"}
-    exported, done = rows(ato, "export", project, tmp_path)
+    exported, said = rows("export", project, tmp_path)
     assert [row["label_subject"] for row in exported] == [
         {"kitchen": "cooking", "camera": None}.get(s, s) for s in subjects
     ]
-    assert "no longer" not in done.stderr
+    assert "no longer" not in said
     assert list(studio.tasks(project.id, ["data", "annotations"])) == before
 
 
-def test_imported_and_machine_made_annotations_overrule_nobody(ato, studio, new_project, team, tmp_path):
+@pytest.mark.regression
+def test_labels_of_a_choice_that_has_since_got_an_alias_still_count(studio, backend, new_project):
+    tasks = labelled_tasks(24, 20, lambda text: [item("subject", "choices", [subject_of(text)])])
+    project = new_project(tasks, xml := config(choices("subject", SUBJECTS)))
+    project = studio.update_project(project.id, label_config=xml.replace('"garden"', '"garden" alias="G"'))
+    connect(studio, project.id, backend.url, {})
+    assert until(lambda: Caller(backend, project).state().get("last_fit"))["labelled"] == 20
+
+
+@pytest.mark.regression
+def test_imported_and_machine_made_annotations_overrule_nobody(studio, new_project, team, tmp_path):
     tasks = [{"data": {"text": text}} for text in TEXTS[:6]]
     tasks[0]["annotations"], tasks[1]["annotations"] = [{"result": rating(1)}], [{"result": rating(1)}]
     tasks[2]["predictions"] = [{"result": rating(3), "model_version": "theirs"}]
@@ -125,7 +149,7 @@ def test_imported_and_machine_made_annotations_overrule_nobody(ato, studio, new_
     team[0].submit(second, rating(5))
     studio.patch(f"/api/annotations/{second['annotations'][0]['id']}/", {"ground_truth": True})
 
-    predicted, _ = rows(ato, "predict", project, tmp_path)
+    predicted, _ = rows("predict", project, tmp_path)
     assert [row.get("label") for row in predicted] == [5, 1, None, None, None, None]
     assert [[each.origin for each in read_submissions(task)] for task in studio.tasks(project.id, FIELDS)][:4] == [
         ["imported", "unassisted"], ["imported", "unassisted"], ["from_prediction"], ["from_carrier"],
@@ -161,7 +185,8 @@ def test_the_words_of_deleted_and_redacted_tasks_leave_the_stored_model(studio, 
     assert stored_words(trainer) == set()
 
 
-def test_the_export_knows_a_suggestion_that_was_cleared_before_a_reload(ato, studio, new_project, team, page, tmp_path):
+@pytest.mark.regression
+def test_the_export_knows_a_suggestion_that_was_cleared_before_a_reload(studio, new_project, team, page, tmp_path):
     theirs = [{"result": [item("colour", "choices", ["red"])], "model_version": "theirs"}]
     tasks = [{"data": {"text": text}, "predictions": theirs} for text in TEXTS[:2]]
     project = new_project(tasks, config(choices("colour", ["red", "blue"])))
@@ -176,5 +201,5 @@ def test_the_export_knows_a_suggestion_that_was_cleared_before_a_reload(ato, stu
     until(page.locator("input[name=blue]").is_checked)
     served_task(page, page.get_by_role("button", name="Submit").first.click)
 
-    (row,), _ = rows(ato, "export", project, tmp_path)
+    (row,), _ = rows("export", project, tmp_path)
     assert (row["suggestion"], row["suggested_label"], row["label"]) == ("changed", "red", "blue")

@@ -6,6 +6,7 @@ from ato.studio.config import LabelConfig
 from ato.studio.spans import result_for
 from ato.studio.texts import task_text
 from tests import browser
+from tests.imports import run
 from tests.loop import Caller
 from tests.marked import sentences
 
@@ -37,7 +38,7 @@ def annotated(config, text, spans):
 
 
 def test_suggested_spans_cover_the_words_on_each_tag_and_are_stored_so(
-    ato, studio, studio_server, new_project, serve, page, tmp_path
+    studio, studio_server, new_project, serve, page, tmp_path
 ):
     config = LabelConfig.parse(CONFIG)
     text = "Yesterday Zokipa Velluba moved to Tanorzoford for work."
@@ -45,7 +46,7 @@ def test_suggested_spans_cover_the_words_on_each_tag_and_are_stored_so(
     while held_out(task := studio.post("/api/tasks/", {"project": project.id, "data": data_of(text)})["id"]):
         studio.delete(f"/api/tasks/{task}/")
     backend = serve()
-    ato("connect", "--project", project.id, "--backend-url", backend.url)
+    assert run("connect", "--project", project.id, "--backend-url", backend.url)[0]
     assert all(verdict["on"] for verdict in Caller(backend, project).fitted_on(60)["suggestions"].values())
 
     browser.log_in(page, studio.url, studio_server.login.email, studio_server.login.password)
@@ -75,5 +76,5 @@ def test_suggested_spans_cover_the_words_on_each_tag_and_are_stored_so(
             ["person"],
             ["town"],
         ]
-    ato("export", "--project", project.id, "-o", tmp_path / "rows.jsonl")
+    assert run("export", "--project", project.id, "-o", tmp_path / "rows.jsonl")[0]
     assert (tmp_path / "rows.jsonl").read_text().count('"spans_kept": 9, "spans_changed": 0, "spans_removed": 0') == 1

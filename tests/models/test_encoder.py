@@ -109,14 +109,23 @@ def test_a_model_is_pooled_and_prefixed_as_its_settings_say(folder):
         Encoder(str(folder)).check()
 
 
-def test_a_command_pools_as_the_settings_say(folder, ato_home):
-    configure(folder, {"pooling_mode_cls_token": True}, {"prompts": {"document": "note: "}})
+@pytest.mark.regression
+@pytest.mark.parametrize(
+    ("pooling", "prefix", "pool"),
+    [
+        ("pooling_mode_cls_token", "", lambda tokens: tokens[0]),
+        ("pooling_mode_mean_tokens", "note: ", lambda tokens: tokens.mean(axis=0)),
+    ],
+    ids=["pooling", "prefix"],
+)
+def test_a_command_pools_as_the_settings_say(folder, ato_home, pooling, prefix, pool):
+    configure(folder, {pooling: True}, {"prompts": {"document": prefix}})
     file = write_csv(folder / "in.csv", [{"text": text} for text in TEXTS])
     assert run("order", file, "--encoder", folder, "-o", folder / "out.csv")[0]
     with closing(sqlite3.connect(next(ato_home.glob("vectors-*.sqlite")))) as cache:
         made = [np.frombuffer(vector, np.float32) for (vector,) in cache.execute("SELECT vector FROM vectors")]
-    first = token_vectors(folder, f"note: {TEXTS[0]}")[0]
-    assert max(vector @ first / np.linalg.norm(vector) / np.linalg.norm(first) for vector in made) > 0.999
+    wanted = pool(token_vectors(folder, prefix + TEXTS[0]))
+    assert max(vector @ wanted / np.linalg.norm(vector) / np.linalg.norm(wanted) for vector in made) > 0.999
 
 
 def test_a_conversion_takes_the_settings_of_its_source_and_asks_once(monkeypatch, tmp_path):

@@ -40,6 +40,7 @@ def remove(studio, project, name, by_deleting):
             studio.patch(f"/api/tasks/{task['id']}/", {"data": {"text": "[redacted]"}})
 
 
+@pytest.mark.regression
 def test_the_next_command_forgets_deleted_and_redacted_texts_and_keeps_the_order(
     studio, new_project, team, file, ato_home, tmp_path, subtests
 ):
@@ -71,6 +72,7 @@ def test_the_next_command_forgets_deleted_and_redacted_texts_and_keeps_the_order
     assert files_holding("kettle", ato_home) == ["topics.npz"]
 
 
+@pytest.mark.regression
 def test_the_backend_forgets_by_itself_and_a_command_does_so_once_it_has_stopped(
     studio, new_project, serve, file, ato_home, subtests
 ):
@@ -91,6 +93,7 @@ def test_the_backend_forgets_by_itself_and_a_command_does_so_once_it_has_stopped
     assert files_holding(NAMES[2], ato_home) == []
 
 
+@pytest.mark.regression
 def test_vectors_and_records_go_with_their_texts_and_their_project(studio, new_project, ato_home, tmp_path, subtests):
     def vectors():
         with closing(sqlite3.connect(next(ato_home.glob("vectors-*.sqlite")))) as cache:

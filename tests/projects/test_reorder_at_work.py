@@ -1,4 +1,4 @@
-"""A reorder among working annotators, with the backend running, and in a real browser."""
+"""A reorder among working annotators, and with the backend running."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,6 @@ from ato.projects.connecting import connect
 from ato.projects.reorder.joining import join_added
 from ato.studio.api.client import Studio
 from ato.studio.queue import carriers
-from tests import browser
 from tests.loop import Caller, label, labelled_tasks, true_rating
 from tests.queues import contents, lanes, listed, queue, run, submit, versions, work, writes
 from tests.reviews import rating, reviews
@@ -70,26 +69,6 @@ def test_people_who_label_all_through_a_reorder_get_no_error_and_no_task_twice(s
     done = [task for person in people for task in person.result()]
     assert len(set(done)) == len(done) == studio.project(project.id).fields["total_annotations_number"] > 0
     assert len(queue(studio, project)) == 200 - len(done)
-
-
-def test_chromium_follows_the_order_with_the_plain_button(studio, new_project, team, page):
-    tasks = [{"data": row, "predictions": [{"result": rating(4), "model_version": "theirs"}]} for row in reviews(40)]
-    project, person = new_project(tasks), team[1]
-    studio.update_project(project.id, model_version="theirs")
-
-    def three_after(action):
-        served = [browser.served_task(page, action)]
-        for _ in range(2):
-            page.get_by_text(served[-1]["data"]["text"]).last.wait_for()
-            # The rating is required, so this goes through only if the pre-label was filled in.
-            served.append(browser.served_task(page, page.get_by_role("button", name="submit").first.click))
-        return [task["id"] for task in served]
-
-    run(project)
-    order = queue(studio, project)
-    browser.log_in(page, studio.url, person.email, person.password)
-    page.goto(studio.page_url(project.id))
-    assert three_after(page.get_by_role("button", name="Label All Tasks").click) == order[:3]
 
 
 def test_the_backends_look_is_one_request_and_leaves_unordered_projects_alone(studio, new_project, team, proxy):

@@ -84,6 +84,7 @@ def test_every_write_may_fail_once_before_or_after_it_is_applied(studio, new_pro
     assert_complete(studio, project, 20)
 
 
+@pytest.mark.regression
 def test_an_upload_that_a_proxy_gives_up_on_and_then_delivers_is_sent_once(studio, new_project, proxy):
     project = new_project(reviews(12))
     proxy.faults.append(Fault("POST", UPLOAD, 504, late=True, before=Timer(2, proxy.deliver_late).start))

@@ -110,6 +110,7 @@ def test_a_skipped_task_goes_to_someone_else(studio, new_project, team):
     assert [(len(each), len(set(each))) for each in labellers(studio, project).values()] == [(2, 2)] * 4
 
 
+@pytest.mark.regression
 def test_a_task_that_everyone_with_a_lane_has_skipped_is_served_to_someone_else(studio, new_project, team):
     project = new_project(reviews(1))
     command("reorder", project, *giving_lanes_to(team[:2]))
@@ -119,14 +120,16 @@ def test_a_task_that_everyone_with_a_lane_has_skipped_is_served_to_someone_else(
     assert work(team[2], project, 1) == [task["id"]]
 
 
-def test_lanes_are_made_on_request_and_only_if_they_can_finish(studio, new_project, team):
+@pytest.mark.regression
+def test_lanes_are_made_on_request_and_only_if_they_can_finish(studio, new_project, team, subtests):
     project = new_project(reviews(4), maximum_annotations=2)
     work(team[0], project, 1)
-    printed = command("reorder", project)
-    assert not lanes(studio, project)
-    assert "--lanes" in printed
-    assert not faults(project)
-    with pytest.raises(AtoError, match="labels from 2 people, and lanes for 1 cannot finish"):
+    printed = command("reorder", project, "--annotators", 1)
+    with subtests.test("one person at work"):
+        assert list(lanes(studio, project)) == []
+        assert "--lanes" in printed
+        assert not faults(project)
+    with subtests.test("one person named"), pytest.raises(AtoError, match="from 2 people, and lanes for 1 cannot"):
         command("reorder", project, *giving_lanes_to(team[:1]))
     command("reorder", project, *giving_lanes_to(team[:2]))
     studio.update_project(project.id, maximum_annotations=3)
@@ -139,16 +142,27 @@ def test_lanes_are_made_on_request_and_only_if_they_can_finish(studio, new_proje
     assert settings_of(studio, project)["skip_queue"] == "REQUEUE_FOR_ME"
 
 
-def test_the_plain_button_keeps_away_from_the_lanes(studio, new_project, team):
-    project, people = new_project(reviews(20)), team[:2]
+@pytest.mark.regression
+def test_a_lane_meets_the_plain_button_only_at_its_end_and_status_tells(studio, new_project, team):
+    project, people = new_project(reviews(12)), team[:2]
     command("reorder", project)
     earlier = team[3].next_task(project.id)["id"]
-    command("reorder", project, *giving_lanes_to(people))
-    later = team[2].next_task(project.id)["id"]
-    for lane in contents(studio, project).values():
-        assert {earlier, later}.isdisjoint(lane[:-3])
+    printed = command("reorder", project, *giving_lanes_to(people))
+    held, tasks = team[2].next_task(project.id), contents(studio, project)
+    for lane in tasks.values():
+        assert {earlier, held["id"]}.isdisjoint(lane[:-3])
+    assert "keep to their lane" in printed
+
+    # Only the server of `ato up` has tabs that heed locks.
+    (owner,) = (person for person in people if held["id"] in tasks[person.email])
+    assert work(owner, project, 12, lanes(studio, project)[owner.email]) == tasks[owner.email]
+    submit(team[2], held)
+    found = checks(project)["extra labels"]
+    assert found["detail"].startswith(f"1 task ({held['id']})")
+    assert "--no-lanes" in found["fix"]
 
 
+@pytest.mark.regression
 def test_status_counts_what_each_person_has_left_and_sees_a_narrowed_lane_and_a_copy_stays(
     studio, new_project, team, subtests
 ):
@@ -170,6 +184,7 @@ def test_status_counts_what_each_person_has_left_and_sees_a_narrowed_lane_and_a_
     for person in people:
         work(person, project, 4, lanes(studio, project)[person.email])
     printed = command("reorder", project, "--no-lanes")
+    assert not lanes(studio, project)
     assert [view["data"]["title"] for view in read_views(studio, project)] == ["Default", "Mine"]
     assert "lanes removed: 2" in printed
 

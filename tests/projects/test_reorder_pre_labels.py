@@ -116,6 +116,7 @@ def test_predictions_that_would_jump_the_queue_stop_the_run(studio, new_project)
     assert versions(studio, project) == {"ato": 5}
 
 
+@pytest.mark.regression
 def test_the_first_settings_and_the_pre_labels_survive_every_repair(studio, new_project, team):
     project = new_project(reviews(6))
     predict(studio, project, 2, "theirs")
@@ -133,7 +134,7 @@ def test_the_first_settings_and_the_pre_labels_survive_every_repair(studio, new_
     assert not faults(project)
 
 
-@pytest.mark.parametrize("by", ["command", "backend"])
+@pytest.mark.parametrize("by", [pytest.param("command", marks=pytest.mark.regression), "backend"])
 def test_pre_labels_that_the_admin_deleted_stop_showing(studio, new_project, team, by):
     def shown_after_the_next_look(people):
         fixes = faults(project)
@@ -153,7 +154,9 @@ def test_pre_labels_that_the_admin_deleted_stop_showing(studio, new_project, tea
     (theirs,) = (each for each in studio.get("/api/predictions/", task=order[0]) if each["model_version"] == "theirs")
     studio.delete(f"/api/predictions/{theirs['id']}/")
     fix = {"pre-labels": f"Run: ato reorder --project {project.id}"}
-    assert shown_after_the_next_look(team[:2]) == ([[], [rating(2)]], fix)
+    shown, fixes = shown_after_the_next_look(team[:2])
+    assert shown == [[], [rating(2)]]
+    assert fixes == fix
     studio.request("DELETE", f"/api/projects/{project.id}/model-versions/", {"model_version": "theirs"})
     assert shown_after_the_next_look(team[1:2]) == ([[]], fix)
     assert not faults(project) and queue(studio, project) == order

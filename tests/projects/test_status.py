@@ -62,6 +62,25 @@ def either_way(request, monkeypatch):
         monkeypatch.setattr(doubts, "FEW_ANNOTATIONS", 0)
 
 
+@pytest.mark.regression
+def test_a_project_is_judged_by_what_happens_to_its_tasks(studio, new_project, team, subtests):
+    project = new_project(reviews(3), skip_queue="REQUEUE_FOR_ME")
+    command("reorder", project)
+    doubled, skipped, _ = ({"id": task} for task in queue(studio, project))
+    assert not faults(project)
+    extra = [person.submit(doubled, rating(3)) for person in team[:2]][-1]
+    with subtests.test("a label too many"):
+        assert list(faults(project)) == ["extra labels"]
+    studio.delete(f"/api/annotations/{extra['id']}/")
+    skips = [person.skip(skipped) for person in team[:2]]
+    with subtests.test("skips that lock everyone out"):
+        assert list(faults(project)) == ["stranded tasks"]
+    for skip in skips:
+        studio.delete(f"/api/annotations/{skip['id']}/")
+    command("reorder", project, "--undo")
+    assert not faults(project)
+
+
 def test_tasks_with_too_many_labels_or_nobody_to_label_them_are_named(studio, new_project, team, either_way):
     project = new_project(reviews(4), maximum_annotations=2)
     command("reorder", project)
@@ -83,12 +102,30 @@ def test_tasks_with_too_many_labels_or_nobody_to_label_them_are_named(studio, ne
     assert checks(project)["stranded tasks"]["detail"].startswith(f"1 task ({skipped['id']})")
 
 
-def test_labels_that_the_config_no_longer_allows_are_counted(studio, new_project, team, either_way):
-    project = new_project(reviews(3))
-    for task, stars in zip(studio.tasks(project.id, []), (2, 9, 9), strict=True):
-        team[0].submit(task, rating(stars))
-    assert "outdated labels" in faults(project)
-    assert "2 of the 3" in checks(project)["outdated labels"]["detail"]
+@pytest.mark.regression
+def test_labels_that_the_config_no_longer_allows_are_counted(studio, new_project, either_way, subtests):
+    choice, stars = '<Choice value="Café"/>', 'maxRating="9"'
+    config = f"""<View><Text name="text" value="$text"/><Rating name="rating" toName="text" {stars}/>
+    <Choices name="kind" toName="text">{choice}<Choice value="Bar"/><Choice value="Inn"/></Choices></View>"""
+    answers = iter([(2, "Bar"), (9, "Café"), (9, "Café")])
+
+    def answer(_):
+        stars, kind = next(answers)
+        return [*rating(stars), item("kind", "choices", [kind])]
+
+    project = new_project(labelled_tasks(3, 3, answer), config)
+    assert not faults(project)
+    changes = {
+        "renamed": (choice, '<Choice value="Tea room"/>'),
+        "removed": (choice, ""),
+        "fewer stars": (stars, 'maxRating="5"'),
+    }
+    for name, change in changes.items():
+        studio.update_project(project.id, label_config=config.replace(*change))
+        with subtests.test(name):
+            found = {name: check["detail"] for name, check in checks(project).items() if check["state"] == "fault"}
+            assert list(found) == ["outdated labels"]
+            assert "2 of the 3" in found["outdated labels"]
 
 
 def test_a_large_project_is_read_only_where_something_is_wrong(studio, new_project, monkeypatch):
@@ -126,7 +163,7 @@ def test_a_large_project_is_read_only_where_something_is_wrong(studio, new_proje
     assert set(faults(project)) == {"empty annotations"}
 
 
-def test_the_backend_its_webhook_and_its_model(ato, studio, new_project, serve, monkeypatch, tmp_path):
+def test_the_backend_its_webhook_and_its_model(studio, new_project, serve, monkeypatch, tmp_path):
     monkeypatch.setenv("ATO_SECRET", "a-long-shared-secret")
     project, backend = new_project(labelled_tasks(90, 80)), serve()
     webhook = f"/api/webhooks/{connect(studio, project.id, backend.url, {}).webhook}/"
@@ -134,7 +171,7 @@ def test_the_backend_its_webhook_and_its_model(ato, studio, new_project, serve, 
     fit = Caller(backend, project, auth=("ato", "a-long-shared-secret")).fitted_on(80)
     with monkeypatch.context() as elsewhere:
         elsewhere.setenv("ATO_HOME", str(tmp_path))
-        printed = ato("status", "--project", project.id).stdout
+        printed = command("status", project)
         status = json.loads(command("status", project, "--json"))
     assert (status["ok"], status["finished"], status["tasks"], status["last_fit"]) == (True, 80, 90, fit)
     assert {check["state"] for check in status["checks"]} == {"ok"}
