@@ -129,6 +129,7 @@ def test_a_lane_its_skips_its_tab_and_the_tab_that_the_project_opens_on(studio, 
     (added,) = studio.post(f"/api/projects/{project.id}/import", reviews(1, seed=1), return_task_ids=True)["task_ids"]
     command("reorder", project)
     open_by_breadcrumb(page, project)
+    tab(page, "Default").wait_for()
     with subtests.test("a copy of a lane's tab"):
         assert tab(page, f"{title} Copy").count() == 1
     tab(page, f"Lane: {team[1].email}").click()
