@@ -96,6 +96,7 @@ def test_every_other_template_is_refused_with_advice_that_works(studio, tmp_path
     assert data_of(studio, imported(file, "--label-config", config))[0]["text"] == "a few words"
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize(
     ("tags", "shape"),
     [
@@ -106,8 +107,10 @@ def test_every_other_template_is_refused_with_advice_that_works(studio, tmp_path
             lambda text: [{"body": part} for part in text.split(". ")],
         ),
         ('<Text name="t" value="Review"/><Markdown value="$it"/>', lambda text: f"# {text}"),
+        ('<Table name="t" value="$it"/>', lambda text: {"review": text}),
         ('<Text name="t" value="$it"/><Text name="source" value="$id" valueType="url"/>', str),
     ],
+    ids=["index", "repeater", "markdown", "table", "url"],
 )
 def test_a_text_is_ordered_by_subject_wherever_the_config_has_it(tags, shape, studio, new_project, tmp_path):
     rows = [row | {"it": shape(row.pop("text"))} for row in reviews(60)]
