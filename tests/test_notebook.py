@@ -1,12 +1,15 @@
 """What someone in a notebook has at hand, and what a cell then shows."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
 import ato
-from ato.models.text_estimators import TextClassifier
-from ato.ordering import order
 from tests.reviews import reviews, write_csv
+from tests.servers import ATO
 
 TEXTS = ["A doctor visits", "The judge rules", "Ask your doctor", "One judge resigns"]
 TABLE = pd.DataFrame({"name": ["Health", "Law"], "description": ["doctor", "judge"], "examples": [None, "court"]})
@@ -22,14 +25,36 @@ def test_a_dict_of_columns_is_not_taken_for_names():
         ato.TextClassifier(codebook=TABLE.to_dict("list")).fit(TEXTS)
 
 
-def test_a_table_of_one_column_is_its_texts():
-    table = pd.DataFrame(reviews(40))
-    model = TextClassifier("ridge").fit(table["text"], table["subject"])
-    assert model.predict(table[["text"]]).tolist() == table["subject"].tolist()
+@pytest.fixture
+def cell(capsys):
+    """What some code prints. With ATO_TEST_PROGRAM it runs in the `python` beside that program."""
+
+    def run(code):
+        code = f"import pandas as pd\ntable = pd.DataFrame({reviews(40)})\n{code}"
+        if ATO.parent == Path(sys.executable).parent:
+            exec(code, {})
+            return capsys.readouterr().out.strip()
+        done = subprocess.run([ATO.with_name("python"), "-P", "-c", code], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr.splitlines()[-1]
+        return done.stdout.strip()
+
+    return run
 
 
-def test_a_table_of_one_column_is_ordered():
-    assert sorted(order(pd.DataFrame(reviews(40))[["text"]]).indices) == list(range(40))
+@pytest.mark.regression
+def test_a_table_of_one_column_is_its_texts(cell):
+    shown = cell(
+        "from ato.models.text_estimators import TextClassifier\n"
+        "model = TextClassifier('ridge').fit(table['text'], table['subject'])\n"
+        "print(*model.predict(table[['text']]))"
+    )
+    assert shown.split() == [row["subject"] for row in reviews(40)]
+
+
+@pytest.mark.regression
+def test_a_table_of_one_column_is_ordered(cell):
+    shown = cell("from ato.ordering import order\nprint(*order(table[['text']]).indices)")
+    assert sorted(map(int, shown.split())) == list(range(40))
 
 
 def test_results_show_as_one_line(tmp_path):

@@ -15,7 +15,10 @@ IS_ANOTHER_PROGRAM = "ATO_TEST_PROGRAM" in os.environ
 
 @pytest.fixture
 def command(caplog):
-    """Run a command without the second that a new process takes. Gives its `out`, and all else that it `said`."""
+    """Run a command without the second that a new process takes. Gives its `out`, and all else that it `said`.
+
+    With `ok=None` it may succeed or fail.
+    """
     caplog.set_level(logging.INFO, "ato")
 
     def run(*arguments, ok=True):
@@ -29,7 +32,7 @@ def command(caplog):
             if not isinstance(done.exception, AtoError | SystemExit | None):
                 raise done.exception
             code, said = done.exit_code, "\n".join([*caplog.messages, done.stderr, str(done.exception or "")])
-        assert (code == 0) == ok, said
+        assert ok in (None, code == 0), done.stdout + said
         return SimpleNamespace(out=done.stdout, said=said)
 
     return run

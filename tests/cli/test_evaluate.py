@@ -20,8 +20,8 @@ def evaluate(tmp_path):
     return run
 
 
-def test_the_usual_models_are_compared_in_a_table(ato, tmp_path):
-    lines = ato("evaluate", write_csv(tmp_path / "in.csv", ROWS), "--label", "stars", "--folds", 2).stdout.splitlines()
+def test_the_usual_models_are_compared_in_a_table(command, tmp_path):
+    lines = command("evaluate", write_csv(tmp_path / "in.csv", ROWS), "--label", "stars", "--folds", 2).out.splitlines()
     assert lines[0] == "120 labels (rating) in 2 folds; zero_one counts errors under 0.5."
     table = [dict(zip(lines[1].split(), line.split(), strict=True)) for line in lines[2:]]
     assert [row["model"] for row in table] == ["auto", "ridge", "anchor", "slda"]

@@ -26,10 +26,12 @@ def worked(studio, new_project, team):
     return project
 
 
-def test_a_project_and_its_three_export_files_give_the_same_rows(ato, studio, studio_server, worked, team, tmp_path):
-    done = ato("export", "--project", worked.id, "-o", tmp_path / "out.jsonl", "--json")
+def test_a_project_and_its_three_export_files_give_the_same_rows(
+    command, studio, studio_server, worked, team, tmp_path
+):
+    done = command("export", "--project", worked.id, "-o", tmp_path / "out.jsonl", "--json")
     live = read_table(tmp_path / "out.jsonl").rows
-    assert json.loads(done.stdout)["annotations"] == len(live) == 7
+    assert json.loads(done.out)["annotations"] == len(live) == 7
     assert [row["lead_time"] for row in live] == [2.125, 3.125, 4.125, 5.125, 6.125, 7.125, 0.5]
     assert [row["label"] for row in live] == [1, 2, 3, 4, 5, 1, None]
     assert [row["sequence"] for row in live] == [1, 2, 3, 4, 1, 2, 3]
@@ -50,8 +52,8 @@ def test_a_project_and_its_three_export_files_give_the_same_rows(ato, studio, st
         assert [row.answers.get("mood") for row in rows] == [row["label_mood"] for row in expected]
 
 
-def test_the_source_is_one_thing_and_is_never_overwritten(ato, tmp_path):
+def test_the_source_is_one_thing_and_is_never_overwritten(command, tmp_path):
     (path := tmp_path / "export.json").write_text("[]")
-    assert "either an export file or --project" in ato("export", "-o", tmp_path / "out.csv", ok=False).stderr
-    assert "another name" in ato("export", path, "-o", path, ok=False).stderr
+    assert "either an export file or --project" in command("export", "-o", tmp_path / "out.csv", ok=False).said
+    assert "another name" in command("export", path, "-o", path, ok=False).said
     assert path.read_text() == "[]"

@@ -43,6 +43,10 @@ def ordered(run, tmp_path):
     return ordered
 
 
+def regression(*values, **options):
+    return pytest.param(*values, marks=pytest.mark.regression, **options)
+
+
 def unordered(rows):
     return sorted(rows, key=json.dumps)
 
@@ -51,6 +55,7 @@ def lines(texts):
     return "".join(f"{text}\n" for text in texts)
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [("Café – “très” bon", "cp1252"), ("Świetny sprzęt", "cp1250"), ("Это хорошо", "cp1251"), ("很好用", "gb18030")],
@@ -61,6 +66,7 @@ def test_an_old_encoding_is_refused_with_its_line_and_read_once_named(run, order
     assert ordered("in.csv", flags=f"--encoding {encoding}") == unordered([{"text": "plain words"}, {"text": text}])
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize("name", ["in.csv", "in.txt", "in.jsonl", "in.csv.gz"])
 def test_one_stray_byte_garbles_nothing(run, tmp_path, name):
     content = '"schön"\r\n'.encode() * 9000 + b'"caf\xe9"\r\n'
@@ -74,11 +80,14 @@ def test_utf16_without_a_mark_is_read_as_the_error_says(run, ordered, tmp_path):
     assert ordered("in.csv", flags=advice) == [{"text": "schön"}]
 
 
-@pytest.mark.parametrize("flags", ["", "--no-header", f"--text {shlex.quote(TEXTS[0])}"], ids=["", "bare", "named"])
+@pytest.mark.parametrize("flags", [regression(""), "--no-header", regression("--text 'A kettle boils fast.'")])
 def test_a_txt_file_has_one_document_a_line(ordered, flags):
-    assert ordered("in.txt", lines(TEXTS), flags) == unordered({"text": text} for text in TEXTS)
+    texts = ["A kettle boils fast.", *(text.replace(",", "") for text in TEXTS)]
+    assert ordered("in.txt", lines(texts), flags) == unordered({"text": text} for text in texts)
+    assert len(ordered("in.txt", lines(TEXTS))) == len(TEXTS)
 
 
+@pytest.mark.regression
 def test_questions_are_documents_too(run, ordered, tmp_path):
     questions = [f"where is my {thing}?" for thing in ("box", "kettle", "lens", "refund")]
     assert ordered("in.txt", lines(questions)) == unordered({"text": text} for text in questions)
@@ -86,11 +95,13 @@ def test_questions_are_documents_too(run, ordered, tmp_path):
     assert "--no-header" in run("order in.csv -o out.jsonl", ok=False).said
 
 
+@pytest.mark.regression
 def test_fasttext_labels_are_kept_apart(ordered):
-    content = lines(f"__label__{row['subject']} {row['text']}" for row in ROWS)
-    assert ordered("in.txt", content) == unordered({"text": row["text"], "label": row["subject"]} for row in ROWS)
+    rows = [{"text": f"where is my {row['text'].split()[3]} {row['id']}?", "label": row["subject"]} for row in ROWS]
+    assert ordered("in.txt", lines(f"__label__{row['label']} {row['text']}" for row in rows)) == unordered(rows)
 
 
+@pytest.mark.regression
 def test_a_table_without_a_header_is_read_as_the_error_says(run, ordered, tmp_path):
     (tmp_path / "in.tsv").write_text(lines(f"{row['text']}\t{row['subject']}" for row in ROWS))
     assert "--no-header" in run("order in.tsv -o out.jsonl", ok=False).said
@@ -99,6 +110,7 @@ def test_a_table_without_a_header_is_read_as_the_error_says(run, ordered, tmp_pa
     assert "--no-header" in run(f"order in.tsv -o out.jsonl --text {shlex.quote(TEXTS[0])}").said
 
 
+@pytest.mark.regression
 def test_a_headerless_table_whose_first_text_is_one_word_loses_no_row(run, ordered, tmp_path):
     rows = [{"text": "Great", "subject": "music"}, *ROWS]
     (tmp_path / "in.tsv").write_text(lines(f"{row['text']}\t{row['subject']}" for row in rows))
@@ -106,6 +118,7 @@ def test_a_headerless_table_whose_first_text_is_one_word_loses_no_row(run, order
     assert len(ordered("in.tsv", flags="--no-header")) == len(rows)
 
 
+@pytest.mark.regression
 def test_a_surveys_extra_header_rows_are_no_documents(ordered, tmp_path):
     answers = [{"Q1": str(row["stars"]), "Q2": row["text"]} for row in ROWS]
     extra = [{"Q1": "How was it?", "Q2": "Why?"}, {"Q1": '{"ImportId":"QID1"}', "Q2": '{"ImportId":"QID2_TEXT"}'}]
@@ -113,11 +126,23 @@ def test_a_surveys_extra_header_rows_are_no_documents(ordered, tmp_path):
     assert ordered("in.csv") == unordered(answers)
 
 
+@pytest.mark.parametrize("name", ["subject", "stars"])
+def test_a_surveys_extra_header_rows_are_no_labels(run, tmp_path, name):
+    answers = [{"Q1": row[name] if row in ROWS[:20] else "", "Q2": row["text"]} for row in ROWS]
+    extra = [{"Q1": "Which?", "Q2": "Why?"}, {"Q1": '{"ImportId":"QID1"}', "Q2": '{"ImportId":"QID2_TEXT"}'}]
+    write_csv(tmp_path / "in.csv", extra + answers)
+    run("predict in.csv --label Q1 --probabilities -o out.jsonl")
+    classes = {column.removeprefix("p_") for column in read_table("out.jsonl").columns if column.startswith("p_")}
+    assert classes == {str(row[name]) for row in ROWS[:20]}
+
+
+@pytest.mark.regression
 def test_a_column_that_is_unnamed_and_first_used_late_is_kept(ordered):
     found = ordered("in.csv", "text,,\n" + "good kettle,,\n" * 300 + "bad lens,late,\n")
     assert (found[0], found[-1]) == ({"text": "bad lens", "column 2": "late"}, {"text": "good kettle", "column 2": ""})
 
 
+@pytest.mark.regression
 def test_the_one_table_in_a_zip_is_read(ordered, tmp_path):
     with zipfile.ZipFile(tmp_path / "in.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(write_csv(tmp_path / "data.csv", ROWS), "export/data.csv")
@@ -126,32 +151,39 @@ def test_the_one_table_in_a_zip_is_read(ordered, tmp_path):
     assert ordered("in.zip") == ordered("data.csv")
 
 
+@pytest.mark.regression
 def test_splits_are_read_as_one_table(ordered):
     splits = {"train": [{"text": text, "label": 1} for text in TEXTS[:3]], "test": [{"text": TEXTS[3]}]}
     expected = unordered(row | {"split": name} for name, rows in splits.items() for row in rows)
     assert ordered("in.json", json.dumps(splits)) == expected
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize(("name", "gap"), [("in.txt", " "), ("in.txt", "\t"), ("in.tsv", "\t"), ("in.conll", " ")])
 def test_one_token_a_line_is_read_as_sentences(run, tmp_path, name, gap):
     sentences = (lines(f"{word}{gap}{'B-X' if word.istitle() else 'O'}" for word in text.split()) for text in TEXTS)
     (tmp_path / name).write_text("\n".join(sentences))
-    assert "CoNLL" in run(f"order {name} -o out.jsonl").said
-    assert sorted(json.loads(line)["text"] for line in (tmp_path / "out.jsonl").open()) == sorted(TEXTS)
+    said = run(f"order {name} -o out.jsonl").said
+    assert sorted(next(iter(row.values())) for row in read_table("out.jsonl").rows) == sorted(TEXTS)
+    assert "CoNLL" in said
 
 
+@pytest.mark.regression
 def test_every_column_that_an_error_offers_as_the_text_works(run, tmp_path):
     question = "Thinking about the last time that you shopped with us, what "
     names = ["What did you make of the delivery and the packaging?", question + "went well?", question + "did not?"]
     other = {"turns": [{"by": 1}], "link": "https://example.org/a", "empty": ""}
     (tmp_path / "in.jsonl").write_text(lines(json.dumps(dict.fromkeys(names, text) | other) for text in TEXTS))
+    tried = set()
     for flags in ("", "--text turns", "--text link", "--text empty", "--text absent"):
         offered = re.findall('"(.*?)"', run(f"topics in.jsonl {flags}", ok=False).said.partition("one of:")[2])
-        assert len(offered) == 3
-    for name in offered:
-        run(f"topics in.jsonl --text {shlex.quote(name)}")
+        for name in set(offered) - tried:
+            run(f"topics in.jsonl --text {shlex.quote(name)}")
+        tried.update(offered)
+        assert len(offered) == len(tried) == 3
 
 
+@pytest.mark.regression
 def test_markup_names_no_topic(run, tmp_path):
     end = '<br /><br /><a href="x.html" rel=nofollow>&quot;caf&eacute;&quot;</a>&nbsp;'
     write_csv(tmp_path / "in.csv", [{"text": row["text"] + end * (row["subject"] == "music")} for row in reviews(80)])
@@ -159,6 +191,7 @@ def test_markup_names_no_topic(run, tmp_path):
     assert shown & {"br", "href", "nofollow", "quot", "eacute", "nbsp", "café"} == {"café"}
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize("each", [6, 60])
 def test_answers_that_say_nothing_have_a_topic_of_their_own(run, tmp_path, each):
     empty = ["Don't know", "No comment", "n/a", "Nothing"]
@@ -167,6 +200,7 @@ def test_answers_that_say_nothing_have_a_topic_of_their_own(run, tmp_path, each)
     assert (sorted(theirs["words"]), theirs["size"]) == (["comment", "know"], 4 * each)
 
 
+@pytest.mark.regression
 def test_escape_codes_never_reach_the_terminal(ato, tmp_path):
     path = write_csv(
         tmp_path / "in\x1b[2J.csv", [{"id": 1, "\x1b]0;title\x07\x9b31mbody": text} for text in [*TEXTS, ""]]
@@ -176,6 +210,7 @@ def test_escape_codes_never_reach_the_terminal(ato, tmp_path):
     assert not re.search("[\x07\x1b\x9b]", done.stdout + done.stderr)
 
 
+@pytest.mark.regression
 def test_a_replaced_file_keeps_its_permissions(run, tmp_path):
     write_csv(tmp_path / "in.csv", ROWS)
     (tmp_path / "out.csv").touch(0o600)
@@ -183,6 +218,7 @@ def test_a_replaced_file_keeps_its_permissions(run, tmp_path):
     assert ((tmp_path / "out.csv").stat().st_mode & 0o777, len(read_table("out.csv").rows)) == (0o600, 24)
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize("output", ["in.xlsx", "./sub/../in.xlsx", "link.xlsx"])
 def test_the_input_is_never_written_over(run, tmp_path, output):
     book = openpyxl.Workbook()
@@ -192,8 +228,9 @@ def test_the_input_is_never_written_over(run, tmp_path, output):
     (tmp_path / "sub").mkdir()
     (tmp_path / "link.xlsx").symlink_to("in.xlsx")
     before = (tmp_path / "in.xlsx").read_bytes()
-    advice = re.search(r"such as (\S+xlsx)", run(f"order in.xlsx -o {output}", ok=False).said)[1]
-    run(f"order in.xlsx -o {advice}")
+    said = run(f"order in.xlsx -o {output}", ok=None).said
+    assert (tmp_path / "in.xlsx").read_bytes() == before
+    run(f"order in.xlsx -o {re.search(r'such as (.+xlsx)', said)[1]}")
     assert (tmp_path / "in.xlsx").read_bytes() == before
 
 
@@ -226,14 +263,23 @@ def test_every_command_that_takes_a_file_heeds_encoding_and_no_header(run, tmp_p
     assert ("leave out --no-header" if name in ("export", "report", "review") else '"column 2"') in said
 
 
-@pytest.mark.parametrize("name", [name for name, flags in TAKE_A_FILE.items() if "-o" in flags])
+@pytest.mark.parametrize(
+    "name",
+    [
+        regression(name) if name in ("order", "predict") else name
+        for name, flags in TAKE_A_FILE.items()
+        if "-o" in flags
+    ],
+)
 def test_no_command_writes_over_its_input(run, tmp_path, name):
     before = write_csv(tmp_path / "results.csv", ROWS).read_bytes()
     output = ". --restart" if name == "simulate" else "results.csv"
-    assert "which this command reads" in run(f"{least_line(name)} -o {output}", ok=False).said
+    said = run(f"{least_line(name)} -o {output}", ok=None).said
     assert (tmp_path / "results.csv").read_bytes() == before
+    assert "which this command reads" in said
 
 
+@pytest.mark.regression
 def test_csv_output_says_how_many_cells_it_guarded_and_what_is_exact(run, tmp_path):
     write_csv(tmp_path / "in.csv", [{"text": f"@ann {text}"} for text in TEXTS[:7]] + [{"text": TEXTS[7]}])
     said = run("order in.csv -o out.csv").said
@@ -263,6 +309,7 @@ def exported(run, tmp_path):
     return exported
 
 
+@pytest.mark.regression
 def test_a_pairwise_choice_is_found_in_a_flat_export(exported):
     table, _ = exported(
         minimal(lambda row: {"a": row["text"], "b": TEXTS[0]}, lambda _: {"pw": [{"selected": "left"}]})
@@ -270,13 +317,14 @@ def test_a_pairwise_choice_is_found_in_a_flat_export(exported):
     assert all("left" in str(label) for label in table.values("label"))
 
 
-@pytest.mark.parametrize("flags", ["", "--text english", "--label french"])
+@pytest.mark.parametrize("flags", [regression(""), regression("--text english"), "--label french"])
 def test_a_translation_is_the_answer_and_not_the_document(exported, flags):
     content = minimal(lambda row: {"english": row["text"]}, lambda row: {"french": f"En un mot : {row['text']}"})
     table, _ = exported(content, flags)
     assert (table.values("text"), table.values("label")) == (TEXTS, [f"En un mot : {text}" for text in TEXTS])
 
 
+@pytest.mark.regression
 def test_a_comment_beside_a_choice_is_kept(exported):
     def answers(row):
         return {"why": f"It is number {row['id']}", "team": row["subject"]}
@@ -286,12 +334,14 @@ def test_a_comment_beside_a_choice_is_kept(exported):
     assert table.values("label_why") == [answers(row)["why"] for row in ROWS]
 
 
+@pytest.mark.regression
 def test_a_column_that_may_be_an_answer_is_named(exported):
     content = minimal(lambda _: {}, lambda row: {"text": row["text"], "why": f"It is {row['id']}", "team": "a"})
     assert re.search('"why".*--label', exported(content)[1])
     assert exported(content, "--label team --label why")[0].values("label_why")[0] == f"It is {ROWS[0]['id']}"
 
 
+@pytest.mark.regression
 def test_an_export_from_before_label_studio_1_is_read(exported):
     result = [{"from_name": "team", "to_name": "text", "type": "choices", "value": {"choices": ["a"]}}]
     done = [{"id": n, "created_at": 1_600_000_000 + 9 * n, "lead_time": 7.5, "result": result} for n in range(3)]
@@ -303,11 +353,23 @@ def test_an_export_from_before_label_studio_1_is_read(exported):
     assert table.rows[0]["created_at"].startswith("2020-09-13T12:26:40")
 
 
+@pytest.mark.regression
+def test_evaluate_reads_a_flat_exports_taxonomy_cells(run, tmp_path):
+    content = minimal(
+        lambda row: {"text": row["text"]}, lambda row: {"tree": [{"taxonomy": [["all", row["subject"]]]}]}
+    )
+    (tmp_path / "export.json").write_text(content)
+    assert json.loads(run("evaluate export.json --label tree --model ridge --folds 2 --json").out)["n_labels"] == 24
+
+
+@pytest.mark.regression
 def test_predict_and_evaluate_take_a_full_exports_labels_from_its_annotations(run, tmp_path):
     rows = reviews(90)
 
     def answer(name, by):
-        return annotation([item("topic", "choices", [name.replace("music", "N/A")])], by=by)
+        return annotation(
+            [item("verdict", "choices", [name.replace("music", "N/A")]), item("topic", "choices", [name])], by=by
+        )
 
     # The last of three annotators is wrong, and outvoted. A skip is no label.
     done = [
@@ -315,12 +377,14 @@ def test_predict_and_evaluate_take_a_full_exports_labels_from_its_annotations(ru
     ]
     skipped = [task(row["text"], annotation([], was_cancelled=True), topic=0) for row in rows[70:]]
     write_export(tmp_path / "export.json", done + skipped)
-    assert 'one of: "topic"' in run("predict export.json --label team -o out.jsonl", ok=False).said
-    run("predict export.json --label topic -o out.jsonl --model ridge")
+    run("predict export.json --label verdict -o out.jsonl --model ridge")
+    assert 'one of: "verdict"' in run("predict export.json --label team -o out.jsonl", ok=False).said
     table, truth = read_table("out.jsonl"), [row["subject"].replace("music", "N/A") for row in rows]
-    assert (table.values("topic"), table.values("prediction")) == (truth[:70] + [None] * 20, [None] * 70 + truth[70:])
-    scores = json.loads(run("evaluate export.json --label topic --model ridge --folds 2 --json").out)
+    assert (table.values("verdict"), table.values("prediction")) == (truth[:70] + [None] * 20, [None] * 70 + truth[70:])
+    scores = json.loads(run("evaluate export.json --label verdict --model ridge --folds 2 --json").out)
     assert (scores["n_labels"], scores["kind"]) == (70, "class")
+    # The note of its group that ato leaves on a task has this name too.
+    assert json.loads(run("evaluate export.json --label topic --model ridge --folds 2 --json").out)["n_labels"] == 70
 
 
 def marked(row):
@@ -399,6 +463,7 @@ def test_spans_under_the_name_of_a_projects_choices_are_counted_until_dismissed(
     assert json.loads(run(f"predict {project} -o out.jsonl --json").out)["quality"]["c"]["n_labels"] == 21
 
 
+@pytest.mark.regression
 def test_a_dialogue_is_imported_from_the_column_that_text_names(run, studio, tmp_path):
     turns = [[{"author": "A", "text": text}, {"author": "B", "text": "Thanks"}] for text in TEXTS]
     (tmp_path / "in.jsonl").write_text(lines(json.dumps({"chat": each}) for each in turns))
@@ -411,6 +476,7 @@ def test_a_dialogue_is_imported_from_the_column_that_text_names(run, studio, tmp
     assert unordered(task["data"]["chat"] for task in studio.tasks(made["project"], ["data"])) == unordered(turns)
 
 
+@pytest.mark.regression
 def test_one_answer_that_the_server_cannot_send_costs_no_other(run, studio, new_project):
     config = '<View><Text name="text" value="$text"/><Labels name="l" toName="text"><Label value="X"/></Labels></View>'
 

@@ -28,9 +28,9 @@ def predict(tmp_path):
     return run
 
 
-def test_a_partly_labelled_csv_is_finished_the_same_way_each_time(ato, tmp_path):
+def test_a_partly_labelled_csv_is_finished_the_same_way_each_time(ato, command, tmp_path):
     source = write_csv(tmp_path / "in.csv", ROWS[:KNOWN] + [row | {"stars": ""} for row in ROWS[KNOWN:]])
-    facts = json.loads(ato("predict", source, "--label", "Stars", "-o", tmp_path / "out.csv", "--json").stdout)
+    facts = json.loads(command("predict", source, "--label", "Stars", "-o", tmp_path / "out.csv", "--json").out)
     assert (facts["labelled"], facts["predicted"], facts["quality"]["earned"]) == (KNOWN, 60, True)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         written = list(csv.DictReader(file))
@@ -116,5 +116,7 @@ def test_bad_input_is_refused_and_nothing_is_written(predict, tmp_path, label, f
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
 
 
-def test_thousands_of_topics_are_refused_before_any_file_is_read(ato):
-    assert "--topics" in ato("predict", "none.csv", "--label", "a", "-o", "out.csv", "--topics", 5000, ok=False).stderr
+def test_thousands_of_topics_are_refused_before_any_file_is_read(command):
+    assert (
+        "--topics" in command("predict", "none.csv", "--label", "a", "-o", "out.csv", "--topics", 5000, ok=False).said
+    )

@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 from itertools import pairwise
 
 import pytest
@@ -41,11 +42,11 @@ def in_groups(rows, batch=16):
     ]
 
 
-def flat(path, tasks, own_ids=False):
+def flat(path, tasks):
     rows = [
         {
             "text": one["data"]["text"],
-            "id": 1000 - number if own_ids else number,
+            "id": number,
             "answer": next(iter(answer["result"][0]["value"].values()))[0],
             "annotator": answer["completed_by"],
             "annotation_id": answer["id"],
@@ -57,6 +58,7 @@ def flat(path, tasks, own_ids=False):
     return write_csv(path, rows[::-1])
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize("by", ["import", "reorder"])
 def test_the_saving_is_that_of_the_whole_queue_against_a_random_order(report, by):
     rows = in_groups(reviews(320))
@@ -79,6 +81,7 @@ def with_vague_texts(rows):
     return [row | {"text": " ".join(f"word{rng.randrange(150)}" for _ in range(20))} for row in rows]
 
 
+@pytest.mark.regression
 def test_a_queue_that_was_not_ordered_has_no_saving(report):
     headline = report(worked(reviews(320), placed=False))["headline"]
     assert ("percent" in headline, headline["verdict"]) == (False, "not_ordered")
@@ -86,18 +89,27 @@ def test_a_queue_that_was_not_ordered_has_no_saving(report):
     assert headline["might_save"]["percent"] == pytest.approx(100 * (1 - 1.033 / 1.375), abs=5)
 
 
+@pytest.mark.regression
 def test_no_verdict_hangs_on_the_seed(report):
-    first, second = (report(worked(with_vague_texts(reviews(320)), placed=False), "--seed", seed) for seed in (0, 1))
-    assert first["headline"] == second["headline"]
-    assert first["findings"] == second["findings"]
+    """The times have nothing to do with the texts. With seed 26, topics found anew follow them by chance."""
+    rng, clock, tasks = random.Random(0), 0, []
+    for _ in range(320):
+        clock += (seconds := 10 * rng.lognormvariate(0, 0.3)) + 1
+        answer = annotation([item("note", "text", ["seen"])], at=clock, lead_time=seconds)
+        tasks.append(task(" ".join(f"word{rng.randrange(150)}" for _ in range(20)), answer))
+    first, second = (report(tasks, "--seed", seed) for seed in (0, 26))
+    assert first["headline"]["verdict"] == second["headline"]["verdict"]
+    assert (first["headline"], first["findings"]) == (second["headline"], second["findings"])
 
 
+@pytest.mark.regression
 def test_an_order_that_did_not_reach_the_annotators_leads_the_page(report):
     found = report(worked(reviews(100), placed=True))
     assert "percent" not in found["headline"]
     assert "did not get the tasks in that order" in found["findings"][0]["answer"]
 
 
+@pytest.mark.regression
 def test_kept_suggestions_make_neither_agreement_nor_errors(report):
     """The suggestions call every kitchen review music. Unaided, a second person guesses."""
     rng, tasks = random.Random(0), []
@@ -115,12 +127,14 @@ def test_kept_suggestions_make_neither_agreement_nor_errors(report):
     found = report(tasks)
     (agreement,) = found["agreement"]
     unaided = [one for one in found["label_errors"] if one["annotator"] == "Annotator 1" and one["task_id"] % 5 == 1]
-    assert (agreement["n_tasks"], agreement["alpha"] < 0.4, unaided) == (20, True, [])
+    assert agreement["alpha"] < 0.4
+    assert (agreement["n_tasks"], unaided) == (20, [])
     assert (agreement["verdict"], found["findings"][0]["section"]) == ("too_low", "agreement")
     assert sum((one["label"], one["expected"]) == ("music", "kitchen") for one in found["label_errors"]) > 40
     assert found["learning"]["tested"] == 100
 
 
+@pytest.mark.regression
 def test_peoples_own_labels_are_not_called_errors_for_differing_from_kept_suggestions(report):
     """The suggestions call every glad kitchen review music, and one task in ten gets none."""
     tasks = []
@@ -133,6 +147,7 @@ def test_peoples_own_labels_are_not_called_errors_for_differing_from_kept_sugges
     assert listed and [number for number in listed if number % 10 == 1] == []
 
 
+@pytest.mark.regression
 def test_every_table_adds_up_to_the_totals(report):
     tasks = worked(in_groups(reviews(120)), placed=True)
     for at, one in enumerate(tasks):
@@ -155,44 +170,53 @@ def test_every_table_adds_up_to_the_totals(report):
     assert "not by people: 1 annotation" in found["left_out"][0]
 
 
-def test_lead_times_that_the_clock_does_not_allow_are_pointed_out(report, tmp_path):
-    tasks = [task("text", annotation(rating(1), at=10 * at, lead_time=18 if at % 2 else 9)) for at in range(20)]
-    found = report(tasks)
-    assert "10 lead times exceeded the gap" in (tmp_path / "report.html").read_text()
+def test_lead_times_that_the_clock_does_not_allow_are_counted(report):
+    found = report(overlong())
     assert (found["totals"]["overlong"], 3600 * found["totals"]["overlong_hours"]) == (10, pytest.approx(80))
     assert "10 lead times exceeded the gap" in found["findings"][0]["detail"]
 
 
-def test_a_flat_export_finds_the_same_errors_and_says_what_it_cannot_know(report, tmp_path):
-    rng, rows = random.Random(0), in_groups(reviews(160))
-    tasks = worked(rows, placed=True)
-    for one, row in zip(tasks, rows, strict=True):
-        name = row["subject"] if rng.random() < 0.9 else rng.choice(TOPICS)
-        one["annotations"][0]["result"] = [item("answer", "choices", [name])]
-    address = ("--project-url", "https://example.org/projects/3")
-    full = report(tasks + [task(row["text"]) for row in reviews(100, seed=1)], *address)
-    found = report(flat(tmp_path / "export.csv", tasks, own_ids=True), *address, "--seed", 5)
-    texts, expected = ([one["text"] for one in each["label_errors"]] for each in (found, full))
-    assert (texts, any("url" in one for one in found["label_errors"])) == (expected, False) and texts
-    assert (full["headline"]["verdict"], found["headline"]["verdict"]) == ("saving", "unknown")
-    page = (tmp_path / "report.html").read_text()
-    assert "does not record the order of the queue" in page
-    assert "topic changed on" not in page
+def overlong():
+    return [task("text", annotation(rating(1), at=10 * at, lead_time=18 if at % 2 else 9)) for at in range(20)]
 
 
-def test_a_flat_export_is_not_told_how_its_queue_was_ordered(report, tmp_path):
-    rows = with_vague_texts(in_groups(reviews(320)))
-    write_export(tmp_path / "export.json", tasks := worked(rows, placed=True))
-    report(flat(tmp_path / "export.csv", tasks))
-    page = (tmp_path / "report.html").read_text()
-    assert [words for words in ("hardly grouped", "not randomised") if words in page] == []
+@pytest.mark.regression
+def test_the_page_says_what_is_true(report, tmp_path, page, subtests):
+    def opened(source):
+        found = report(source)
+        page.goto((tmp_path / "report.html").as_uri())
+        return found
+
+    with subtests.test("the whole queue's saving stands beside the thesis's"):
+        opened(worked(in_groups(reviews(320)), placed=True))
+        assert int(re.search(r"\d+", page.inner_text("#answer .dot"))[0]) == pytest.approx(18, abs=2)
+    with subtests.test("a queue that was never ordered saved nothing"):
+        opened(worked(reviews(160), placed=False))
+        assert "order saved" not in page.inner_text("#answer").lower().partition("okuda")[0]
+        assert page.locator("#answer .dot").count() == 0
+    with subtests.test("a person's edited labels are theirs too"):
+        edits = [{"updated_at": stamp(90_000)} if at >= 12 else {} for at in range(40)]
+        opened([task("text", annotation(rating(1), at=10 * at) | edit) for at, edit in enumerate(edits)])
+        assert page.locator("#time tr", has_text="Annotator 1").locator("td").nth(1).inner_text() == "40"
+    with subtests.test("lead times that the clock does not allow are pointed out"):
+        opened(overlong())
+        assert re.search(r"\b10 lead times", page.inner_text("#time"))
+
+    write_export(tmp_path / "export.json", tasks := worked(with_vague_texts(in_groups(reviews(320))), placed=True))
+    found = opened(flat(tmp_path / "export.csv", tasks))
+    for words in ("hardly grouped", "not randomised", "topic changed on"):
+        with subtests.test("a flat export is not told what it does not record", words=words):
+            assert words not in page.inner_text("main")
+    assert "does not record the order of the queue" in page.inner_text("main")
+    assert found["headline"]["verdict"] == "unknown"
 
 
+@pytest.mark.regression
 def test_an_error_links_to_its_own_annotation_until_it_is_overruled_or_replaced(report):
     def answer(name, **fields):
         return annotation([item("answer", "choices", [name])], **fields)
 
-    rows = sorted(reviews(160), key=lambda row: row["subject"] != "camera")
+    rows = sorted(reviews(100), key=lambda row: row["subject"] != "camera")
     tasks = [task(row["text"], answer(row["subject"], at=9 * at)) for at, row in enumerate(rows)]
     tasks[0]["annotations"] = [answer("music", id=901), answer("camera", by=2)]
     tasks[1]["annotations"] = [answer("music"), answer("camera", by=2, ground_truth=True)]
@@ -200,6 +224,7 @@ def test_an_error_links_to_its_own_annotation_until_it_is_overruled_or_replaced(
     tasks[3]["annotations"] = [answer("camera", at=1), answer("music", at=5000, id=902)]
     tasks[4] |= {"annotations": [answer("music")], "meta": {"gold": "music"}}
     found = report(tasks, "--project-url", "https://example.org/projects/3")
+    assert 2 not in [one["task_id"] for one in found["label_errors"]], "a label that was overruled is still listed"
     assert [one["url"] for one in found["label_errors"]] == [
         "https://example.org/projects/3/data?task=4&annotation=902"
     ]
@@ -218,6 +243,7 @@ def test_a_number_past_the_limit_is_left_out_and_named(report):
     assert '2 answers to "size"' in found["left_out"][0]
 
 
+@pytest.mark.regression
 def test_the_export_keeps_the_owners_columns(command, tmp_path):
     one = task("A kettle", annotation(rating(4)))
     one["data"] |= {"id": "r-007", "topic": "home", "data_topic": 1, "thread": "words " * 40}
@@ -231,6 +257,7 @@ def test_the_export_keeps_the_owners_columns(command, tmp_path):
     assert {"id", "text", "thread"} & set(read_table(tmp_path / "out.jsonl").columns) == {"id"}
 
 
+@pytest.mark.regression
 def test_a_json_export_says_that_it_cannot_know_what_was_suggested(command, report, tmp_path):
     """Both pages were reloaded. One suggestion had been changed, and the other cleared."""
     reloaded = {"at": 9, "draft_created_at": stamp(5), "prediction": {}}

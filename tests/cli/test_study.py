@@ -1,9 +1,11 @@
 import json
 import random
+import re
+from itertools import product
 
 import pytest
 
-from ato.analysis.study.design import Groups, Paired
+from ato.analysis.study.design import Paired
 from ato.corpus.errors import AtoError
 from ato.projects.study import check_study, create_study, plan_study
 from ato.studio import survey
@@ -16,16 +18,25 @@ from tests.reviews import rating, reviews, stars_of, subject_of
 
 @pytest.fixture
 def source(new_project):
-    return new_project({"data": {"text": row["text"]}, "meta": {"gold": str(row["stars"])}} for row in reviews(300))
+    return new_project({"data": {"text": row["text"]}, "meta": {"gold": str(row["stars"])}} for row in reviews(120))
+
+
+def served(person, studio, project_id, seat):
+    """A seat's tasks as its tab serves them. The rest of a later seat is taken from a listing, which is quicker."""
+    views_by_id = {str(one["id"]): one for one in views.read_views(studio, studio.project(project_id))}
+    view = views_by_id[seat["url"].rpartition("=")[2]]
+    if seat["seat"] == 1:
+        yield from iter(lambda: person.next_task(project_id, view), None)
+        return
+    own = [task for task in studio.tasks(project_id, ["data", "meta"]) if task["meta"]["ato"]["seat"] == seat["seat"]]
+    assert person.next_task(project_id, view)["id"] == own[0]["id"]
+    yield from own
 
 
 def work_through(person, studio, project_id, seat, seed):
-    """Label a seat as its tab serves it. A change of subject doubles the time."""
-    view = next(
-        one for one in views.read_views(studio, studio.project(project_id)) if seat["url"].endswith(f"={one['id']}")
-    )
+    """Label a seat. A change of subject doubles the time."""
     rng, subject = random.Random(seed), None
-    while task := person.next_task(project_id, view):
+    for task in served(person, studio, project_id, seat):
         if task["data"].get(survey.CHOICES_KEY):
             person.submit(task, [item(name, "choices", ["Agree"]) for name in survey.QUESTIONS], 60)
             continue
@@ -66,45 +77,73 @@ def test_a_groups_study_from_set_up_to_report(command, studio, source, team, tmp
     assert [place["n"] for place in report["by_place"]] == [16, 16]
 
 
-def test_the_check_names_who_strayed_and_shows_how_far_each_seat_is(command, studio, source, team):
-    project, _ = create_study(studio, plan_study(studio, source, Groups(4, 3, 2)))
-    tasks = list(studio.tasks(project.id, []))
-    steps = [(0, [0]), (3, [1, 2]), (0, [3, 4]), (1, [6, 8, 7, 9, 10, 11]), (2, [17, 16, 15]), (3, [18])]
-    for person, places in steps:
-        for place in places:
-            team[person].submit(tasks[place], rating(3))
-    seats = json.loads(command("study", "check", "--project", project.id, "--json").out)["seats"]
-    assert [(seat["annotator"], seat["labelled"], seat["by_others"], seat["counted"]) for seat in seats] == [
-        (team[0].email, 3, 2, True), (team[1].email, 6, 0, True),
-        (team[2].email, 3, 0, False), (team[3].email, 1, 0, True),
-    ]  # fmt: skip
-    said = command("study", "check", "--project", project.id).out
-    assert f"{team[3].email} did 2 documents of seat 1" in said
-    assert ("6 of 6, finished" in said, "1 of 6 " in said, "Seat 3 is left out" in said) == (True, True, True)
+def seat_task(seat, position, person=None, **ours):
+    """A study's task as version 0.1 stored it, with the design in its meta. Given a person, they have labelled it."""
+    ours = {"seat": seat, "seat_position": position, "source_task_id": position, "treatment": "groups"} | ours
+    done = [{"result": rating(3), "completed_by": {"email": person.email}, "lead_time": 5}] if person else []
+    meta = {"gold": 3, "ato": {"topic": position % 4, "practice": False} | ours}
+    return {"data": {"text": f"Kettle {seat} {position}"}, "meta": meta, "annotations": done}
 
 
-def test_a_second_study_can_be_planned_and_nobody_is_told_to_delete_the_first(command, studio, source):
-    project, _ = create_study(studio, plan_study(studio, source, Groups(2, 2, 2)))
+@pytest.mark.regression
+def test_the_check_names_who_strayed_and_shows_how_far_each_seat_is(command, new_project, team, subtests):
+    def check(*tasks):
+        """The tasks were labelled in the order given."""
+        project = new_project(tasks)
+        said = command("study", "check", "--project", project.id).out
+        return said, {int(line.split()[0]): line for line in said.splitlines() if re.match(r" *\d+ ", line)}
+
+    ann, bob, cem, dee = team
+    # Bob has a seat of his own, but Label All Tasks gave him three documents of the first.
+    said, seats = check(
+        *(seat_task(1, at, person) for at, person in enumerate([ann, bob, bob, bob, ann, None], 1)),
+        *(seat_task(2, at, bob) for at in (1, 2, 3, 4, 5, 6)),
+        *(seat_task(3, at, cem) for at in (1, 3, 2, 4, 5, 6)),
+        *(seat_task(4, at, dee if at == 1 else None) for at in (1, 2, 3, 4, 5, 6)),
+    )
+    with subtests.test("one swap costs no seat"):
+        assert "yes" in seats[3]
+    with subtests.test("a finished seat is told from one with a single label"):
+        assert re.search(r"\b6 of 6, finished", seats[2]) and re.search(r"\b1 of 6 ", seats[4])
+    with subtests.test("the seat stays with the person who was given it"):
+        assert ann.email in seats[1] and f"{bob.email} did 3 documents of seat 1" in said
+
+    said, seats = check(
+        *(seat_task(1, at, bob if at in (5, 9) else ann) for at in range(1, 13)),
+        # Two jumps in twenty documents, and three.
+        *(seat_task(2, at, cem) for at in range(1, 23) if at not in (5, 15)),
+        *(seat_task(3, at, dee) for at in range(1, 24) if at not in (5, 10, 15)),
+        seat_task(4, 1),
+    )
+    with subtests.test("nobody is blamed for another's plain button"):
+        assert "yes" in seats[1]
+    with subtests.test("whoever pressed it is named"):
+        assert bob.email in said
+    with subtests.test("nine in ten pass"):
+        assert "yes" in seats[2] and "NO" in seats[3] and "Seat 3 is left out" in said
+
+
+@pytest.mark.regression
+def test_a_second_study_can_be_planned_and_nobody_is_told_to_delete_the_first(command, source):
     again = ("study", "groups", "--project", source.id, "--annotators", 2, "--groups", 2, "--size", 2)
-    assert "80% chance" in command(*again, "--dry-run").out
+    first = json.loads(command(*again, "--json").out)["project"]
+    planned = command(*again, "--dry-run", ok=None)
+    assert "elete" not in planned.said and "80% chance" in planned.out
     refusal = command(*again, ok=False).said
-    assert (f"study check --project {project.id}" in refusal, "elete" in refusal) == (True, False)
+    assert (f"study check --project {first}" in refusal, "elete" in refusal) == (True, False)
 
 
 def test_a_study_in_the_first_stored_format_opens_whole(command, studio, new_project, team, tmp_path):
-    """As version 0.1 made it: the design in each task's meta, and a tab for each seat."""
-    rows, tasks = reviews(96), []
-    for at, row in enumerate(rows):
-        seat, position = divmod(at, 24)
-        ours = {"seat": seat + 1, "seat_position": position + 1, "source_task_id": 500 + at, "topic": at % 4}
-        ours |= {"treatment": "ordered" if (position // 12 + seat) % 2 else "random", "practice": position % 12 == 0}
-        tasks.append({"data": {"text": row["text"]}, "meta": {"gold": row["stars"], "ato": ours}})
+    """As version 0.1 made it, with a tab for each seat."""
+    rng, tasks = random.Random(0), []
+    for seat, position in product(range(4), range(24)):
+        is_ordered = (position // 12 + seat) % 2
+        ours = {"treatment": "ordered" if is_ordered else "random", "practice": position % 12 == 0}
+        tasks.append(seat_task(seat + 1, position + 1, team[seat] if seat < 3 else None, **ours))
+        for each in tasks[-1]["annotations"]:
+            each["lead_time"] = (5 if is_ordered else 10) * rng.lognormvariate(0, 0.05)
     project = new_project(tasks)
     tab = studio.post("/api/dm/views/", {"project": project.id, "data": {"title": "Seat 2"}})
-    rng = random.Random(0)
-    for at, task in enumerate(list(studio.tasks(project.id, ["meta"]))[:72]):
-        seconds = (5 if task["meta"]["ato"]["treatment"] == "ordered" else 10) * rng.lognormvariate(0, 0.05)
-        team[at // 24].submit(task, rating(rows[at]["stars"]), seconds)
     seats = check_study(studio, project)
     assert [(seat["labelled"], seat["size"], seat["counted"]) for seat in seats] == [(24, 24, True)] * 3 + [
         (0, 24, None)
@@ -116,8 +155,8 @@ def test_a_study_in_the_first_stored_format_opens_whole(command, studio, new_pro
 
 
 def test_a_dry_run_says_what_is_needed_and_a_refusal_makes_nothing(command, studio, source):
-    said = command("study", "paired", "--project", source.id, "--annotators", 3, "--dry-run").out
-    assert "An 80% chance takes at least 900 labels from 10 annotators" in said
+    said = command("study", "paired", "--project", source.id, "--annotators", 2, "--size", 25, "--dry-run").out
+    assert "An 80% chance takes at least 900 labels from 15 annotators" in said
     with pytest.raises(AtoError, match=r"needs 360 unlabelled tasks.*--size"):
         plan_study(studio, source, Paired(4, 40, 5))
     plan = plan_study(studio, source, Paired(2, 2, 0))

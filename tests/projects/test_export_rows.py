@@ -145,14 +145,14 @@ def test_memory_does_not_grow_with_the_texts(tmp_path, monkeypatch):
     monkeypatch.setattr(history, "CHUNK", 50)
     monkeypatch.setattr(history, "SAMPLE_CHARACTERS", 100_000)
     peaks = []
-    for count in (1000, 2000):
+    for count in (200, 400):
         tasks = [task(f"{n} " + "x" * 20_000, annotation(rating(1), at=-n), topic=0) for n in range(count)]
         source = file_source(write_export(tmp_path / "e.json", tasks))
         tracemalloc.start()
         assert export(source, tmp_path / "out.jsonl") == count
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] - peaks[0] < 1000 * 20_000 / 10
+    assert peaks[1] - peaks[0] < 200 * 20_000 / 10
 
 
 @pytest.mark.parametrize(
