@@ -134,6 +134,7 @@ class Judged:
                 {
                     "task_id": self._tasks[case.document, latest.id],
                     "annotation_id": latest.id,
+                    "is_latest": place_in_time(latest) >= max(map(place_in_time, self._submissions[case.document])),
                     "annotator": self.names[vote.annotator],
                     "control": name,
                     "label": spell(vote.label),

@@ -10,5 +10,5 @@ def project_page(address: str) -> str | None:
 
 
 def annotation_page(project_page: str, task_id: int, annotation_id: object) -> str:
-    """Without an annotation, the page opens the task's latest, which may be someone else's."""
+    """Label Studio 1.23 reads the annotation, but on a fresh page often goes on to show the task's latest."""
     return f"{project_page}?task={task_id}" + (f"&annotation={annotation_id}" if isinstance(annotation_id, int) else "")
