@@ -133,11 +133,11 @@ def page():
         page.set_default_timeout(90_000)
         page.blocked = []
 
-        def block(route):
-            page.blocked.append(route.request.url)
-            route.abort()
+        def note(request):
+            if "NAME_NOT_RESOLVED" in request.failure:
+                page.blocked.append(request.url)
 
-        page.route(lambda url: not url.startswith(("http://127.0.0.1:", "file:")), block)
+        page.on("requestfailed", note)
         yield page
         chromium.close()
 

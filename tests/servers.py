@@ -27,12 +27,13 @@ POSTGRES = os.environ.get("ATO_TEST_POSTGRES")
 RUNNING_STUDIO = os.environ.get("ATO_TEST_STUDIO")
 
 
-def until(condition, seconds=120, pause=0.1):
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
+def until(condition, seconds=120, pause=None):
+    """The condition's first true value. The pauses grow, since asking a server often slows what it is waited for."""
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(pause)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"still false after {seconds} s"
+        time.sleep(pause or min(0.05 + waited / 4, 0.5))
     return value
 
 

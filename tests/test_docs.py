@@ -68,17 +68,17 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
 def test_shell_examples_run(page, new_project, serve, team, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rows = [{"id": row["id"], "text": row["text"], "stars": row["stars"]} for row in reviews(240)]
+    rows = [{"id": row["id"], "text": row["text"], "stars": row["stars"]} for row in reviews(140)]
     write_csv(tmp_path / "labelled.csv", rows)
-    write_csv(tmp_path / "reviews.csv", rows[:80] + [row | {"stars": ""} for row in rows[80:]])
-    subjects = [{"text": row["text"], "subject": row["subject"], "llm": row["subject"]} for row in reviews(120)]
+    write_csv(tmp_path / "reviews.csv", rows[:60] + [row | {"stars": ""} for row in rows[60:100]])
+    subjects = [{"text": row["text"], "subject": row["subject"], "llm": row["subject"]} for row in reviews(80)]
     write_csv(tmp_path / "subjects.csv", subjects[:40] + [row | {"subject": ""} for row in subjects[40:]])
     (tmp_path / "subjects.txt").write_text("\n".join(SUBJECTS))
     marked = (
         {"text": text, "spans": cell(spans) if at < 40 else None} for at, (text, spans) in enumerate(sentences(60))
     )
     (tmp_path / "names.jsonl").write_text("\n".join(map(json.dumps, marked)))
-    project_id, backend_url = new_project(labelled_tasks(160, 60)).id, None
+    project_id, backend_url = new_project(labelled_tasks(115, 50)).id, None
     for person in team[:2]:
         label(person, project_id, 1)
     lines = [line for example in blocks(page, "sh") for line in example.splitlines()]
