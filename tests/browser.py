@@ -20,8 +20,9 @@ def system_chromium():
     return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
 
-def log_in(page, url, email, password):
-    page.goto(f"{url}/user/login/")
+def log_in(page, url, email, password, to=""):
+    """`to` is the path of the first page to show, which spares loading the list of projects."""
+    page.goto(f"{url}/user/login/?next={to}")
     page.fill("input[name=email]", email)
     page.fill("input[name=password]", password)
     page.get_by_role("button", name="Log in").click()

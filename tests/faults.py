@@ -29,6 +29,7 @@ class Fault:
     before: object = None
     late: bool = False
     least_bytes: int = 0
+    body: bytes = LOCKED
 
 
 class Proxy:
@@ -84,7 +85,7 @@ class Proxy:
             if fault is None:
                 self._reply(request, answer.status_code, answer.content)
             elif fault.answer:
-                self._reply(request, fault.answer, LOCKED)
+                self._reply(request, fault.answer, fault.body)
 
     @staticmethod
     def _reply(request, status, content):

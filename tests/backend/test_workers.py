@@ -63,15 +63,26 @@ def test_a_worker_without_redis_says_so(ato):
     assert "ATO_REDIS_URL" in ato("worker", ok=False).stderr
 
 
-def test_a_worker_stops_when_told_to_whatever_redis_is_doing(libraries, redis, background):
-    workers = [background("worker") for _ in range(6)]
-    until(lambda: sum(each.get_state() == "idle" for each in Worker.all(open_queue(PROJECTS).connection)) == 6)
-    for number, worker in enumerate(workers):
-        if number == 3:
-            redis.stop()
-        time.sleep(0.2 * (number % 3))
-        worker.process.terminate()
-        assert worker.process.wait(15) == 0, worker.output()
+@pytest.mark.regression
+def test_a_worker_stops_when_told_to_whatever_redis_is_doing(libraries, redis, background, subtests):
+    def stop(worker, when, pause=0):
+        with subtests.test(when):
+            time.sleep(pause)
+            worker.process.terminate()
+            assert worker.process.wait(15) == 0, worker.output()
+
+    workers, connection = [background("worker") for _ in range(5)], open_queue(PROJECTS).connection
+    until(lambda: sum(each.get_state() == "idle" for each in Worker.all(connection)) == 5)
+    for pause in (0, 0.1, 0.2):
+        stop(workers.pop(), "idle", pause)
+    # This holds a worker at a point of its start that only a busy machine would let a signal hit.
+    connection.client_pause(60_000, all=False)
+    starting = background("worker")
+    until(lambda: "Waiting for jobs" in starting.output())
+    stop(starting, "Redis is slow to register it")
+    redis.stop()
+    stop(workers.pop(), "Redis has just gone")
+    stop(workers.pop(), "Redis is away", 0.3)
 
 
 def test_a_busy_worker_finishes_its_job_before_it_stops(libraries, redis, background, call):

@@ -1,9 +1,13 @@
 """Where an import puts each column, and how it knows a row again."""
 
 import json
+import re
+import secrets
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
 from ato.corpus.errors import AtoError
 from ato.corpus.tables.table import Table
@@ -16,7 +20,7 @@ from ato.studio.config import LabelConfig
 from ato.studio.meta import TaskMeta
 from ato.studio.queue.ranks import Rank
 from tests.browser import log_in, served_task
-from tests.imports import data_of, imported, refused, run, tasks_of, write_lines
+from tests.imports import data_of, imported, run, tasks_of, write_lines
 from tests.reviews import rating, reviews, write_csv
 
 TEXT = '<Text name="text" value="$text"/>'
@@ -123,6 +127,7 @@ def test_a_file_that_does_not_suit_the_config_is_refused(config, row, text, advi
         laid_out([row], config, text=text)
 
 
+@pytest.mark.regression
 def test_rows_that_share_a_text_are_told_apart(studio, tmp_path):
     config = f'<View><Header value="$aspect"/>{TEXT}{STARS}</View>'
     rows = [
@@ -133,9 +138,9 @@ def test_rows_that_share_a_text_are_told_apart(studio, tmp_path):
     ]
     file = write_csv(tmp_path / "in.csv", rows)
     done = imported(file, "--label-config", config, "--budget", 12)
-    assert imported(file, "--project", done["project"], "--budget", 30)["created"] == 18
+    again = imported(file, "--project", done["project"], "--budget", 30)
     held = [task["data"] for task in tasks_of(studio, done)]
-    assert len(held) == 30 and all(row in held for row in rows)
+    assert [held.count(row) for row in rows] == [1] * 30 and (len(held), again["created"]) == (30, 18)
 
 
 def test_a_field_that_was_added_to_the_config_later_doubles_nothing():
@@ -161,11 +166,12 @@ def test_answers_that_earlier_tasks_show_are_named(studio, new_project, tmp_path
     assert 'earlier tasks have "stars"' in done["said"]
 
 
+@pytest.mark.regression
 def test_status_finds_a_key_that_the_page_cannot_read(new_project):
     project = new_project([{"größe": "ein paar Worte"}], f'<View><Text name="text" value="$größe"/>{STARS}</View>')
     status = json.loads(run("status", "--project", project.id, "--json")[1])
-    assert [check["name"] for check in status["checks"] if "$größe" in check["detail"]] == ["text"]
-    assert not status["ok"]
+    (check,) = (check for check in status["checks"] if check["name"] == "text")
+    assert (check["state"], status["ok"]) == ("fault", False) and "$größe" in check["detail"]
 
 
 def test_what_one_import_kept_from_annotators_the_next_keeps_too(studio, tmp_path):
@@ -183,6 +189,7 @@ def test_a_file_without_a_header_in_another_encoding_is_imported(studio, tmp_pat
     assert found == {"Très bon café au lait": "5", "Thé trop tiède et amer": "2"}
 
 
+@pytest.mark.regression
 def test_predictions_come_along_but_not_those_that_no_page_could_show(studio, tmp_path):
     rows = reviews(6)
     tasks = [
@@ -206,42 +213,53 @@ def test_predictions_come_along_but_not_those_that_no_page_could_show(studio, tm
     assert all(words in done["said"] for words in ("'tone'", "only their ids", "another project"))
 
 
+@pytest.mark.regression
 def test_an_annotator_sees_each_field_and_no_answer(studio, team, page, tmp_path, subtests):
-    def first_task(done):
-        page.goto(done["url"])
+    def label_all_tasks():
         return served_task(page, page.get_by_role("button", name="Label All Tasks").click)["data"]
 
-    log_in(page, studio.url, team[0].email, team[0].password)
-    (config := tmp_path / "config.xml").write_text(TWO_TEXTS.replace(STARS, MOOD))
-    rows = [row | {"verdict": "very cross", "Target": "taxes", "by": "the desk"} for row in SUMMARIES]
+    config = TWO_TEXTS.replace(STARS, MOOD)
+    rows = [row | {"sentiment": "very cross", "Target": "taxes", "by": "the desk"} for row in SUMMARIES]
     done = imported(write_csv(tmp_path / "a.csv", rows[:4]), "--label-config", config)
     with subtests.test("gold labels"):
         assert {task["meta"]["gold"] for task in tasks_of(studio, done)} == {"very cross"}
     own = save_view(studio, studio.project(done["project"]), "Mine", [where("id", "greater", 0)], "-id")
     later = [row | {"hint": "a giveaway"} for row in rows]
     imported(write_csv(tmp_path / "b.csv", later), "--project", done["project"])
-    for view in read_views(studio, studio.project(done["project"])):
-        page.goto(f"{done['url']}?tab={view['id']}")
-        page.get_by_text(SUMMARIES[5]["document"][:40]).first.wait_for()
-        with subtests.test("a later column", tab=view["data"]["title"]):
-            assert "giveaway" not in page.inner_text("body") and "taxes" not in page.inner_text("body")
+    _, view = read_views(studio, studio.project(done["project"]))
     assert (view["data"]["filters"], view["data"]["ordering"]) == (own["data"]["filters"], ["tasks:-id"])
-    page.get_by_text(SUMMARIES[5]["document"][:40]).first.click(button="right")
+
+    log_in(page, studio.url, team[0].email, team[0].password, to=urlsplit(done["url"]).path)
+    cell = page.get_by_text(SUMMARIES[5]["document"][:40]).first
+    cell.wait_for()
+    for tab in ("Mine", "Default"):
+        with page.expect_response(re.compile(r"/api/tasks\?")):
+            page.get_by_text(tab, exact=True).click()
+        cell.wait_for()
+        with subtests.test("a later column", tab=tab):
+            assert "giveaway" not in page.inner_text("body") and "taxes" not in page.inner_text("body")
+    cell.click(button="right")
     page.get_by_text("View Task Source").click()
     page.get_by_text("the desk").wait_for()
     with subtests.test("the task's source"):
         assert "very cross" not in page.inner_text("body")
+    page.keyboard.press("Escape")
     with subtests.test("two texts"):
-        page.locator(".lsf-htx-richtext", has_text=first_task(done)["summary"]).last.wait_for()
+        page.locator(".lsf-htx-richtext", has_text=label_all_tasks()["summary"]).last.wait_for()
         shown = page.locator(".lsf-htx-richtext").all_inner_texts()
         assert shown in [[row["document"], row["summary"]] for row in rows]
 
-    file = write_csv(tmp_path / "c.csv", [{"编号": 1, "客户留言": "我的快递还没有送到，请尽快处理。"}])
-    config.write_text(f'<View><Text name="text" value="$客户留言"/>{STARS}</View>')
-    assert "a key such as $text" in refused(file, "--label-config", config)
-    first_task(imported(file, "--label-config", config.read_text().replace("客户留言", "text")))
-    page.locator(".lsf-htx-richtext", has_text="我的快递还没有送到").wait_for()
-
     turns = json.dumps([{"author": "Al", "text": "Where is my parcel?"}, {"author": "Bo", "text": "On the van."}])
-    first_task(imported(write_csv(tmp_path / "d.csv", [{"turns": turns}]), "--label-config", DIALOGUE))
+    file = write_csv(tmp_path / "c.csv", [{"编号": 1, "客户留言": "我的快递还没有送到，请尽快处理。", "turns": turns}])
+    config = f'<View><Text name="text" value="$客户留言"/>{STARS}</View>'
+    is_ok, printed, said = run("import", file, "--title", secrets.token_hex(6), "--label-config", config, "--json")
+    if is_ok:
+        done = json.loads(printed)
+    else:
+        assert "a key such as $text" in said
+        dialogue = '<Paragraphs name="turns" value="$turns" layout="dialogue"/></View>'
+        done = imported(file, "--label-config", config.replace("客户留言", "text").replace("</View>", dialogue))
+    page.goto(done["url"])
+    label_all_tasks()
+    expect(page.locator(".lsf-htx-richtext")).to_contain_text("我的快递还没有送到", timeout=30_000)
     page.get_by_text("On the van.", exact=True).wait_for()

@@ -3,20 +3,17 @@
 import re
 import secrets
 import threading
-from contextvars import ContextVar
 
 import pytest
 
-from ato.corpus.tables.reading import read_table
 from ato.projects.importing import upload
-from ato.projects.importing.run import ImportOptions, import_table
-from ato.studio.api.client import Studio
 from ato.studio.api.importing import read_tickets
 from tests.faults import Fault
 from tests.imports import data_of, imported, refused, tasks_of
 from tests.reviews import rating, reviews, write_csv
 
 ROWS = [{"id": row["id"], "text": row["text"]} for row in reviews(40)]
+NGINX = b"<html><head><title>413 Request Entity Too Large</title></head></html>"
 
 
 @pytest.fixture
@@ -24,23 +21,13 @@ def file(tmp_path):
     return write_csv(tmp_path / "in.csv", ROWS)
 
 
-@pytest.fixture
-def import_from(file, tmp_path, monkeypatch):
-    """Import with this client as another machine would, in any thread."""
-    home = ContextVar("home")
-    monkeypatch.setattr("ato.runtime.settings.home", home.get)
-
-    def run(name, client, target, **options):
-        token = home.set(tmp_path / name)
-        try:
-            return import_table(client, read_table(file), target, None, ImportOptions(**options))
-        finally:
-            home.reset(token)
-
-    return run
-
-
-@pytest.mark.parametrize(("path", "least_bytes"), [("/import", 1000), ("/api/projects/", 0)], ids=["tasks", "project"])
+@pytest.mark.parametrize(
+    ("path", "least_bytes"),
+    [
+        pytest.param("/import", 1000, id="tasks", marks=pytest.mark.regression),
+        pytest.param("/api/projects/", 0, id="project"),
+    ],
+)
 def test_a_request_that_arrives_after_the_import_has_ended_doubles_nothing(
     studio, proxy, team, file, path, least_bytes
 ):
@@ -50,12 +37,13 @@ def test_a_request_that_arrives_after_the_import_has_ended_doubles_nothing(
     team[0].submit(team[0].next_task(done["project"]), rating(3))
     proxy.deliver_late()
     assert proxy.all_happened()
-    assert (done["created"], data_of(studio, done)) == (40, ROWS)
+    assert (studio.count_tasks(done["project"]), done["created"], data_of(studio, done)) == (40, 40, ROWS)
     assert sum(len(task["annotations"]) for task in tasks_of(studio, done, "annotations")) == 1
     again = imported(file, "--title", title)
     assert (again["project"], again["created"]) == (done["project"], 0)
 
 
+@pytest.mark.regression
 def test_two_machines_that_start_together_make_one_project_with_each_row_once(
     studio, proxy, team, file, background, tmp_path, monkeypatch
 ):
@@ -77,25 +65,30 @@ def test_two_machines_that_start_together_make_one_project_with_each_row_once(
     assert not read_tickets(studio, studio.project(project))
 
 
+@pytest.mark.regression
 def test_a_stalled_importer_is_overtaken_and_then_adds_only_the_rest(
-    studio, proxy, team, new_project, import_from, monkeypatch
+    studio, proxy, team, new_project, file, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(upload, "PATIENCE_SECONDS", 0)
     project = new_project()
 
     def overtake():
-        import_from("b", team[0].studio, project.id, budget=25)
+        with monkeypatch.context() as other_machine:
+            other_machine.setenv("ATO_HOME", str(tmp_path / "other"))
+            other_machine.setenv("LABEL_STUDIO_API_KEY", team[0].api_key)
+            imported(file, "--project", project.id, "--budget", 25)
         team[1].submit(team[1].next_task(project.id), rating(3))
 
     proxy.faults.append(Fault("POST", "/import", 502, applied=True, least_bytes=1000, before=overtake))
-    import_from("a", Studio.from_environment(), project.id)
+    done = imported(file, "--project", project.id)
     assert proxy.all_happened()
-    assert data_of(studio, {"project": project.id}) == ROWS
+    assert (studio.count_tasks(project.id), data_of(studio, done)) == (40, ROWS)
     assert studio.project(project.id).fields["total_annotations_number"] == 1
 
 
+@pytest.mark.regression
 def test_a_proxy_with_a_size_limit_gets_smaller_requests(studio, proxy, file, tmp_path):
-    proxy.faults.append(Fault("POST", "/import", 413, times=100, least_bytes=4000))
+    proxy.faults.append(Fault("POST", "/import", 413, times=100, least_bytes=4000, body=NGINX))
     done = imported(file)
     assert data_of(studio, done) == ROWS
     long = write_csv(tmp_path / "long.csv", [{"id": "long", "text": "On and on " * 500}])

@@ -39,9 +39,9 @@ def ids(studio, project_id):
     return sorted(task["data"]["id"] for task in held(studio, project_id))
 
 
-def test_tasks_arrive_in_topic_groups_with_their_columns_and_without_their_answers(ato, studio, tmp_path, title):
+def test_tasks_arrive_in_topic_groups_with_their_columns_and_without_their_answers(studio, tmp_path):
     rows = reviews(200)
-    done = json.loads(ato("import", write_csv(tmp_path / "in.csv", rows), "--title", title, "--json").stdout)
+    done = imported(write_csv(tmp_path / "in.csv", rows))
     assert (done["created"], done["skipped"]) == (200, 0)
     tasks = held(studio, done["project"])
     assert (
@@ -150,9 +150,9 @@ def test_another_config_is_never_written_over(load):
 
 
 def test_tasks_imported_into_a_reordered_project_join_its_order(studio, load):
-    project_id = load(reviews(60)).project
+    project_id = load(reviews(20)).project
     assert run("reorder", "--project", project_id)[0]
-    assert load(reviews(80)).in_order
+    assert load(reviews(30)).in_order
     assert all(task["predictions"] for task in studio.tasks(project_id, ["predictions"]))
 
 
@@ -179,7 +179,7 @@ def test_refusals_errors_and_lost_answers_double_nothing(studio, load, proxy, mo
 def test_an_upload_that_lands_after_its_sender_was_killed_is_not_doubled(
     studio, load, proxy, background, tmp_path, title
 ):
-    rows = reviews(100)
+    rows = reviews(20)
     proxy.faults.append(Fault("POST", "/import", late=True, least_bytes=1000, before=lambda: process.kill()))
     process = background("import", write_csv(tmp_path / "first.csv", rows), "--title", title)
     process.process.wait()

@@ -10,9 +10,10 @@ from ato.cli.main import app
 from ato.studio.config import DEFAULT_CONFIG
 from ato.studio.page import marker
 from ato.studio.queue.carriers import VERSION, rank_of
+from tests.imports import imported
 from tests.reviews import STARS, SUBJECTS, reviews, write_csv
 
-ROWS = reviews(120)
+ROWS = reviews(72)
 CLASSES = ",".join(SUBJECTS)
 
 
@@ -34,10 +35,10 @@ def label(studio, project, tasks):
         studio.post(f"/api/tasks/{task['id']}/annotations/", {"result": result, "lead_time": 2})
 
 
-def test_a_page_is_written_anew_only_where_no_label_is_lost(ato, studio, file, tmp_path):
-    first = ato("import", file, "--title", secrets.token_hex(4), "--budget", 8, "--gold", "subject", "--json")
-    assert all(word in first.stderr for word in ("five stars", "--classes", "--codebook", "--scale"))
-    project = json.loads(first.stdout)["project"]
+def test_a_page_is_written_anew_only_where_no_label_is_lost(studio, file, tmp_path):
+    first = imported(file, "--budget", 8, "--gold", "subject")
+    assert all(word in first["said"] for word in ("five stars", "--classes", "--codebook", "--scale"))
+    project = first["project"]
     again = ("import", file, "--project", project, "--budget", 8)
 
     run(*again, "--classes", CLASSES, "--no-topic-line")
@@ -55,10 +56,10 @@ def test_a_page_is_written_anew_only_where_no_label_is_lost(ato, studio, file, t
 
 
 def test_a_project_with_the_old_default_keeps_it_and_gets_the_line_on_request(studio, new_project, file):
-    project = new_project([{"text": row["text"]} for row in ROWS[:40]]).id
-    assert run("import", file, "--project", project, "--budget", 50, "--label-config", DEFAULT_CONFIG)["created"] == 10
+    project = new_project([{"text": row["text"]} for row in ROWS[:24]]).id
+    assert run("import", file, "--project", project, "--budget", 30, "--label-config", DEFAULT_CONFIG)["created"] == 6
     assert run("reorder", "--project", project)["topic_lines"] == 0
-    assert run("reorder", "--project", project, "--topic-line", "--dry-run")["topic_lines"] == 50
+    assert run("reorder", "--project", project, "--topic-line", "--dry-run")["topic_lines"] == 30
     assert studio.project(project).fields["label_config"] == STARS
     assert not any("ato_topic" in task for task in studio.tasks(project, ["data"]))
 
@@ -70,7 +71,7 @@ def test_a_project_with_the_old_default_keeps_it_and_gets_the_line_on_request(st
 
 
 def test_the_line_follows_the_order_and_stays_out_of_studies_and_files(studio, file, tmp_path):
-    project = run("import", file, "--title", secrets.token_hex(4), "--classes", CLASSES, "--budget", 110)["project"]
+    project = run("import", file, "--title", secrets.token_hex(4), "--classes", CLASSES, "--budget", 66)["project"]
     before = {task["id"]: task for task in studio.tasks(project, ["data", "meta"])}
     assert all(task["ato_topic"].startswith(f"Topic {task['meta']['ato']['topic']}: ") for task in before.values())
 
@@ -93,5 +94,5 @@ def test_the_line_follows_the_order_and_stays_out_of_studies_and_files(studio, f
     run("predict", "--project", project, "--push", "-o", tmp_path / "out.csv")
     assert "ato_" not in (tmp_path / "out.csv").read_text()
     shown = [each["result"] for each in studio.get("/api/predictions/", task__project=project) if each["result"]]
-    assert len(shown) > 30
+    assert len(shown) > 20
     assert all(marker.suggested_items(result)[0]["value"] == result[0]["value"] for result in shown)

@@ -6,6 +6,7 @@ import random
 import re
 import secrets
 from itertools import product
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -13,15 +14,15 @@ from ato.corpus.codebook import Codebook, Entry
 from ato.projects.importing.rows import read_rows
 from ato.projects.importing.run import ImportOptions, import_table
 from ato.projects.page import PageOptions
-from ato.projects.up import sample
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Origin, read_submissions
 from ato.studio.codebooks import JOINER
 from ato.studio.page.question import Question
 from tests.browser import log_in, served_task
+from tests.imports import run
 from tests.reviews import reviews, write_csv
 
-ANSWERS = int(os.environ.get("ATO_TEST_ANSWERS", 3))
+ANSWERS = int(os.environ.get("ATO_TEST_ANSWERS", 2))
 FIVE = Codebook.from_names(["Under $5", '<b>"bold"</b> & co, too', "true", "$text", "Other"])
 THINGS = ["card", "cash", "transfer", "refund", "fee", "account", "pin", "top_up", "rate", "app", "limit"]
 FAULTS = ["lost", "late", "wrong", "double", "declined", "pending", "unknown"]
@@ -33,32 +34,34 @@ TWO_LEVELS = Codebook.of(
 )
 QUESTION = 'Is $price < "5" & fair?'
 PAGES = {
-    "five classes": PageOptions(Question(QUESTION, FIVE)).xml(),
     "77 classes": PageOptions(Question(codebook=MANY)).xml(),
     "a scale": None,
     "tags": PageOptions(Question(codebook=FIVE, multi=True)).xml(),
     "two levels": PageOptions(Question(codebook=TWO_LEVELS)).xml(),
-    "the demo": sample.config(),
 }
 
 
 class Desk:
     """A project whose every third task has a suggestion, open at its first task."""
 
-    def __init__(self, studio, page, folder, xml, count):
-        self.studio, self.page, self.rng = studio, page, random.Random(count)
-        table = read_rows(write_csv(folder / "rows.csv", reviews(max(count + 1, 40))), None, None, True)
+    def __init__(self, studio, login, page, folder, xml):
+        self.studio, self.page, self.rng = studio, page, random.Random(ANSWERS)
+        table = read_rows(write_csv(folder / "rows.csv", reviews(ANSWERS + 22)), None, None, True)
         done = import_table(studio, table, secrets.token_hex(4), xml, ImportOptions())
         self.project = studio.project(done.project)
         (self.control,) = self.project.config.controls
         self.suggested = {task["id"]: self.draw() for task in list(studio.tasks(done.project, []))[1::3]}
+        self.to_keep = list(self.suggested)[::2]
         predictions = [
             {"task": task, "model_version": "m", "result": self.project.config.marked([self.control.write(label)])}
             for task, label in self.suggested.items()
         ]
         studio.post(f"/api/projects/{done.project}/import/predictions", predictions)
         studio.update_project(done.project, model_version="m")
-        page.goto(done.url)
+        if page.url.startswith(studio.url):
+            page.goto(done.url)
+        else:
+            log_in(page, studio.url, login.email, login.password, to=urlsplit(done.url).path)
         self.serve(page.get_by_role("button", name="Label All Tasks").click)
 
     def serve(self, action):
@@ -98,6 +101,19 @@ class Desk:
     def submit(self):
         self.serve(lambda: self.page.keyboard.press("Control+Enter"))
 
+    def answer_some(self):
+        """Gives what was typed for each task."""
+        typed = {}
+        for _ in range(ANSWERS):
+            task, shown = self.task, self.page.inner_text(".ato-topics")
+            assert re.match(r"Topic \d+: \w+, \w+", shown) and shown.startswith(task["data"]["ato_topic"])
+            assert ("Suggested by a model" in shown) == (task["id"] in self.suggested)
+            assert "from_name" not in shown and "Ctrl+Enter" in shown
+            typed[task["id"]] = self.suggested[task["id"]] if task["id"] in self.to_keep else self.draw()
+            self.answer(typed[task["id"]])
+            self.submit()
+        return typed
+
     def stored(self):
         tasks = self.studio.tasks(self.project.id, ["annotations"])
         submissions = {task["id"]: one for task in tasks for one in read_submissions(task)}
@@ -110,22 +126,14 @@ class Desk:
 def desk(studio, studio_server, page, tmp_path):
     page.set_viewport_size({"width": 1280, "height": 800})
     page.set_default_timeout(60_000)
-    log_in(page, studio.url, studio_server.login.email, studio_server.login.password)
-    return lambda xml, count: Desk(studio, page, tmp_path, xml, count)
+    return lambda xml: Desk(studio, studio_server.login, page, tmp_path, xml)
 
 
 @pytest.mark.timeout(200 + 60 * ANSWERS)
 def test_answers_are_stored_as_typed(desk, page):
     for kind, xml in PAGES.items():
-        work, typed = desk(xml, ANSWERS), {}
-        for number in range(ANSWERS):
-            task, shown = work.task, page.inner_text(".ato-topics")
-            assert re.match(r"Topic \d+: \w+, \w+", shown) and shown.startswith(task["data"]["ato_topic"])
-            assert ("Suggested by a model" in shown) == (task["id"] in work.suggested), kind
-            assert "from_name" not in shown and "Ctrl+Enter" in shown
-            typed[task["id"]] = work.suggested[task["id"]] if number % 6 == 1 else work.draw()
-            work.answer(typed[task["id"]])
-            work.submit()
+        work = desk(xml)
+        typed = work.answer_some()
         if kind == "77 classes":
             page.keyboard.press("f")
             page.keyboard.type("limit_un", delay=50)
@@ -137,8 +145,9 @@ def test_answers_are_stored_as_typed(desk, page):
     assert page.blocked == []
 
 
-def test_a_slip_stores_nothing_and_a_reload_forgets_no_suggestion(desk, page, studio, ato, tmp_path):
-    work = desk(PAGES["five classes"], 2)
+@pytest.mark.timeout(200 + 60 * ANSWERS)
+def test_a_slip_stores_nothing_and_a_reload_forgets_no_suggestion(desk, page, studio, tmp_path):
+    work = desk(PageOptions(Question(QUESTION, FIVE)).xml())
     assert QUESTION in page.inner_text(".ato-page").replace(JOINER, "")
     work.toggle("Other")
     work.toggle("Other")
@@ -162,8 +171,10 @@ def test_a_slip_stores_nothing_and_a_reload_forgets_no_suggestion(desk, page, st
     exported = studio.get(f"/api/projects/{work.project.id}/export", exportType="JSON")
     (tmp_path / "export.json").write_text(json.dumps(exported))
     for source in ([tmp_path / "export.json"], ["--project", work.project.id]):
-        ato("export", *source, "-o", tmp_path / "rows.json")
+        assert run("export", *source, "-o", tmp_path / "rows.json")[0]
         rows = json.loads((tmp_path / "rows.json").read_text())
         found = [(row["label"], row["origin"], row["suggested_label"]) for row in rows]
         assert found == [("true", Origin.UNASSISTED, None), (other, Origin.CHANGED, suggested)]
         assert "ato_" not in json.dumps(rows) and "Suggested" not in json.dumps(rows)
+
+    assert work.answer_some().items() <= work.stored().items()

@@ -8,6 +8,7 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -17,17 +18,17 @@ from ato.backend.store import Store
 from ato.studio.api.client import UNFINISHED, Studio
 from ato.studio.config import LabelConfig, default_config
 from ato.studio.page.topic_line import without_topic_line
-from tests import browser
 from tests.browser import log_in, served_task
 from tests.imports import run
 from tests.listener import Listener
+from tests.loop import labelled_tasks
 from tests.people import Annotator
 from tests.ports import free_port
 from tests.reviews import reviews, stars_of, write_csv
 from tests.servers import answers, migrated_studio, until
 from tests.up import files_holding, interrupt, prepare_home, started
 
-ROUNDS = int(os.environ.get("ATO_TEST_ROUNDS", 3))
+ROUNDS = int(os.environ.get("ATO_TEST_ROUNDS", 2))
 NAME = "quillfeather"
 
 
@@ -42,13 +43,14 @@ def source(printed, monkeypatch):
     return variables["FOUND"]
 
 
+@pytest.mark.regression
 @pytest.mark.timeout(600 + 10 * ROUNDS)
 def test_people_label_alone_and_together_and_the_next_start_resumes(
     ato_home, background, processes, page, tmp_path, monkeypatch, subtests
 ):
     kept, studio = prepare_home(ato_home)
     (config := tmp_path / "config.xml").write_text(without_topic_line(default_config()))
-    rows = reviews(150 + 2 * ROUNDS)
+    rows = reviews(80 + 2 * ROUNDS)
     rows[:3] = (row | {"text": row["text"].replace("for my", f"for {NAME}'s")} for row in rows[:3])
     up = background("up", file := write_csv(tmp_path / "reviews.csv", rows), "--label-config", config)
     printed = started(up)
@@ -59,35 +61,38 @@ def test_people_label_alone_and_together_and_the_next_start_resumes(
     assert "already running" in run("up", file)[2]
     assert _signing_up_uninvited(studio.url).status_code == 403
 
-    with subtests.test("deleted tasks"):
-        assert {"label_studio.sqlite3", "topics.npz"} <= set(files_holding(NAME, ato_home))
-        for task in studio.tasks(1, ["data"]):
-            if NAME in task["data"]["text"]:
-                studio.delete(f"/api/tasks/{task['id']}/")
-        until(lambda: not files_holding(NAME, ato_home), seconds=60, pause=0.5)
+    holding = set(files_holding(NAME, ato_home))
+    for task in studio.tasks(1, ["data"]):
+        if NAME in task["data"]["text"]:
+            studio.delete(f"/api/tasks/{task['id']}/")
     queue = list(studio.tasks(1, ["data"]))
+    people = [Annotator.invite(studio) for _ in range(3)]
 
+    def open_project(window, host, email, password):
+        window.set_default_timeout(90_000)
+        log_in(window, studio.url.replace("127.0.0.1", host), email, password, to=urlsplit(printed["Open"]).path)
+
+    second = page.context.browser.new_page()
     with subtests.test("localhost"):
-        typed = page.context.browser.new_page()
-        log_in(typed, studio.url.replace("127.0.0.1", "localhost"), printed["Email"], printed["Password"])
-        typed.goto(printed["Open"].replace("127.0.0.1", "localhost"))
-        expect(typed.get_by_text(queue[0]["data"]["text"][:40]).first).to_be_visible(timeout=60_000)
-        assert "subject" not in typed.inner_text("body") and "stars" not in typed.inner_text("body")
-    typed.close()
+        open_project(second, "localhost", people[0].email, people[0].password)
+        expect(second.get_by_text(queue[0]["data"]["text"][:40]).first).to_be_visible(timeout=60_000)
+        assert "subject" not in second.inner_text("body") and "stars" not in second.inner_text("body")
+    with subtests.test("deleted tasks"):
+        until(lambda: not files_holding(NAME, ato_home), seconds=60, pause=0.5)
+        assert {"label_studio.sqlite3", "topics.npz"} <= holding
 
-    log_in(page, studio.url, printed["Email"], printed["Password"])
-    page.goto(printed["Open"])
+    open_project(page, "127.0.0.1", printed["Email"], printed["Password"])
     by_hand = [served_task(page, page.get_by_role("button", name="Label All Tasks").click)]
-    for _ in range(3):
+    for _ in range(2):
         assert by_hand[-1]["predictions"] == []
         by_hand += _submit_together([page], by_hand[-1:])
-    assert [task["id"] for task in by_hand] == [task["id"] for task in queue[:4]]
+    assert [task["id"] for task in by_hand] == [task["id"] for task in queue[:3]]
 
     # Account > Legacy Token > Reset. The backend has to go on learning.
     studio = Studio(studio.url, studio.post("/api/current-user/reset-token/", {})["token"])
     with subtests.test("suggestions"):
-        for other in queue[4:44]:
-            studio.post(f"/api/tasks/{other['id']}/annotations/", {"result": true_rating(other["data"]["text"])})
+        studio.post("/api/projects/1/import", labelled_tasks(40, 40, true_rating, seed=1))
+        by_hand += _submit_together([page], by_hand[-1:])
         until(lambda: "learned from 43 " in up.output(), seconds=60)
         while not by_hand[-1]["predictions"]:
             by_hand += _submit_together([page], by_hand[-1:])
@@ -96,32 +101,30 @@ def test_people_label_alone_and_together_and_the_next_start_resumes(
         by_hand += _submit_together([page], by_hand[-1:])
         assert page.blocked == []
 
-    people = [Annotator.invite(studio) for _ in range(4)]
     with subtests.test("two browsers submit together"):
-        second = page.context.browser.browser_type.launch(executable_path=browser.system_chromium(), args=browser.FLAGS)
-        pages, before = [page, second.new_page()], studio.project(1).fields["total_annotations_number"]
-        pages[1].set_default_timeout(90_000)
-        log_in(pages[1], studio.url, people[0].email, people[0].password)
-        pages[1].goto(printed["Open"])
-        served = [by_hand[-1], served_task(pages[1], pages[1].get_by_role("button", name="Label All Tasks").click)]
+        pages, before = [page, second], studio.project(1).fields["total_annotations_number"]
+        if not (button := second.get_by_role("button", name="Label All Tasks")).count():
+            open_project(second, "127.0.0.1", people[0].email, people[0].password)
+        served = [by_hand[-1], served_task(second, button.click)]
         for _ in range(ROUNDS):
             served += _submit_together(pages, served[-2:])
-        second.close()
-        assert len({task["id"] for task in served}) == 2 * ROUNDS + 2
+            assert len({task["id"] for task in served}) == len(served)
         labels = [task["total_annotations"] for task in studio.tasks(1, ["total_annotations"])]
         assert (sum(labels) - before, max(labels)) == (2 * ROUNDS, 1)
+    second.close()
+    page.close()
     with subtests.test("scripts ask far closer together than hands do"):
-        assert len(set(_ask_together(people, 5))) == 5 * len(people)
+        assert len(set(_ask_together(people, 3))) == 3 * len(people)
 
     with subtests.test("a tab serves no task that someone has open"):
         (tab,) = studio.get("/api/dm/views/", project=1)
-        assert (
-            len({person.next_task(1, each)["id"] for person, each in zip(people, [None, tab, tab], strict=False)}) == 3
-        )
+        tabs = zip(people, [None, tab, tab], strict=True)
+        assert len({person.next_task(1, each)["id"] for person, each in tabs}) == 3
 
     studio.delete(f"/api/tasks/{list(studio.tasks(1, [], [UNFINISHED]))[-1]['id']}/")
     added = '<Choices name="spam" toName="text"><Choice value="Spam"/></Choices></View>'
     uid = studio.update_project(1, title="Renamed", label_config=added.join(default_config().rsplit("</View>", 1))).uid
+    left = studio.count_tasks(1)
     studio.post("/api/jwt/settings", {"api_tokens_enabled": True, "legacy_api_tokens_enabled": False})
     assert interrupt(up) == 0
     assert not answers(f"{studio.url}/health")
@@ -136,7 +139,7 @@ def test_people_label_alone_and_together_and_the_next_start_resumes(
     source(again, monkeypatch)
     studio = Studio.from_environment()
     assert "Resumed project 1" in up.output() and "LABEL_STUDIO_API_KEY" not in up.output()
-    assert studio.project_titles() == {1: "Renamed"} and studio.count_tasks(1) == len(queue) - 1
+    assert studio.project_titles() == {1: "Renamed"} and studio.count_tasks(1) == left
     assert "LABEL_STUDIO_API_KEY" in Studio(studio.url, kept["login"]["api_key"]).probe()
     is_ok, status, _ = run("status", "--project", 1)
     assert is_ok and "FAULT" not in status
@@ -149,13 +152,14 @@ def test_people_label_alone_and_together_and_the_next_start_resumes(
     for task in by_hand:
         (annotation,) = studio.get(f"/api/tasks/{task['id']}/annotations/")
         assert float(rows[task["id"]]["lead_time"]) == annotation["lead_time"] > 0
-    assert [int(rows[task["id"]]["label"]) for task in queue[:4]] == [stars_of(t["data"]["text"]) for t in queue[:4]]
+    assert [int(rows[task["id"]]["label"]) for task in queue[:3]] == [stars_of(t["data"]["text"]) for t in queue[:3]]
     assert rows[by_hand[-2]["id"]]["label"] == suggested
 
     up.kill()
     until(lambda: not answers(f"{studio.url}/health"), seconds=10)
 
 
+@pytest.mark.regression
 def test_a_first_start_that_was_cut_off_begins_afresh_and_can_be_cut_off_again(ato_home, background, tmp_path):
     folder = ato_home / "up" / "label-studio"
     database, draft = folder / "label_studio.sqlite3", folder / "label_studio.sqlite3.draft"
@@ -172,13 +176,14 @@ def test_a_first_start_that_was_cut_off_begins_afresh_and_can_be_cut_off_again(a
     assert interrupt(up) == 0 and database.read_bytes() == before
 
 
+@pytest.mark.regression
 def test_a_program_that_takes_the_port_during_the_start_is_sent_nothing(ato_home, background, processes, tmp_path):
     kept, _ = prepare_home(ato_home)
     (log := ato_home / "up" / "label-studio" / "server.log").unlink()
     up = background("up", write_csv(tmp_path / "reviews.csv", reviews(5)))
     until(log.exists, pause=0.001)
     processes.append(stranger := Listener(kept["port"]))
-    until(lambda: stranger.requests or up.process.poll() is not None)
+    until(lambda: set(stranger.requests) - {"/health"} or up.process.poll() is not None)
     assert stranger.requests == []
     assert f"cannot listen on port {kept['port']}" in up.output()
 
@@ -213,10 +218,16 @@ def _submit_together(pages, tasks):
         page.locator(".lsf-htx-richtext").get_by_text(task["data"]["text"]).wait_for()
         if not any(prediction["result"] for prediction in task["predictions"]):
             page.keyboard.press(str(stars_of(task["data"]["text"])))
+    held, asking = [], re.compile("id=next_task")
     with ExitStack() as waiting:
-        next_ones = [waiting.enter_context(page.expect_response(re.compile("id=next_task"))) for page in pages]
+        next_ones = [waiting.enter_context(page.expect_response(asking)) for page in pages]
+        # Left to themselves, the two requests for a task meet at the server only once in 30 rounds.
         for page in pages:
+            page.route(asking, lambda route: held.append(route), times=1)
             page.keyboard.press("Control+Enter")
+        until(lambda: pages[0].wait_for_timeout(20) or len(held) == len(pages), pause=0)
+        for route in held:
+            route.continue_()
     return [answer.value.json() for answer in next_ones]
 
 

@@ -1,6 +1,8 @@
 """Which project `ato up` opens, and what it imports, from one start to the next."""
 
+import re
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -66,7 +68,9 @@ def up(server, background, processes, tmp_path):
             interrupt(earlier)
         (xml := tmp_path / "config.xml").write_text(config or "")
         flags = [file] * bool(file) + ["--label-config", xml] * bool(config) + ["--budget", budget] * bool(budget)
-        return int(started(background("up", *flags))["Open"].split("/")[-2])
+        printed = started(process := background("up", *flags))
+        start_other.said = process.output()
+        return int(printed["Open"].split("/")[-2])
 
     return start_other if OTHER_PROGRAM else start
 
@@ -87,14 +91,19 @@ def delete_first(server, project):
     return int(task["data"]["id"])
 
 
+@pytest.mark.regression
+@pytest.mark.timeout(900)
 def test_a_start_changes_nothing_whatever_was_done_since_the_last(up, server, file, tmp_path, subtests):
-    project = up(file, CLASSES, budget=10)
+    project = up(file, CLASSES, budget=13)
+    with subtests.test("an import is told of"):
+        assert re.search(r"\b13 (tasks|rows)", up.said)
 
     def start_again(after, *arguments):
         before = list(server.tasks(project, ["data"]))
         with subtests.test(after):
             assert up(*arguments) == project
-            assert list(server.tasks(project, ["data"])) == before
+            now = list(server.tasks(project, ["data"]))
+            assert (len(now), now) == (len(before), before)
 
     start_again("no --budget", file, CLASSES)
     delete_first(server, project)
@@ -256,18 +265,37 @@ def test_projects_from_before_there_was_a_record_are_found(up, server, file, tmp
     assert up(write_csv(tmp_path / "more.csv", ROWS[40:70])) != whole
 
 
-def test_the_demo_stores_the_era_whose_key_is_pressed(up, server, page):
+def answer_with_year(page, year, by_mouse):
+    """Do as the page says: choose the year's era or, where it offers none, type the year. Gives what that means."""
+    for era in page.locator(".ato-answers label").all():
+        first, last = era.locator("b").inner_text().replace("today", "9999").split("–")
+        if int(first) <= year <= int(last):
+            era.click() if by_mouse else page.keyboard.press(era.locator("kbd").inner_text())
+            page.get_by_text("Press the key beside your answer").wait_for()
+            return {"choices": [era.locator("b").inner_text()]}
+    if by_mouse:
+        page.get_by_role("spinbutton").click()
+    page.keyboard.type(str(year))
+    return {"number": year}
+
+
+@pytest.mark.regression
+def test_the_demo_stores_the_answer_that_is_given(up, server, page, subtests):
     project = up(budget=12)
-    log_in(page, server.url, server.login.email, server.login.password)
-    page.goto(server.page_url(project))
+    log_in(page, server.url, server.login.email, server.login.password, to=urlsplit(server.page_url(project)).path)
     task = served_task(page, page.get_by_role("button", name="Label All Tasks").click)
-    for key in "142":
+    ways = [
+        ("keys, then Submit", 1850, False, page.get_by_role("button", name="submit").first.click),
+        ("keys, then Ctrl+Enter", 1920, False, lambda: page.keyboard.press("Control+Enter")),
+        ("a click, then Ctrl+Enter", 1999, True, lambda: page.keyboard.press("Control+Enter")),
+    ]
+    for way, year, by_mouse, submit in ways:
         page.locator(".lsf-htx-richtext").get_by_text(task["data"]["text"][:40]).wait_for()
-        page.keyboard.press(key)
-        done, task = task, served_task(page, lambda: page.keyboard.press("Control+Enter"))
-        (annotation,) = server.get(f"/api/tasks/{done['id']}/annotations/")
-        assert annotation["result"][0]["value"] == {"choices": [sample.ERAS[int(key) - 1]]}
-    page.get_by_text("Press the key beside your answer").wait_for()
+        with subtests.test(way):
+            meant = answer_with_year(page, year, by_mouse)
+            done, task = task, served_task(page, submit)
+            (annotation,) = server.get(f"/api/tasks/{done['id']}/annotations/")
+            assert annotation["result"][0]["value"] == meant
 
     tasks = list(server.tasks(project, ["data", "meta"]))
     assert {tuple(task["data"]) for task in tasks} == {("id", "text")}

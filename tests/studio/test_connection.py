@@ -33,6 +33,7 @@ def listener(processes):
     return start
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize("variable, scheme", [("HTTP_PROXY", "http"), ("ALL_PROXY", "socks5"), ("all_proxy", "socks4")])
 def test_loopback_goes_past_every_proxy(listener, monkeypatch, variable, scheme):
     proxy, server = listener(), listener(status=404)
@@ -40,6 +41,7 @@ def test_loopback_goes_past_every_proxy(listener, monkeypatch, variable, scheme)
     monkeypatch.setenv("LABEL_STUDIO_URL", f"http://localhost:{server.port}")
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", "a-key")
     _, _, said = run("status", "--project", 1)
+    assert "Traceback" not in said and "Unexpected" not in said
     assert proxy.requests == [] and "no project 1" in said
     ask_backend(Project({"id": 1, "created_at": "2026-01-01T00:00:00Z"}), f"http://127.0.0.1:{server.port}")
     assert server.requests[-1].startswith("/status/1.")
@@ -82,13 +84,14 @@ def test_a_socks_proxy_carries_requests(monkeypatch):
     assert b"studio.invalid" in seen[1] and seen[2].startswith(b"GET /api/current-user/whoami")
 
 
+@pytest.mark.regression
 def test_a_private_authority_gets_advice_that_works(listener, monkeypatch, tmp_path):
     certificate = tmp_path / "authority.pem"
     url = f"https://127.0.0.1:{listener(tls=self_signed(certificate)).port}"
     monkeypatch.setenv("LABEL_STUDIO_URL", url)
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", "a-key")
     _, _, fault = run("status", "--project", 1)
-    assert "set SSL_CERT_FILE" in fault and "Start it" not in fault
+    assert "Start it" not in fault and "set SSL_CERT_FILE" in fault
 
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     assert Studio(url, "a-key").probe() is None

@@ -13,15 +13,21 @@ import pytest
 import yaml
 
 from ato.studio.local.server import HOST, LocalStudio, Login
-from tests.browser import log_in
+from tests.imports import OTHER_PROGRAM
 from tests.listener import self_signed
 from tests.ports import free_port
-from tests.servers import migrated_studio
+from tests.servers import ATO, migrated_studio
+
+
+def compose_file():
+    """Another program's is that of the checkout in which it is installed."""
+    files = (folder / "compose.yaml" for folder in (ATO if OTHER_PROGRAM else Path(__file__)).parents)
+    return next(filter(Path.exists, files))
 
 
 def compose_settings(public_url, folder):
     """The address settings that Label Studio gets, once the service's command has run."""
-    service = yaml.safe_load((Path(__file__).parents[2] / "compose.yaml").read_text())["services"]["label-studio"]
+    service = yaml.safe_load(compose_file().read_text())["services"]["label-studio"]
     given = {name: public_url for name, value in service["environment"].items() if value.startswith("${PUBLIC_URL")}
     (folder / "label-studio").write_text("#!/bin/sh\nenv")
     (folder / "label-studio").chmod(0o700)
@@ -53,6 +59,7 @@ def https_proxy(tmp_path):
     loop.call_soon_threadsafe(loop.stop)
 
 
+@pytest.mark.regression
 def test_a_lost_login_is_replaced_and_works_behind_an_https_proxy(https_proxy, processes, page, tmp_path):
     folder, port = tmp_path / "studio", free_port()
     lost = migrated_studio(folder)
@@ -68,5 +75,10 @@ def test_a_lost_login_is_replaced_and_works_behind_an_https_proxy(https_proxy, p
     https_proxy(port, server.port)
     outside = page.context.browser.new_page(ignore_https_errors=True)
     outside.set_default_timeout(90_000)
-    log_in(outside, f"https://{HOST}:{port}", server.login.email, server.login.password)
+    outside.goto(f"https://{HOST}:{port}/user/login/")
+    outside.fill("input[name=email]", server.login.email)
+    outside.fill("input[name=password]", server.login.password)
+    with outside.expect_response(lambda response: response.request.method == "POST") as answer:
+        outside.get_by_role("button", name="Log in").click()
+    assert answer.value.status == 302
     outside.get_by_text("Create Project").first.wait_for()
