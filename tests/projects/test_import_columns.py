@@ -170,8 +170,8 @@ def test_answers_that_earlier_tasks_show_are_named(studio, new_project, tmp_path
 def test_status_finds_a_key_that_the_page_cannot_read(new_project):
     project = new_project([{"größe": "ein paar Worte"}], f'<View><Text name="text" value="$größe"/>{STARS}</View>')
     status = json.loads(run("status", "--project", project.id, "--json")[1])
-    (check,) = (check for check in status["checks"] if check["name"] == "text")
-    assert (check["state"], status["ok"]) == ("fault", False) and "$größe" in check["detail"]
+    faults = {check["name"]: check["detail"] for check in status["checks"] if check["state"] == "fault"}
+    assert [name for name, detail in faults.items() if "$größe" in detail] == ["text"] and not status["ok"]
 
 
 def test_what_one_import_kept_from_annotators_the_next_keeps_too(studio, tmp_path):
@@ -249,14 +249,16 @@ def test_an_annotator_sees_each_field_and_no_answer(studio, team, page, tmp_path
         shown = page.locator(".lsf-htx-richtext").all_inner_texts()
         assert shown in [[row["document"], row["summary"]] for row in rows]
 
-    turns = json.dumps([{"author": "Al", "text": "Where is my parcel?"}, {"author": "Bo", "text": "On the van."}])
-    file = write_csv(tmp_path / "c.csv", [{"编号": 1, "客户留言": "我的快递还没有送到，请尽快处理。", "turns": turns}])
+    row = {"编号": 1, "客户留言": "我的快递还没有送到，请尽快处理。"}
+    file = write_csv(tmp_path / "c.csv", [row])
     config = f'<View><Text name="text" value="$客户留言"/>{STARS}</View>'
     is_ok, printed, said = run("import", file, "--title", secrets.token_hex(6), "--label-config", config, "--json")
     if is_ok:
         done = json.loads(printed)
     else:
         assert "a key such as $text" in said
+        turns = json.dumps([{"author": "Al", "text": "Where is my parcel?"}, {"author": "Bo", "text": "On the van."}])
+        write_csv(file, [row | {"turns": turns}])
         dialogue = '<Paragraphs name="turns" value="$turns" layout="dialogue"/></View>'
         done = imported(file, "--label-config", config.replace("客户留言", "text").replace("</View>", dialogue))
     page.goto(done["url"])

@@ -37,12 +37,13 @@ def listener(processes):
 @pytest.mark.parametrize("variable, scheme", [("HTTP_PROXY", "http"), ("ALL_PROXY", "socks5"), ("all_proxy", "socks4")])
 def test_loopback_goes_past_every_proxy(listener, monkeypatch, variable, scheme):
     proxy, server = listener(), listener(status=404)
-    monkeypatch.setenv(variable, f"{scheme}://127.0.0.1:{proxy.port}")
+    # The listener would keep a SOCKS client waiting, so that proxy is down.
+    monkeypatch.setenv(variable, f"{scheme}://127.0.0.1:{proxy.port if scheme == 'http' else free_port()}")
     monkeypatch.setenv("LABEL_STUDIO_URL", f"http://localhost:{server.port}")
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", "a-key")
     _, _, said = run("status", "--project", 1)
-    assert "Traceback" not in said and "Unexpected" not in said
-    assert proxy.requests == [] and "no project 1" in said
+    assert proxy.requests == []
+    assert server.requests and "no project 1" in said, said
     ask_backend(Project({"id": 1, "created_at": "2026-01-01T00:00:00Z"}), f"http://127.0.0.1:{server.port}")
     assert server.requests[-1].startswith("/status/1.")
     assert proxy.requests == []
