@@ -40,11 +40,15 @@ WITH_TEXT = sorted(name for name, config in TEMPLATES.items() if TEXT_TAGS & set
 
 
 def kind_of(config):
-    """All that the server and a reorder make of a config: which tags show data, and whether it has default answers."""
-    return frozenset(shown(config).values()), 'selected="true"' in config or "defaultValue" in config
+    """All that the server and a reorder make of a config: which tags show data, if several texts, and any defaults."""
+    tags = list(shown(config).values())
+    return frozenset(tags), tags.count("Text") > 1, 'selected="true"' in config or "defaultValue" in config
 
 
-ONE_OF_EACH_KIND = sorted({kind_of(TEMPLATES[name]): name for name in WITH_TEXT}.values())
+ONE_OF_EACH_KIND = [
+    pytest.param(name, marks=[pytest.mark.regression] * (name == "response-grading"))
+    for name in sorted({kind_of(TEMPLATES[name]): name for name in WITH_TEXT}.values())
+]
 
 
 def rows_for(config):

@@ -13,7 +13,7 @@ from ato.studio.queue.carriers import VERSION, rank_of
 from tests.imports import imported
 from tests.reviews import STARS, SUBJECTS, reviews, write_csv
 
-ROWS = reviews(72)
+ROWS = reviews(80)
 CLASSES = ",".join(SUBJECTS)
 
 
@@ -71,7 +71,7 @@ def test_a_project_with_the_old_default_keeps_it_and_gets_the_line_on_request(st
 
 
 def test_the_line_follows_the_order_and_stays_out_of_studies_and_files(studio, file, tmp_path):
-    project = run("import", file, "--title", secrets.token_hex(4), "--classes", CLASSES, "--budget", 66)["project"]
+    project = run("import", file, "--title", secrets.token_hex(4), "--classes", CLASSES, "--budget", 74)["project"]
     before = {task["id"]: task for task in studio.tasks(project, ["data", "meta"])}
     assert all(task["ato_topic"].startswith(f"Topic {task['meta']['ato']['topic']}: ") for task in before.values())
 
@@ -90,9 +90,9 @@ def test_the_line_follows_the_order_and_stays_out_of_studies_and_files(studio, f
     assert "ato_topic" not in studio.project(study).fields["label_config"]
     assert {"ato_topic" in task for task in studio.tasks(study, ["data"])} == {False}
 
-    label(studio, project, tasks[::3])
+    label(studio, project, tasks[::2])
     run("predict", "--project", project, "--push", "-o", tmp_path / "out.csv")
     assert "ato_" not in (tmp_path / "out.csv").read_text()
     shown = [each["result"] for each in studio.get("/api/predictions/", task__project=project) if each["result"]]
-    assert len(shown) > 20
+    assert len(shown) > 25
     assert all(marker.suggested_items(result)[0]["value"] == result[0]["value"] for result in shown)

@@ -166,7 +166,8 @@ def test_a_first_start_that_was_cut_off_begins_afresh_and_can_be_cut_off_again(a
     # At worst, a first start has left tables whose migration is not recorded, and half a draft.
     migrated_studio(folder)
     with closing(sqlite3.connect(database)) as cut_off:
-        cut_off.executescript("DELETE FROM django_migrations; DELETE FROM htx_user")
+        tables = cut_off.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        cut_off.executescript("".join(f'DELETE FROM "{name}";' for (name,) in tables))
     draft.write_bytes(before := database.read_bytes())
     file = write_csv(tmp_path / "reviews.csv", reviews(5))
     up = background("up", file, "--port", free_port(), "--backend-port", free_port())
