@@ -2,15 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from typing import cast
 
 import numpy as np
 
 from ato.analysis.finishing.goal import Goal, Project, Question
 from ato.analysis.finishing.state import State
 from ato.corpus.codebook import Codebook
+from ato.corpus.scale import Label
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
-from ato.models.learning import learn
+from ato.models.learning import Learner, learn
+from ato.models.quality import LEAST_TEXTS
+from ato.models.resemblance.adjusting import adjusted, compare, is_one_sided
+from ato.models.resemblance.comparison import MOST_UNLABELLED
 from ato.models.search import rank_by_likeness
 from ato.models.stack.seeds import passages_of
 
@@ -25,12 +31,14 @@ class Fitter:
     Attributes:
         features: A row for each document of the project, in its order. They may come `with_prelabels`.
         codebooks: By the question's name.
+        imported: The documents whose labels came with them.
     """
 
     corpus: CorpusFeatures
     features: Features
     codebooks: Mapping[str, Codebook] = field(default_factory=dict)
     model: str = "auto"
+    imported: frozenset[int] = frozenset()
 
     def forecasts(self, project: Project, state: State) -> dict[str, Forecast]:
         return {question.name: self._forecast(question, project, state) for question in project.questions}
@@ -53,21 +61,48 @@ class Fitter:
 
     def _forecast(self, question: Question, project: Project, state: State) -> Forecast:
         known = np.array([answer is not None for answer in question.answers])
-        labels = [answer for answer in question.answers if answer is not None]
+        is_random, one_sided = project.among(state.random), self._one_sided(question, project, state.seed)
         # Chosen documents are the hard ones, so only the random ones show how sure the model may be of the rest.
-        is_random = project.among(state.random)[known] if state.chosen else None
-        learner = learn(
+        is_typical = is_random if state.chosen else ~one_sided
+        learner = self._learn(question, np.flatnonzero(known), state.seed, is_typical[known], one_sided[known].tolist())
+        if known.all() or not known.any():
+            return learner.held_out if known.all() else learner.forecast(self.features)
+        if is_random[known].sum() < LEAST_TEXTS <= known.sum():
+            others = self._sample(~known, state.seed)
+            found = compare(learner, question.scale, self.features[known], others, state.seed)
+            learner = adjusted(learner, found, question.scale, int(np.sum(~known)))
+        # Forecasting every row is quicker than copying the features of most.
+        return Forecast.gather([learner.held_out, learner.forecast(self.features)[~known]], [known, ~known])
+
+    def _one_sided(self, question: Question, project: Project, seed: int) -> np.ndarray:
+        """Marks the imported labels, if they lack answers that the other documents seem to need."""
+        imported = project.among(self.imported) & [answer is not None for answer in question.answers]
+        if not imported.any():
+            return imported
+        rows, others = np.flatnonzero(imported), self._sample(~imported, seed)
+        model_of = partial(self._learn, question, seed=seed)
+        return imported & is_one_sided(model_of, rows, self.features, others, question.scale, seed)
+
+    def _sample(self, among: np.ndarray, seed: int) -> Features:
+        return self.features[np.random.default_rng(seed).permutation(np.flatnonzero(among))[:MOST_UNLABELLED]]
+
+    def _learn(
+        self,
+        question: Question,
+        rows: np.ndarray,
+        seed: int,
+        unassisted: np.ndarray | None = None,
+        one_sided: list[bool] | None = None,
+    ) -> Learner:
+        return learn(
             self.corpus,
-            self.features[known],
-            labels,
+            self.features[rows],
+            [cast(Label, question.answers[row]) for row in rows],
             question.scale,
             model=self.model,
             codebook=self.codebooks.get(question.name),
-            unassisted=is_random,
+            unassisted=unassisted,
+            one_sided=one_sided,
             with_intervals=False,
-            seed=state.seed,
+            seed=seed,
         )
-        if known.all() or not known.any():
-            return learner.held_out if known.all() else learner.forecast(self.features)
-        # Forecasting every row is quicker than copying the features of most.
-        return Forecast.gather([learner.held_out, learner.forecast(self.features)[~known]], [known, ~known])

@@ -39,6 +39,7 @@ class Guesses:
             if question.scale.kind is Kind.CLASS and chances is not None and chances.shape[1] > 1:
                 return cls(labels, confidence, confidence - np.partition(chances, -2, axis=1)[:, -2], None)
             return cls(labels, confidence, 2 * confidence - 1, None)
+        is_usual = delta is None
         if delta is None:
             delta = usual_delta([answer for answer in question.answers if answer is not None], question.scale)
         if chances is not None:
@@ -49,6 +50,8 @@ class Guesses:
         elif forecast.intervals is not None:
             spread = np.ptp(forecast.intervals, axis=1) / (2 * ndtri((1 + COVERAGE) / 2))
             confidence = 2 * ndtr(max(delta, (question.scale.step or 0) / 2) / (spread + ROUNDING)) - 1
+            # Only the forecast's own confidence is lowered for documents unlike the labelled ones.
+            confidence = np.minimum(confidence, forecast.confidence) if is_usual else confidence
         return cls(labels, confidence, 2 * confidence - 1, delta)
 
 

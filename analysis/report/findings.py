@@ -218,7 +218,8 @@ def _model(report: Json) -> Iterator[Finding]:
         last = curve["points"][-1]
         detail = (
             f"After {counted(last['labels'], 'label')} of “{curve['control']}”, its {curve['measure']} is "
-            f"{with_interval(last, curve['is_share'])}, on {counted(curve['tested'], 'label')} that it had not seen."
+            f"{with_interval(last, curve['is_share'])}, on {counted(curve['tested'], 'label')} that it had not seen. "
+            "That speaks only of documents like those."
         )
         answer = CURVE_VERDICTS[curve["verdict"]]
         if not curve["beats_constant_guess"]:

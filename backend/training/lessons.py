@@ -1,6 +1,6 @@
 """One control's labels, and a model of any part of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -75,7 +75,7 @@ class Lessons:
         delta = usual_delta(self.labels, scale) if scale.is_numeric else 0.0
         return are_right([self.own_label(row) for row in rows], guesses, scale, delta)
 
-    def learn(self, rows: Sequence[int] | None = None) -> Learner:
+    def learn(self, rows: Iterable[int] | None = None) -> Learner:
         """From these rows, or from all."""
         rows = range(len(self)) if rows is None else sorted(rows)
         labels, own = [self.labels[row] for row in rows], [self.own_label(row) for row in rows]

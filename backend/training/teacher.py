@@ -28,7 +28,6 @@ LEAST_SHARE_EMPTY = 0.02
 """Fewer empty answers than this would change no suggestion, and are not worth a learner."""
 COMPARED_AGAIN_AFTER = 0.05
 """The labelled tasks are compared with the others whenever their number has changed by this share."""
-MOST_IMPORTED_COMPARED = 500
 
 
 @dataclass(frozen=True)
@@ -159,11 +158,8 @@ class Teacher:
         rows = np.flatnonzero([each.imported for each in lessons.examples])
         tasks = [lessons.examples[row].task for row in rows]
         if self._one_sided.get(control, (None,))[0] != tasks:
-            is_other, found = ~np.isin(self.corpus.sampled, tasks), False
-            if control.scale.kind is not Kind.SPANS and min(len(rows), is_other.sum()) >= LEAST_TEXTS:
-                some = sorted(np.random.default_rng(lessons.seed).permutation(rows)[:MOST_IMPORTED_COMPARED].tolist())
-                own, others = lessons.features[some], self.corpus.sample[is_other]
-                found = is_one_sided(lessons.learn(some), control.scale, own, others, lessons.seed)
+            others = self.corpus.sample[~np.isin(self.corpus.sampled, tasks)]
+            found = is_one_sided(lessons.learn, rows, lessons.features, others, control.scale, lessons.seed)
             self._one_sided[control] = tasks, found
         return self._one_sided[control][1]
 

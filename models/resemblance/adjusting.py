@@ -1,7 +1,7 @@
 """A learner with the quality and the confidence that hold for the documents that have no label."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from ato.runtime import progress
 CARRIED_OVER = 0.9
 """The share of its confidence that a document unlike the labelled ones keeps, unless the labels are classes."""
 LIKELY = 0.5
+MOST_TRIED = 500
 LACKING = "Many of the others seem to need labels that the model has not seen. "
 
 log = logging.getLogger(__name__)
@@ -58,9 +59,22 @@ def compare(learner: Learner, scale: Scale, labelled: Features, others: Features
         return Comparison(labelled, others, seed, forecasts)
 
 
-def is_one_sided(learner: Learner, scale: Scale, labelled: Features, others: Features, seed: int) -> bool:
-    """Whether the others seem to need answers that the learner's labels lack, as when those began a sorted file."""
-    found = compare(learner, scale, labelled, others, seed)
+def is_one_sided(
+    learn: Callable[[np.ndarray], Learner],
+    rows: np.ndarray,
+    features: Features,
+    others: Features,
+    scale: Scale,
+    seed: int,
+) -> bool:
+    """Whether a sample of `others` seems to need answers that some labels lack, as when those began a sorted file.
+
+    `rows` are the places of those labels among the `features`, and `learn` gives a model of any rising part of them.
+    """
+    if scale.kind is Kind.SPANS or min(len(rows), len(others)) < LEAST_TEXTS:
+        return False
+    learner = learn(some := np.sort(np.random.default_rng(seed).permutation(rows)[:MOST_TRIED]))
+    found = compare(learner, scale, features[some], others, seed)
     return not found.alike and (bool(found.missing_ends) or _chance_of_new_labels(learner, found, scale) > LIKELY)
 
 

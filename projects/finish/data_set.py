@@ -124,7 +124,7 @@ class DataSet:
 
     def figures(self) -> Json:
         """The project's progress and figures. Those of the first control are also at the top."""
-        state, random = self._state, frozenset() if self._goal else self._random_sample()
+        state, random = self._state, self._random_sample
         is_sampled = self._answers.labelled[self._answers.among({*state.random, *random})].sum() >= FEWEST_SAMPLED
         is_search = self._goal is not None and self._goal.find is not None
         needs_model = not is_search and (state.audit or (is_sampled and not state.chosen)) and self._lacks_labels
@@ -157,7 +157,8 @@ class DataSet:
     @cached_property
     def _forecasts(self) -> Forecasts:
         with progress.step("Labelling the rest"):
-            return self._work.forecasts(self._answers, self._state)
+            state = replace(self._state, random=[*self._state.random, *self._random_sample])
+            return self._work.forecasts(self._answers, state)
 
     def _cells(self, control: Control) -> Iterator[tuple[int, Cells]]:
         """By task. A label that is not final yet is still a person's, and comes before the model's.
@@ -184,8 +185,11 @@ class DataSet:
             label, confidence = guesses[key]
             yield key, (control.cell(label), str(Source.MODEL), round(confidence, 4), None)
 
+    @cached_property
     def _random_sample(self) -> frozenset[int]:
         """The whole batches that are labelled, from the start of an import. Each was drawn at random from its file."""
+        if self._goal:
+            return frozenset()
         answers, tasks = self._answers, self._work.reader.tasks
         metas = [TaskMeta.of(task) for task in tasks]
         left = [meta for meta, is_open in zip(metas, answers.open, strict=True) if is_open]

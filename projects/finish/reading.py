@@ -196,7 +196,8 @@ class Work:
         if version := best_version(control, [each.prelabels for each in self.labels.examples.values()], sizes):
             theirs = self.reader.prelabels(self.project, sizes)
             features = features.with_prelabels([prelabel(theirs.get(task, {}), control, version) for task in self.ids])
-        return Fitter(corpus.features, features, dict(self.project.config.codebooks))
+        imported = frozenset(key for key, example in self.labels.examples.items() if example.imported)
+        return Fitter(corpus.features, features, dict(self.project.config.codebooks), imported=imported)
 
     def _is_settled(self, task: AnnotatedTask) -> bool:
         """Whether Label All Tasks will give it to nobody who is at work."""

@@ -402,3 +402,26 @@ def test_an_imports_finished_batches_give_figures_without_a_goal(studio, team, t
         team[0].submit(task, truly(task["data"]["text"]))
     found = finish(project)
     assert found["questions"]["subject"]["sample"] == 24 and found["accuracy_low"] < found["accuracy"]
+
+
+@pytest.mark.parametrize("kind", ["class", "number"])
+def test_the_data_sets_confidence_is_true_though_the_imported_labels_began_a_sorted_file(new_project, tmp_path, kind):
+    def year(text):
+        return 1900 + 30 * list(SUBJECTS).index(subject_of(text)) + stars_of(text)
+
+    def number(text):
+        return [{"from_name": "subject", "to_name": "text", "type": "number", "value": {"number": year(text)}}]
+
+    answer, truth = (truly, subject_of) if kind == "class" else (number, year)
+    texts = sorted((row["text"] for row in reviews(240)), key=year)
+    tasks = [
+        {"data": {"text": text}, "annotations": [{"result": answer(text)}] * (at < 90)} for at, text in enumerate(texts)
+    ]
+    config = CONFIG if kind == "class" else CONFIG.replace(SUBJECT, '<Number name="subject" toName="text"/>')
+    finish(new_project(tasks, config), "-o", tmp_path / "out.jsonl")
+    rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()][90:]
+    right = [
+        row["label"] == truth(row["text"]) if kind == "class" else abs(row["label"] - truth(row["text"])) < 5
+        for row in rows
+    ]
+    assert sum(row["confidence"] for row in rows) / len(rows) < sum(right) / len(rows) + 0.1 < 0.8
