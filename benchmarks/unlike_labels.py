@@ -20,7 +20,8 @@ from ato.corpus.errors import AtoError
 from ato.corpus.labels import read_labels
 from ato.corpus.tables.table import Table
 from ato.models.features import CorpusFeatures
-from ato.models.quality import figures
+from ato.models.metrics import calibration_error
+from ato.models.quality import are_right, figures
 from benchmarks.corpora import labelled
 from benchmarks.prediction_quality import POOL
 from benchmarks.timing import show
@@ -64,11 +65,16 @@ def main(corpus: Path, label: str = "label", labels: int = 600) -> None:
         except AtoError:
             learner, refused = learn_for_unlabelled(documents, examples, "auto", 0, allow_sorted=True), True
         rest = np.delete(order, places)
-        truth = figures(learner.forecast(features[rest]), answers[rest].tolist(), column.scale)
+        forecast, true = learner.forecast(features[rest]), answers[rest].tolist()
+        truth = figures(forecast, true, column.scale)
+        # A number's confidence speaks of the model's own Δ, which goes by the range of its labels.
+        right = are_right(true, forecast.labels, column.scale, learner.quality.delta or 0.0)
         figure = "accuracy" if "accuracy" in truth else "pr2"
         stated = learner.quality.unlabelled.get("intervals", {}).get(figure)
         said = "refused" if refused else "{:.2f} to {:.2f}".format(*stated) if stated else "no score"
-        lines.append([name, said, f"{figure} {truth[figure]:.2f}", f"{truth['calibration_error']:.2f}"])
+        lines.append(
+            [name, said, f"{figure} {truth[figure]:.2f}", f"{calibration_error(forecast.confidence, right):.2f}"]
+        )
     show(["order", "stated", "true", "calibration error"], lines)
 
 

@@ -17,7 +17,7 @@ from ato.models.resemblance.seen import Forecasts
 from ato.runtime import progress
 
 CARRIED_OVER = 0.9
-"""The share of its confidence that a document unlike the labelled ones keeps, unless the labels are classes."""
+"""The share of its confidence that a document unlike the labelled ones keeps, unless labels are classes or tags."""
 LIKELY = 0.5
 MOST_TRIED = 500
 LACKING = "Many of the others seem to need labels that the model has not seen. "
@@ -90,7 +90,7 @@ def adjusted(learner: Learner, comparison: Comparison, scale: Scale, count: int,
         return learner
     ends, effect = comparison.missing_ends, ""
     chance = 1.0 if is_sorted else _chance_of_new_labels(learner, comparison, scale)
-    if comparison.forecasts and scale.kind is Kind.CLASS:
+    if comparison.forecasts and scale.kind in (Kind.CLASS, Kind.MULTI):
         discount = comparison.discount(scale, 1 - chance * (1 - found_by_name(comparison.forecasts)))
         effect = LACKING * (chance > LIKELY)
     elif chance > LIKELY:

@@ -10,7 +10,7 @@ from ato.corpus.scale import Kind, Scale
 from ato.models.features import Features
 from ato.models.resemblance.discount import Discount
 from ato.models.resemblance.ends import MissingEnds, ends_in_doubt
-from ato.models.resemblance.new_classes import chance_of_new_classes, explained_by_sorting
+from ato.models.resemblance.new_classes import NOT_COVERED, chance_of_new_classes, explained_by_sorting
 from ato.models.resemblance.seen import Forecasts
 from ato.models.stack.folds import duplicate_groups
 from ato.models.stack.ridge import Ridge, RidgeSolver
@@ -87,11 +87,19 @@ class Comparison:
         Other differences, such as length, or the product where stars are asked for, do the confidence little harm.
         `estimates` are a model's for `labelled`, on a numeric scale.
         """
-        if self.forecasts and scale.kind is Kind.CLASS:
-            explained = explained_by_sorting(self.labelled, self._unlabelled)
+        explained = explained_by_sorting(self.labelled, self._unlabelled)
+        if self.forecasts and any(self.forecasts.seen.uses.values()):
             return chance_of_new_classes(self.forecasts, self.covered, explained)
         if self.forecasts and (rows := self.forecasts.seen.numbers) is not None and not np.ptp(rows[:, 0]):
             return float(self.is_certain)
+        # Nothing says where numbers end, and a model of one narrow stretch of them cannot show that they go on.
+        if (
+            scale.kind in (Kind.NUMBER, Kind.DATE)
+            and self.is_certain
+            and self.covered < NOT_COVERED
+            and explained < 0.5
+        ):
+            return 1.0
         return float(self.covered < HARDLY_COVERED and self._lacks_labels(scale, estimates))
 
     def _lacks_labels(self, scale: Scale, estimates: np.ndarray | None) -> bool:

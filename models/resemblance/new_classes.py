@@ -9,6 +9,7 @@ from collections import Counter
 import numpy as np
 from scipy.special import expit
 
+from ato.corpus.scale import parts_of
 from ato.models.features import Features
 from ato.models.resemblance.seen import Forecasts
 
@@ -46,7 +47,7 @@ def explained_by_sorting(labelled: Features, others: Features) -> float:
 
 def found_by_name(forecasts: Forecasts) -> float:
     """The share of the confidence that documents of classes with no label keep."""
-    named = np.mean([not forecasts.seen.uses.get(label) for label in forecasts.others.labels])
+    named = np.mean([not all(map(forecasts.seen.uses.get, parts_of(label))) for label in forecasts.others.labels])
     return float(min(1, FOUND_FOR_EACH_NAMED * named))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.scale import Kind, Label, Scale, parts_of
 from ato.models.calibration.forecast import Forecast
 from ato.models.features import Features
 
@@ -18,7 +18,7 @@ class Seen:
 
     Attributes:
         numbers: On a numeric scale, a row for each label: its value, then its text's sentiment.
-        uses: How many labels each class has, be it none.
+        uses: How many labels each class or tag has, be it none.
     """
 
     numbers: np.ndarray | None = None
@@ -28,7 +28,9 @@ class Seen:
     def of(cls, features: Features, labels: Sequence[Label], scale: Scale) -> Self:
         if scale.is_numeric:
             return cls(np.column_stack([np.array(labels, dtype=float), features.views["sentiment"]]))
-        return cls(uses=dict.fromkeys(scale.choices, 0) | Counter(labels)) if scale.kind is Kind.CLASS else cls()
+        if scale.kind is Kind.SPANS:
+            return cls()
+        return cls(uses=dict.fromkeys(scale.choices, 0) | Counter(part for each in labels for part in parts_of(each)))
 
     def classes_used(self, times: int) -> int:
         return list(self.uses.values()).count(times)

@@ -134,6 +134,14 @@ def test_declared_classes_with_no_label_lower_the_confidence_too(run, tmp_path):
     assert "labels that the model has not seen" in said
 
 
+def test_tags_with_no_label_lower_the_confidence_too(run):
+    rows = planted(12, 900)
+    labels = [[f"tag {row['code']}"] if row["code"] < 6 and n < 500 else None for n, row in enumerate(rows)]
+    predicted = run(rows, labels, "--kind", "multi")[1]
+    right = [row["prediction"] == [f"tag {row['code']}"] for row in predicted]
+    assert column(predicted, "confidence").mean() == pytest.approx(np.mean(right), abs=0.08)
+
+
 def test_labels_for_only_the_longest_documents_keep_their_confidence(run):
     rows, rng = planted(8, 700), random.Random(0)
     for row in rows[:150]:
