@@ -40,9 +40,10 @@ WITH_TEXT = sorted(name for name, config in TEMPLATES.items() if TEXT_TAGS & set
 
 
 def kind_of(config):
-    """All that the server and a reorder make of a config: which tags show data, if several texts, and any defaults."""
+    """All that the server and a reorder make of a config: which tags show data, and whether it has default answers."""
     tags = list(shown(config).values())
-    return frozenset(tags), tags.count("Text") > 1, 'selected="true"' in config or "defaultValue" in config
+    has_only_texts = len(tags) > 1 and set(tags) == {"Text"}
+    return frozenset(tags), has_only_texts, 'selected="true"' in config or "defaultValue" in config
 
 
 ONE_OF_EACH_KIND = [

@@ -226,7 +226,7 @@ def _submit_together(pages, tasks):
         for page in pages:
             page.route(asking, lambda route: held.append(route), times=1)
             page.keyboard.press("Control+Enter")
-        until(lambda: pages[0].wait_for_timeout(20) or len(held) == len(pages), pause=0)
+        until(lambda: pages[0].wait_for_timeout(20) or len(held) == len(pages), pause=0.001)
         for route in held:
             route.continue_()
     return [answer.value.json() for answer in next_ones]
