@@ -55,10 +55,14 @@ def lines(texts):
     return "".join(f"{text}\n" for text in texts)
 
 
-@pytest.mark.regression
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Café – “très” bon", "cp1252"), ("Świetny sprzęt", "cp1250"), ("Это хорошо", "cp1251"), ("很好用", "gb18030")],
+    [
+        ("Café – “très” bon", "cp1252"),
+        regression("Świetny sprzęt", "cp1250"),
+        ("Это хорошо", "cp1251"),
+        ("很好用", "gb18030"),
+    ],
 )
 def test_an_old_encoding_is_refused_with_its_line_and_read_once_named(run, ordered, tmp_path, text, encoding):
     (tmp_path / "in.csv").write_text(f"text\nplain words\n{text}\n", encoding=encoding)
@@ -218,8 +222,7 @@ def test_a_replaced_file_keeps_its_permissions(run, tmp_path):
     assert ((tmp_path / "out.csv").stat().st_mode & 0o777, len(read_table("out.csv").rows)) == (0o600, 24)
 
 
-@pytest.mark.regression
-@pytest.mark.parametrize("output", ["in.xlsx", "./sub/../in.xlsx", "link.xlsx"])
+@pytest.mark.parametrize("output", [regression("in.xlsx"), regression("./sub/../in.xlsx"), "link.xlsx"])
 def test_the_input_is_never_written_over(run, tmp_path, output):
     book = openpyxl.Workbook()
     for row in [("text", "label"), *((row["text"], row["subject"]) for row in ROWS)]:

@@ -110,8 +110,8 @@ def test_the_check_names_who_strayed_and_shows_how_far_each_seat_is(command, new
 
     said, seats = check(
         *(seat_task(1, at, bob if at in (5, 9) else ann) for at in range(1, 13)),
-        # Two jumps in twenty documents, and three.
-        *(seat_task(2, at, cem) for at in range(1, 23) if at not in (5, 15)),
+        # Three jumps in thirty documents, and in twenty.
+        *(seat_task(2, at, cem) for at in range(1, 34) if at not in (5, 15, 25)),
         *(seat_task(3, at, dee) for at in range(1, 24) if at not in (5, 10, 15)),
         seat_task(4, 1),
     )

@@ -40,6 +40,7 @@ def test_every_task_gets_a_row_with_its_label_or_a_prediction(ato, new_project, 
     assert all(row["words"] and 0 < row["confidence"] <= 1 and row["task_id"] for row in rows[80:])
 
 
+@pytest.mark.regression
 def test_a_task_counts_once_however_many_controls_are_predicted(ato, new_project, tmp_path):
     config = STARS.replace("</View>", '<Number name="size" toName="text"/></View>')
     tasks = labelled_tasks(40, 30, lambda text: [*true_rating(text), item("size", "number", len(text))])
