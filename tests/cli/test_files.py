@@ -130,6 +130,7 @@ def test_a_surveys_extra_header_rows_are_no_documents(ordered, tmp_path):
     assert ordered("in.csv") == unordered(answers)
 
 
+@pytest.mark.regression
 @pytest.mark.parametrize("name", ["subject", "stars"])
 def test_a_surveys_extra_header_rows_are_no_labels(run, tmp_path, name):
     answers = [{"Q1": row[name] if row in ROWS[:20] else "", "Q2": row["text"]} for row in ROWS]

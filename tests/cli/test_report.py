@@ -3,16 +3,17 @@
 import json
 import random
 import re
+from contextlib import suppress
 
 import httpx
 import pytest
+from playwright.sync_api import TimeoutError as PageTimeout
 
 from ato.projects.annotations.history import History
 from ato.projects.annotations.sources import project_source
 from tests import browser
 from tests.exports import item
 from tests.reviews import SUBJECTS, rating, reviews, stars_of, subject_of
-from tests.servers import until
 
 CHOICES = "".join(f'<Choice value="{name}"/>' for name in SUBJECTS)
 CONFIG = f'<View><Text name="text" value="$text"/><Choices name="answer" toName="text">{CHOICES}</Choices></View>'
@@ -89,19 +90,21 @@ def test_a_likely_error_leads_to_the_label_that_it_names(command, studio, new_pr
     team[1].skip(skipped)
     command("report", "--project", project.id, "-o", tmp_path / "report.html")
 
-    browser.log_in(page, studio.url, team[3].email, team[3].password)
-    page.goto((tmp_path / "report.html").as_uri())
-    error = page.locator("#errors article").first
-    named, advice = error.locator(".chip").first.inner_text(), re.search(r"tab of (\w+)", error.inner_text())
-    error.get_by_role("link").click()
-    page.locator(f"input[name={named}]").wait_for()
+    browser.log_in(page, studio.url, team[3].email, team[3].password, to="/api/current-user/whoami")
 
     def is_shown():
-        if advice:
-            page.locator(".lsf-annotation-button", has_text=advice[1]).click()
-        return page.locator(f"input[name={named}]").is_checked()
+        page.goto((tmp_path / "report.html").as_uri())
+        error = page.locator("#errors article").first
+        named, advice = error.locator(".chip").first.inner_text(), re.search(r"tab of (\w+)", error.inner_text())
+        error.get_by_role("link").click()
+        page.locator(f"input[name={named}]").wait_for()
+        with suppress(PageTimeout):
+            if advice:
+                page.locator(".lsf-annotation-button", has_text=advice[1]).click(timeout=10_000)
+            return page.locator(f"input[name={named}]:checked").wait_for(timeout=10_000) is None
 
-    until(is_shown, 20)
+    # On a busy machine, Label Studio may choose the latest annotation once more after the click.
+    assert any(is_shown() for _ in range(3)), "Label Studio shows another person's annotation"
 
 
 def test_the_page_must_be_html(command, tmp_path):
