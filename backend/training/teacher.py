@@ -150,16 +150,20 @@ class Teacher:
             texts = [each.own_texts.get(control.name, each.text) for each in examples]
             features, model = features.with_texts(texts), "auto"
         lessons = replace(lessons, features=features, codebook=codebook, model=model)
-        one_sided = self._imported_are_one_sided(control, lessons)
+        one_sided = self._imported_are_one_sided(syllabus, control, lessons)
         return replace(lessons, features=features.with_prelabels(theirs), one_sided=one_sided)
 
-    def _imported_are_one_sided(self, control: Control, lessons: Lessons) -> bool:
+    def _imported_are_one_sided(self, syllabus: Syllabus, control: Control, lessons: Lessons) -> bool:
         """It goes by the imported labels alone, so it is worked out once, and later labels do not change it."""
         rows = np.flatnonzero([each.imported for each in lessons.examples])
         tasks = [lessons.examples[row].task for row in rows]
         if self._one_sided.get(control, (None,))[0] != tasks:
-            others = self.corpus.sample[~np.isin(self.corpus.sampled, tasks)]
+            imported = {each.task: each.text for each in syllabus.examples if each.imported}
+            others = self.corpus.sample[~np.isin(self.corpus.sampled, list(imported))]
             found = is_one_sided(lessons.learn, rows, lessons.features, others, control.scale, lessons.seed)
+            if found and len(rows) < len(imported):
+                # A control that only some texts call for has unlike texts, however fairly the import was sampled.
+                found = not Comparison(self._features_of(list(imported.values())), others, lessons.seed).alike
             self._one_sided[control] = tasks, found
         return self._one_sided[control][1]
 

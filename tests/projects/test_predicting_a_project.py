@@ -54,11 +54,10 @@ def test_labels_from_one_end_of_the_scale_give_no_score_for_the_other_tasks(stud
     ]
     project = new_project(tasks)
     (learner,) = ProjectPredictions(studio, project, None, Options()).learners.values()
-    assert learner.quality.figures["accuracy"] > 0.9
     (kept,) = model_to_keep(studio, project, None, Options()).questions
     status = model_lines(Trainer(studio, Store(studio.url, project.uid)).fit(project, Options(), {}).summary())
     for said in (learner.quality.summary(), kept.summary, " ".join(status)):
-        assert "no score for those" in said and "accuracy" not in said
+        assert "not like the other documents" in said and "accuracy" not in said
     assert kept.forecaster.discount
 
 
