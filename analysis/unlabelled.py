@@ -13,12 +13,14 @@ from ato.corpus.scale import Label
 from ato.models.learning import LEAST_CALIBRATION_LABELS, Learner
 from ato.models.quality import LEAST_TEXTS
 from ato.models.resemblance.adjusting import adjusted, compare, sample_features
-from ato.models.resemblance.comparison import HARDLY_COVERED, Comparison
+from ato.models.resemblance.comparison import HARDLY_COVERED, MOST_UNLABELLED, Comparison
 
 SAMPLE = LEAST_CALIBRATION_LABELS
 NEIGHBOURS = 21
 FEWEST_TO_REFUSE = 30
 MOSTLY_COVERED = 0.7
+BY_LABEL = "its labels", "come in runs of one answer", "Most predictions would be wrong."
+BY_LENGTH = "the length of its texts", "stand together", "Nothing shows how often a prediction would be right."
 
 log = logging.getLogger(__name__)
 
@@ -42,19 +44,22 @@ def learn_for_unlabelled(
     is_labelled = np.array([label is not None for label in examples.labels.values], dtype=float)
     in_block = uniform_filter1d(is_labelled, NEIGHBOURS)[examples.rows] > 0.5
     block = [label for label, inside in zip(examples.values, in_block, strict=True) if inside]
-    is_sorted = 2 * len(block) > len(in_block) and len(texts) >= FEWEST_TO_REFUSE and _come_in_runs(block)
+    is_one_end = 2 * len(block) > len(in_block) and len(texts) >= FEWEST_TO_REFUSE
+    is_sorted, by_length = is_one_end and _come_in_runs(block), is_one_end and _is_sorted_by_length(documents.texts)
+    is_lopsided = is_sorted or by_length or comparison.covered < 2 * HARDLY_COVERED
     # A hundred rows seldom show a slight difference, so they would pass for a random sample.
-    for sample in _possible_samples(in_block) if is_sorted or comparison.covered < 2 * HARDLY_COVERED else ():
+    for sample in _possible_samples(in_block) if is_lopsided else ():
         if Comparison(examples.features[sample], others, seed).alike:
             log.info(
                 "Only %d of the labelled rows resemble the unlabelled ones. The score rests on those.", sample.sum()
             )
             learner = examples.learn(model, seed, sample)
             return replace(learner, quality=learner.quality.on_unlabelled(len(texts), True, comparison.copies))
-    if is_sorted and not allow_sorted:
+    if (is_sorted or by_length) and not allow_sorted:
+        key, sign, harm = BY_LABEL if is_sorted else BY_LENGTH
         raise AtoError(
-            f"{documents.table.path} seems to be sorted by its labels: the {len(block):,} labelled rows come in runs "
-            f"of one answer, and the {len(texts):,} other rows are unlike them. Most predictions would be wrong. "
+            f"{documents.table.path} seems to be sorted by {key}: the {len(block):,} labelled rows {sign}, "
+            f"and the {len(texts):,} other rows are unlike them. {harm} "
             f"Label at least {SAMPLE} of the other rows, picked at random, and run the command again. "
             "To go on all the same, give --allow-sorted."
         )
@@ -67,6 +72,17 @@ def _possible_samples(in_block: np.ndarray) -> Iterator[np.ndarray]:
     for sample in (~in_block, in_block, places >= len(places) - SAMPLE, places < SAMPLE):
         if 0.8 * SAMPLE <= sample.sum() < len(sample):
             yield sample
+
+
+def _is_sorted_by_length(texts: Sequence[str]) -> bool:
+    """Length can hide a difference in subject or period, which no comparison of the texts then finds.
+
+    It may have been counted in words or in characters. Two sources, one after the other, are not sorted within.
+    """
+    from scipy.stats import spearmanr
+
+    lengths = np.array([(len(text), len(text.split())) for text in texts[:: len(texts) // MOST_UNLABELLED + 1]])
+    return any(np.ptp(each) and abs(spearmanr(each, np.arange(len(each)))[0]) > 0.95 for each in lengths.T)
 
 
 def _come_in_runs(labels: Sequence[Label]) -> bool:

@@ -46,7 +46,8 @@ def files(texts: np.ndarray, answers: np.ndarray, count: int) -> Iterator[tuple[
         yield "shuffled, no label for half of the classes", shuffled, np.flatnonzero(is_kept)[:count]
     yield "alphabetical", np.argsort(texts, kind="stable"), first
     yield "shortest first", np.argsort(lengths, kind="stable"), first
-    yield "longest first", np.argsort(-lengths, kind="stable"), first
+    yield "longest first", (longest := np.argsort(-lengths, kind="stable")), first
+    yield f"longest first, and {SAMPLE} at random", longest, np.append(first, added)
 
 
 def main(corpus: Path, label: str = "label", labels: int = 600) -> None:

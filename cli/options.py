@@ -134,7 +134,7 @@ LabelKind = Annotated[
     ),
 ]
 AllowSorted = Annotated[
-    bool, typer.Option("--allow-sorted", help="Go on even if only one end of a file sorted by label has labels.")
+    bool, typer.Option("--allow-sorted", help="Go on even if only one end of a sorted file has labels.")
 ]
 Group = Annotated[
     str | None,

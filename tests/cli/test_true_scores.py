@@ -107,6 +107,20 @@ def test_a_sorted_file_is_refused_and_each_piece_of_advice_works(run):
     assert metrics.calibration_error(column(predicted, "confidence"), right) < 0.08
 
 
+@pytest.mark.parametrize("longest_first", [False, True])
+def test_a_file_sorted_by_length_is_refused_until_it_has_random_labels(run, longest_first):
+    fillers = [" ".join(f"more{word}" for word in range(n % 30)) for n in range(900)]
+    rows = [row | {"text": f"{row['text']} {filler}"} for row, filler in zip(planted(6, 900), fillers, strict=True)]
+    rows.sort(key=lambda row: len(row["text"]), reverse=longest_first)
+    truth = [f"class {row['code']}" for row in rows]
+    assert re.search(r"sorted by the length .* at least 100 .* --allow-sorted", run(rows, truth[:200], ok=False))
+    assert run(rows, truth[:200], "--allow-sorted")[0]["quality"]["unlabelled"] == {"n": 700, "alike": False}
+
+    added = set(random.Random(0).sample(range(200, 900), 100))
+    facts = run(rows, [label if n < 200 or n in added else None for n, label in enumerate(truth)])[0]
+    assert facts["quality"]["n_labels"] < 150 and facts["quality"]["unlabelled"]["alike"]
+
+
 @pytest.mark.regression
 def test_a_sorted_file_is_refused_though_half_of_its_other_rows_are_of_a_labelled_class(run):
     rows = sorted(planted(3, 900), key=lambda row: row["code"])
