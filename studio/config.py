@@ -103,7 +103,8 @@ class LabelConfig:
             element.tag = element.tag.lower()
             element.attrib = {name.lower(): value for name, value in element.attrib.items()}
         marks = _take_out_ours(root)
-        answers = [element for element in root.iter() if element.get("toname") and element.get("name")]
+        # A Filter is the search box of a long list, and stores no answer.
+        answers = [each for each in root.iter() if each.get("toname") and each.get("name") and each.tag != "filter"]
         targets = {name.strip() for element in answers for name in element.attrib["toname"].split(",")}
         conditional = {inner for element in root.iter() if _is_conditional(element) for inner in element.iter()}
         texts, named = _text_fields(list(root.iter()), targets), {each.get("name"): each for each in root.iter()}

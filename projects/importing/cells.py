@@ -88,10 +88,12 @@ def question_from(table: Table, coded: Coded, question: Question) -> Question:
         raise AtoError(f"{quoted(both)} may be one class or several. Give --multi, or name the classes with --classes.")
     question = question.with_labels(scale)
     if question.points:
-        taken = f"a scale from {question.points[0]} to {question.points[-1]}. If they are codes of classes"
+        taken = f"a scale from {question.points[0]} to {question.points[-1]}"
+        otherwise = "If it is wider, or they are codes of classes, run this again with a new --title and --scale,"
     else:
-        taken = f"the classes {listed(list(map(str, scale.choices)))}. If there are others"
-    log.info("The labels in %s give %s, run this again with --classes or --codebook.", listed(coded.labels), taken)
+        taken = f"the classes {listed(list(map(str, scale.choices)))}"
+        otherwise = "If there are others, run this again with"
+    log.info("The labels in %s give %s. %s --classes or --codebook.", listed(coded.labels), taken, otherwise)
     return question
 
 

@@ -55,6 +55,12 @@ def test_a_page_is_written_anew_only_where_no_label_is_lost(studio, file, tmp_pa
     assert "another label config" in run(*again, "--classes", f"{CLASSES},toys,books", ok=False)
 
 
+def test_classes_can_be_added_until_the_page_needs_a_search_box(studio, file):
+    project = imported(file, "--label", "subject")["project"]
+    run("import", file, "--project", project, "--label", "subject", "--classes", f"{CLASSES},a1,a2,a3,a4,a5,a6,a7,a8")
+    assert "<Filter" in studio.project(project).fields["label_config"]
+
+
 def test_a_project_with_the_old_default_keeps_it_and_gets_the_line_on_request(studio, new_project, file):
     project = new_project([{"text": row["text"]} for row in ROWS[:24]]).id
     assert run("import", file, "--project", project, "--budget", 30, "--label-config", DEFAULT_CONFIG)["created"] == 6
