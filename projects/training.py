@@ -16,7 +16,8 @@ from ato.corpus.spellings.column import Spelling
 from ato.corpus.spellings.control_cells import ControlSpelling
 from ato.corpus.spellings.span_cells import PLAIN
 from ato.models.learning import Learner
-from ato.models.resemblance.adjusting import for_unlabelled
+from ato.models.resemblance.adjusting import adjusted, for_unlabelled, sample_features
+from ato.models.resemblance.comparison import Comparison
 from ato.models.saved.model_file import ModelFile, Question
 from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.importing.predictions import PRELABELS
@@ -68,7 +69,7 @@ class ProjectFit:
         for message in stopped:
             log.warning("One control is not predicted. %s", message)
         self.corpus, self.model, self.encoder_hint = fit.corpus, fit.model, fit.encoder_hint
-        self._examples = fit.examples
+        self._examples, self._own_sample = fit.examples, fit.own_sample
         learners = {key: self._for_unlabelled(key, learner, options.seed) for key, learner in learners.items()}
         self.model = replace(fit.model, learners=learners)
 
@@ -102,7 +103,12 @@ class ProjectFit:
             log.warning("Task %d: its %s is far from every other, so it is not learnt from or scored.", task, name)
         labelled = [text_for(self._project.config, control, task) for task in self.tasks if task["id"] in known]
         others, theirs = self.unlabelled(control)
-        return for_unlabelled(learner, self.corpus.features, control.scale, labelled, others, seed, theirs)
+        reader = self.corpus.features
+        if others and (own := self._own_sample(control)):
+            found = Comparison(sample_features(reader, own, seed), sample_features(reader, others, seed), seed)
+            if found.alike:
+                return adjusted(learner, found, control.scale, len(others))
+        return for_unlabelled(learner, reader, control.scale, labelled, others, seed, theirs)
 
 
 def model_to_keep(studio: Studio, project: Project, control: str | None, options: Options) -> ModelFile:

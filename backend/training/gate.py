@@ -180,8 +180,8 @@ def _unearned(lessons: Lessons, unassisted: int) -> str:
     counted = f"{unassisted:,} label{'s' * (unassisted != 1)}"
     if lessons.one_sided:
         counted += (
-            " made in Label Studio. The imported labels lack answers that the other tasks seem to need, so the model "
-            "learns from them but is not judged by them"
+            " of new texts, made in Label Studio. The imported labels lack answers that the other tasks seem to need, "
+            "so the model learns from them but is not judged by them"
         )
     elif unassisted < len(lessons):
         counted += " of new texts, made with no suggestion on screen"

@@ -13,7 +13,7 @@ from ato.backend.training.lessons import Lessons
 from ato.backend.training.suggestions import ANSWERED, ProjectModel
 from ato.corpus.scale import Kind, Label, Scale
 from ato.models.features import Features
-from ato.models.learning import Learner
+from ato.models.learning import LEAST_CALIBRATION_LABELS, Learner
 from ato.models.quality import LEAST_TEXTS, Quality
 from ato.models.resemblance.adjusting import compare, is_one_sided
 from ato.models.resemblance.comparison import Comparison
@@ -28,6 +28,8 @@ LEAST_SHARE_EMPTY = 0.02
 """Fewer empty answers than this would change no suggestion, and are not worth a learner."""
 COMPARED_AGAIN_AFTER = 0.05
 """The labelled tasks are compared with the others whenever their number has changed by this share."""
+MOST_UNSAMPLED = 0.1
+"""The corpus's sample speaks for the unlabelled tasks only while no larger share of them has come since its draw."""
 
 
 @dataclass(frozen=True)
@@ -124,19 +126,28 @@ class Teacher:
     def quality(self, syllabus: Syllabus, n_tasks: int, control: Control, learner: Learner) -> Quality:
         """The learner's, with what holds for the tasks that have no label."""
         known = syllabus.known(control)
-        is_other = ~np.isin(self.corpus.sampled, list(known))
-        if min(len(learner.held_out), is_other.sum()) < LEAST_TEXTS:
+        is_other, count = ~np.isin(self.corpus.sampled, list(known)), max(n_tasks - len(known), 1)
+        is_sample_stale = n_tasks - len(self.corpus.tasks) > MOST_UNSAMPLED * count
+        if is_sample_stale or min(len(learner.held_out), is_other.sum()) < LEAST_TEXTS:
             return learner.quality
-        if abs(len(known) - self._compared.get(control, (0,))[0]) > COMPARED_AGAIN_AFTER * len(known):
-            lessons, others, seed = self.lessons(syllabus, control), self.corpus.sample[is_other], syllabus.options.seed
+        own = self.own_sample(syllabus, control)
+        texts = own or [each.text for each in syllabus.examples if each.task in known]
+        if abs(len(texts) - self._compared.get(control, (0,))[0]) > COMPARED_AGAIN_AFTER * len(texts):
+            labelled, others, seed = self._features_of(texts), self.corpus.sample[is_other], syllabus.options.seed
             # The sample has no texts for a tagger to read.
             found = (
-                Comparison(lessons.features, others, seed)
-                if control.scale.kind is Kind.SPANS
-                else compare(learner, control.scale, lessons.features, others, seed)
+                Comparison(labelled, others, seed)
+                if own or control.scale.kind is Kind.SPANS
+                else compare(learner, control.scale, labelled, others, seed)
             )
-            self._compared[control] = len(known), found.alike, found.copies, found.in_doubt
-        return learner.quality.on_unlabelled(max(n_tasks - len(known), 1), *self._compared[control][1:])
+            self._compared[control] = len(texts), found.alike, found.copies, found.in_doubt
+        return learner.quality.on_unlabelled(count, *self._compared[control][1:])
+
+    def own_sample(self, syllabus: Syllabus, control: Control) -> list[str]:
+        """The texts that people labelled, once they are enough to take the place of one-sided imported ones."""
+        known = syllabus.known(control)
+        own = [each.text for each in syllabus.examples if each.task in known and not each.imported]
+        return own if len(own) >= LEAST_CALIBRATION_LABELS and self.lessons(syllabus, control).one_sided else []
 
     def lessons(self, syllabus: Syllabus, control: Control) -> Lessons:
         examples = syllabus.answered(control)

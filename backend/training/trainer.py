@@ -39,6 +39,7 @@ class Fit:
     encoder_hint: str | None
     quality_of: Callable[[Control, Learner], Quality]
     """This compares the labelled tasks with the others, so it is left until the model is stored."""
+    own_sample: Callable[[Control], list[str]]
 
     def summary(self) -> Json:
         model = self.model
@@ -132,7 +133,8 @@ class Trainer:
         hints = (encoder_hint(corpus.features, control.scale, count, options.model) for control in model.learners)
         hint = next(filter(None, hints), None)
         quality_of = partial(self._teacher.quality, syllabus, project.fields["task_number"])
-        return Fit(corpus, model, judged, labels.examples, count, labels.outdated, seconds, hint, quality_of)
+        own = partial(self._teacher.own_sample, syllabus)
+        return Fit(corpus, model, judged, labels.examples, count, labels.outdated, seconds, hint, quality_of, own)
 
     @property
     def last_read(self) -> tuple[ProjectCorpus, LabelCache] | None:

@@ -31,8 +31,9 @@ def model_lines(fit: Json) -> Iterator[str]:
             yield f"  Whether it is answered: {Quality(**whether).summary()}"
     if any(0 < quality["n_labels"] < fit["labelled"] for quality in fit["quality"].values()):
         yield (
-            "Scores rest on the labels that no suggestion could sway or select: imported ones, those from before the "
-            "first suggestion, and the tenth of the tasks that never gets one."
+            "Scores rest on the labels that no suggestion could sway or select: imported ones unless they lack "
+            "answers that other tasks need, those from before the first suggestion, and the tenth of the tasks that "
+            "never gets one."
         )
     if hint := fit.get("encoder_hint"):
         yield f"{hint} Give it to `ato up`, `ato serve` or `ato connect`."

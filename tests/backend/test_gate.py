@@ -98,6 +98,25 @@ def test_imported_labels_that_lack_classes_earn_nothing_and_do_not_calibrate(pro
     assert learner.quality.n_labels == 40 and sum(rates[name] for name in first) < 0.1
 
 
+def unlabelled_quality(project, known, n_tasks=None):
+    teacher, syllabus = Teacher(project.corpus), project.syllabus(known)
+    learner = teacher.teach(syllabus, "ato-test", None)[0].learners[project.control]
+    return teacher.quality(syllabus, n_tasks or len(ROWS), project.control, learner).unlabelled
+
+
+def test_a_hundred_labels_of_their_own_give_a_score_after_one_sided_imported_ones(project):
+    everything, first = examples(project, TRUE), list(SUBJECTS)[:2]
+    imported = [replace(each, imported=True) for each in everything if each.labels["label"] in first]
+    own = [each for each in everything if each.labels["label"] not in first]
+    assert [unlabelled_quality(project, imported + own[:count])["alike"] for count in (20, 110)] == [False, True]
+
+
+def test_no_score_speaks_of_added_tasks_that_were_not_compared(project):
+    known = examples(project, TRUE[:550])
+    assert unlabelled_quality(project, known)["n"] == 50
+    assert unlabelled_quality(project, known, len(ROWS) + 100) is None
+
+
 def test_suggestions_stop_when_people_change_their_minds_and_start_again(project):
     found = verdicts(project, examples(project, TRUE[:80] + SWAPPED[80:300]), range(80, 301, 10))
     stopped = next(verdict for verdict in found if not verdict.on)

@@ -15,7 +15,7 @@ from tests.browser import log_in, served_task
 from tests.exports import item
 from tests.faults import Fault
 from tests.loop import labelled_tasks, true_rating
-from tests.reviews import STARS, stars_of
+from tests.reviews import STARS, stars_of, subject_of
 from tests.servers import until
 
 
@@ -59,6 +59,13 @@ def test_labels_from_one_end_of_the_scale_give_no_score_for_the_other_tasks(stud
     for said in (learner.quality.summary(), kept.summary, " ".join(status)):
         assert "not like the other documents" in said and "accuracy" not in said
     assert kept.forecaster.discount
+
+
+def test_a_rating_that_only_some_texts_call_for_has_a_score_in_the_status(studio, new_project):
+    tasks = labelled_tasks(400, 300, lambda text: true_rating(text) * (subject_of(text) == "kitchen"))
+    project = new_project(tasks, STARS.replace(' required="true"', ""))
+    fit = Trainer(studio, Store(studio.url, project.uid)).fit(project, Options(), {})
+    assert "which resemble the labelled ones" in " ".join(model_lines(fit.summary()))
 
 
 def test_pushed_pre_labels_show_and_leave_the_order_alone(ato, studio, new_project, team, page):
