@@ -82,7 +82,8 @@ def read_labels(
         name = next(iter(names), "")
         found = read_spans(table, name, BLANKS | _folded(unlabelled), codebook)
         return Labels(name or "spans", *found, codebook=codebook)
-    columns = [Column.of(table, name, table.values(name)) for name in names]
+    cell = _on_one_line if kind == Kind.MULTI else lambda value: value
+    columns = [Column.of(table, name, list(map(cell, table.values(name)))) for name in names]
     if len(columns) == 1 or (codebook and not columns):
         cells = columns[0] if columns else Column.of(table, "label", [None] * len(table.rows))
         return _read_one(cells, Kind(kind) if kind else None, unlabelled, keep, codebook)
@@ -97,6 +98,14 @@ def read_labels(
     rows = zip(joined.texts, *(cells.texts for cells in columns), strict=True)
     joined = replace(joined, texts=["" if ",".join(row) in blank else text for text, *row in rows])
     return replace(_labels(joined, reading), codebook=codebook)
+
+
+def _on_one_line(cell: Any) -> Any:
+    """A line break between two names is a mark. One in a list, or beside a mark, is not."""
+    if not isinstance(cell, str) or "\n" not in cell or re.search(r"[;|]|,\s*\n", cell):
+        return cell
+    is_list = classes.parsed(" ".join(cell.split())) is not None
+    return cell if is_list else "; ".join(filter(str.strip, cell.splitlines()))
 
 
 def _read_one(

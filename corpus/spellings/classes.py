@@ -5,8 +5,10 @@ import json
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from ato.corpus.scale import Kind, Label, Scale
@@ -17,6 +19,7 @@ from ato.corpus.tables.values import as_text, plain
 _LONGEST_LIST = 10_000
 _CODE_MARK = r" ?[;|,] ?| "
 _LEAST_LISTS = 5
+_LEAST_TO_JOIN = 3
 _LEAST_SHARE_OF_LISTS = 0.05
 _BOOLEANS = dict.fromkeys(("true", "yes", "y"), "true") | dict.fromkeys(("false", "no", "n"), "false")
 
@@ -72,14 +75,18 @@ def read_single(column: Column) -> Reading:
 
 
 def parsed(text: str) -> Any:
-    """The list or object that a text spells as JSON, pandas or NumPy would, or None."""
-    if text.startswith(("[", "{")) and len(text) < _LONGEST_LIST:
+    """The list or object that a text spells as JSON, Python, NumPy or R would, or None."""
+    if text in ("set()", "character(0)"):
+        return []
+    if text.startswith(("[", "{", "(", "c(")) and len(text) < _LONGEST_LIST:
         with suppress(ValueError, RecursionError):
             return json.loads(text)
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             # NumPy prints no commas, and Python would join its items into one string.
-            value = ast.literal_eval(re.sub(r"(?<=[\d.]) (?=\d[\d. ]*\]$)", ", ", text).replace("' '", "', '"))
-            return plain(value) if isinstance(value, list | dict) else None
+            text = re.sub(r"(?<=[\d.]) (?=\d[\d. ]*\]$)", ", ", text).replace("' '", "', '")
+            value = ast.literal_eval(text.removeprefix("c"))
+            value = sorted(value, key=str) if isinstance(value, set) else value
+            return plain(value) if isinstance(value, list | tuple | dict) else None
     return None
 
 
@@ -115,12 +122,47 @@ def joins_classes(column: Column) -> str | None:
     return next((text for text, found in parts.items() if len(found) > 1 and all(map(parts.get, found))), None)
 
 
+def usual_mark(cells: Iterable[str], marks: str = ";|,") -> str:
+    """The first of `marks` that any cell has, with the space that mostly follows it."""
+    text = "\n".join(cells)
+    mark = next((mark for mark in marks if mark in text), ";")
+    return next((one for one in (f" {mark} ", f"{mark} ") if 2 * text.count(one) > text.count(mark)), mark)
+
+
+def _split(counts: dict[str, int], mark: str) -> dict[str, list[str]]:
+    """Each cell's names. Another mark splits too where it stands between names that other cells have."""
+    cells = {text: [name.strip() for name in text.split(mark.strip() or mark)] for text in counts}
+    known = {_key(name) for names in cells.values() for name in names}
+
+    def parts(name: str) -> list[str]:
+        found = re.split(" ?[;|,] ?", name)
+        return found if known.issuperset(map(_key, found)) else [name]
+
+    cells = {text: [part for name in names for part in parts(name)] for text, names in cells.items()}
+    return _rejoined(cells, counts) if mark == ", " else cells
+
+
+def _rejoined(cells: dict[str, list[str]], counts: dict[str, int]) -> dict[str, list[str]]:
+    """Forms put commas between options that may hold commas. Pieces that never occur apart are one option."""
+    uses = Counter(name for text, names in cells.items() for name in names * counts[text])
+    pairs = Counter(pair for text, names in cells.items() for pair in [*pairwise(names)] * counts[text])
+    joined: dict[str, list[str]] = {}
+    for text, names in cells.items():
+        joined[text] = names[:1]
+        for one, other in pairwise(names):
+            if uses[one] == pairs[one, other] == uses[other] >= _LEAST_TO_JOIN and not other.isdecimal():
+                joined[text][-1] += f", {other}"
+            else:
+                joined[text].append(other)
+    return joined
+
+
 def read_multiple(column: Column, *, split: bool) -> Reading:
     """With `split`, a cell that is not a list holds names between semicolons, bars or commas, or codes with spaces."""
     lists = {text: as_list(text) for text in column.counts}
-    bare = [text for text, items in lists.items() if items is None]
-    marks = ";|, " if all(re.fullmatch(r"[\d ]+", text) for text in bare) else ";|,"
-    mark = next((mark for mark in marks if any(mark in text for text in bare)), ";")
+    bare = {text: column.counts[text] for text, items in lists.items() if items is None}
+    mark = usual_mark(bare, ";|, " if all(re.fullmatch(r"[\d ]+", text) for text in bare) else ";|,")
+    parts = _split(bare, mark) if split else {}
     counts: Counter[str] = Counter()
     originals, names = {}, {}
     for text, items in lists.items():
@@ -131,7 +173,7 @@ def read_multiple(column: Column, *, split: bool) -> Reading:
         if items and all(item in (0, 1, None) for item in items) and len(set(items)) < len(items):
             raise column.fault(text, "is a 0/1 vector, but not every row has one of this length. Make them all alike.")
         if items is None:
-            items = [item.strip() for item in text.split(mark)] if split else [text]
+            items = parts.get(text, [text])
         found = {name: item for item in items if (name := " ".join(as_text(item).split()))}
         originals.update({name: name if isinstance(item, str) else item for name, item in found.items()})
         counts.update(dict.fromkeys(found, column.counts[text]))

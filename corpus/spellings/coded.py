@@ -5,7 +5,7 @@ from typing import Any
 
 from ato.corpus.codebook import Codebook, Entry
 from ato.corpus.scale import Kind, Label
-from ato.corpus.spellings.classes import ClassSpelling, ListSpelling, as_list
+from ato.corpus.spellings.classes import ClassSpelling, ListSpelling, as_list, usual_mark
 from ato.corpus.spellings.column import Column, Reading
 from ato.corpus.tables.names import quoted
 
@@ -37,8 +37,7 @@ def read(column: Column, codebook: Codebook, kind: Kind | None) -> Reading:
     if lists := [text for text in found if as_list(text) is not None]:
         spelling = ListSpelling(originals, "", isinstance(column.originals[lists[0]], str))
     else:
-        several = "".join(text for text, entries in found.items() if len(entries) > 1)
-        spelling = ListSpelling(originals, next((mark for mark in ";|," if mark in several), ";"), True)
+        spelling = ListSpelling(originals, usual_mark(text for text in found if len(found[text]) > 1), True)
     return Reading(codebook.scale(multi=True), labels, spelling)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ato.corpus.scale import Kind, Label, Scale
@@ -12,6 +12,7 @@ from ato.corpus.spellings.column import Column, Reading, Spelling
 from ato.corpus.tables.values import as_text
 
 _NO_FOR_YES = {"1": "0", "1.0": "0.0", "1,0": "0,0", "true": "false", "yes": "no", "y": "n", "x": "", "✓": ""}
+_NO_FOR_YES["checked"] = "unchecked"
 _IS_YES = dict.fromkeys(_NO_FOR_YES, True) | dict.fromkeys(_NO_FOR_YES.values(), False)
 
 
@@ -20,6 +21,7 @@ class FlagSpelling(Spelling):
     """A yes or a no for each tag, in the order of `tags`.
 
     Attributes:
+        yes: One for all tags, or a dict with each tag's own.
         layout: "list", "object", "columns", or the mark between the flags of a text like 1,0,0.
     """
 
@@ -30,7 +32,8 @@ class FlagSpelling(Spelling):
     is_text: bool
 
     def write(self, label: tuple[str, ...]) -> Any:
-        flags = {tag: self.yes if tag in label else self.no for tag in self.tags}
+        yes = self.yes if isinstance(self.yes, dict) else dict.fromkeys(self.tags, self.yes)
+        flags = {tag: yes[tag] if tag in label else self.no for tag in self.tags}
         if self.layout not in ("list", "object", "columns"):
             return self.layout.join(flags.values())
         value = list(flags.values()) if self.layout == "list" else flags
@@ -42,10 +45,14 @@ class FlagSpelling(Spelling):
 
 
 def read_columns(columns: Sequence[Column]) -> tuple[Column, Reading]:
-    """The columns as one, and its reading. A row is labelled if any of its cells is filled."""
+    """The columns as one, and its reading. A row is labelled if any of its cells is filled.
+
+    Survey tools tick a box with its option's name, so that each column holds just one text.
+    """
+    has_names = all(len(column.counts) <= 1 for column in columns)
     for column in columns:
         for text in column.counts:
-            if text.casefold() not in _IS_YES:
+            if text.casefold() not in _IS_YES and not has_names:
                 raise column.fault(
                     text,
                     "is not a yes or a no. Several --label columns are the tags of one multi-label answer, "
@@ -55,7 +62,11 @@ def read_columns(columns: Sequence[Column]) -> tuple[Column, Reading]:
     tags = [column.name for column in columns]
     rows = [dict(zip(tags, row, strict=True)) if set(row) != {None} else None for row in zip(*cells, strict=True)]
     joined = Column.of(columns[0].table, ", ".join(tags), rows)
-    return joined, _reading(joined, {text: joined.originals[text] for text in joined.counts}, "columns")
+    reading = _reading(joined, {text: joined.originals[text] for text in joined.counts}, "columns")
+    names = {column.name: column.originals[text] for column in columns for text in column.counts}
+    if all(as_text(name).casefold() in _IS_YES for name in names.values()):
+        return joined, reading
+    return joined, replace(reading, spelling=FlagSpelling(tags, "", dict.fromkeys(tags, "x") | names, "columns", False))
 
 
 def read_vectors(column: Column) -> Reading | None:
@@ -95,9 +106,9 @@ def _reading(column: Column, flags: dict[str, dict[str, Any]], layout: str) -> R
     used = Counter(flag for row in flags.values() for flag in row.values() if flag is not None).most_common()
     no, yes = (next((flag for flag, _ in used if _is_yes(flag) is wanted), None) for wanted in (False, True))
     if no is None:
-        no = _NO_FOR_YES[yes.casefold()] if isinstance(yes, str) else False if yes is True else 0
+        no = _NO_FOR_YES.get(yes.casefold(), "") if isinstance(yes, str) else False if yes is True else 0
     return Reading(Scale(Kind.MULTI, tuple(tags)), labels, FlagSpelling(tags, no, yes, layout, column.is_text))
 
 
 def _is_yes(flag: Any) -> bool:
-    return _IS_YES[as_text(flag).casefold()]
+    return _IS_YES.get(as_text(flag).casefold(), True)

@@ -123,7 +123,8 @@ def test_numbers_go_back_with_their_value_and_type(cells):
         ([["a"], ["b"]], None, ("a", "b"), ["a", "b"]),
         ([[1], [2]], None, ("1", "2"), [1, 2]),
         (['["a"]', '["b"]'], None, ("a", "b"), '["a", "b"]'),
-        (["a; b", "c"], "multi", ("a", "c"), "a;c"),
+        (["a; b", "c"], "multi", ("a", "c"), "a; c"),
+        (["a|b", "c"], "multi", ("a", "c"), "a|c"),
         (["2024-01", "2024-05"], None, JANUARY_31, "2024-02"),
         ([1990, 2030], "date", JANUARY_31, 2024),
     ],
@@ -265,3 +266,34 @@ def test_a_spans_label_is_one_class_whatever_its_case():
     rows = [{"spans": [[0, 3, name]]} for name in ("city", "City.", "city")]
     labels = read_labels(Table(Path("in.jsonl"), ["spans"], rows), "spans")
     assert (labels.scale.choices, set(labels.values)) == (("city",), {((0, 3, "city"),)})
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["('late', 'rude')", "('late',)", "()"],
+        ["{'rude', 'late'}", "{'late'}", "set()"],
+        ['c("late", "rude")', "late", "character(0)"],
+    ],
+)
+def test_tuples_sets_and_the_vectors_of_r_are_lists(cells):
+    assert read(cells).values == read(cells, "multi").values == [("late", "rude"), ("late",), ()]
+
+
+@pytest.mark.parametrize("cell", ["late\r\nrude\n", "late, rude", "late,\nrude", "['late'\n 'rude']"])
+def test_a_line_break_or_another_mark_between_known_names_splits_them(cell):
+    assert read([cell, "late; lost", "rude"], "multi").values[0] == ("late", "rude")
+
+
+def test_an_option_of_a_form_keeps_its_commas():
+    labels = read(["Food, wine, and beer", "Food, wine, and beer, Price", "Price", "Food, wine, and beer"], "multi")
+    assert labels.scale.choices == ("Food, wine, and beer", "Price")
+    assert labels.write(labels.scale.choices) == "Food, wine, and beer, Price"
+
+
+def test_a_box_may_be_ticked_with_its_options_name():
+    rows = [{"Q1_1": "Late", "Q1_2": ""}, {"Q1_1": "Late", "Q1_2": "Rude"}, {"Q1_1": "", "Q1_2": ""}]
+    labels = read_labels(Table(Path("in.csv"), list(rows[0]), rows), list(rows[0]))
+    assert labels.values == [("Q1_1",), ("Q1_1", "Q1_2"), None]
+    spelling = stored.from_json(stored.to_json(labels.spelling))
+    assert [spelling.write(label) for label in labels.values[:2]] == rows[:2]
