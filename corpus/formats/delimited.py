@@ -44,8 +44,9 @@ def read(source: streams.Input) -> Table:
             raise AtoError(f"{source.path} {fault}")
     hint = _HINT.fullmatch(sample[0])
     separator = hint[1] if hint else _separator(source, sample)
+    first = "\n" if hint else separator * _has_row_names(sample, separator) + sample[0]
     reader = csv.reader(
-        chain(["\n"], islice(source.lines(), 1, None)) if hint else source.lines(),
+        chain([first], islice(source.lines(), 1, None)),
         delimiter=separator,
         strict=True,
         skipinitialspace=_is_spaced(sample[bool(hint) :], separator, source.header),
@@ -110,6 +111,15 @@ def _first_rows(sample: Sequence[str], separator: str, *, skip_spaces: bool) -> 
         filled = ((reader.line_num, cells) for cells in reader if any(map(headers.is_filled, cells)))
         lines.extend(islice(filled, grid.SAMPLE_ROWS))
     return lines
+
+
+def _has_row_names(sample: Sequence[str], separator: str) -> bool:
+    """R's write.table starts each row with its number in quotes, and gives that column no cell in the header."""
+    if len(sample) < 2 or not re.match(rf'"\d+"{re.escape(separator)}', sample[1]):
+        return False
+    header, *rows = (cells for _, cells in _first_rows(sample, separator, skip_spaces=False) or [(0, [])])
+    # The sample may end inside its last row.
+    return {len(cells) for cells in rows[:-1]} == {len(header) + 1} and any(cells[-1] for cells in rows)
 
 
 def _is_spaced(sample: Sequence[str], separator: str, has_header: bool) -> bool:

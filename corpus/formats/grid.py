@@ -36,7 +36,7 @@ def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
         _log.info("%s: %ss %d to %d are all headers, not documents.", path, unit, first, sample[rows[-1]][0])
     table = Table(path, [], [], unit=unit, names_from="first row" if source.header else "nowhere")
     _fill(table, header, f"{path}, {unit} {first}", chain(sample[rows.stop :], filled), is_sheet)
-    if len(table.rows) > 2 and _is_total(list(table.rows[-1].values())):
+    while len(table.rows) > 2 and _is_total(list(table.rows[-1].values())):
         _log.warning("%s is a total, and is left out.", table.where(len(table.rows) - 1))
         table.rows.pop()
     return table
@@ -101,7 +101,9 @@ def _extent(cells: Sequence[Any]) -> int:
 
 
 def _is_total(cells: Sequence[Any]) -> bool:
-    """A row of sums: the word, some gaps, and nothing else but numbers."""
+    """A row of sums or means: the word, some gaps, and nothing else but numbers."""
     word, *rest = [as_text(cell) for cell in cells if is_filled(cell)]
-    is_named = folded(word).rstrip(":") in ("total", "totals", "grandtotal", "sum")
+    # Beside whole numbers, "Average" may well be someone's answer.
+    means = ("average", "mean") if any(re.search(r"[.,]\d*[1-9]", cell) for cell in rest) else ()
+    is_named = folded(word).rstrip(":") in ("total", "totals", "grandtotal", "sum", *means)
     return is_named and 0 < len(rest) < len(cells) - 1 and all(map(numerals.readings, rest))

@@ -88,7 +88,10 @@ def _words_the_questions(header: Sequence[Any], row: Sequence[Any], below: Seque
         is_figures = all(map(FIGURE.match, values))
         if cell in values or (is_figures and FIGURE.match(cell)):
             return False
-        if folded(cell) == folded(name) or (
+        is_answer = is_figures or 2 * len(set(values)) <= len(values)
+        if is_answer and re.fullmatch(r"Q\d[\w.]*", name) and re.fullmatch(r"\S+( \S+){2,}\?", cell):
+            sure += 2
+        elif folded(cell) == folded(name) or (
             is_figures and len(values) >= _FEWEST_VALUES and len(cell) > _LONGEST_BLANK
         ):
             sure += 1

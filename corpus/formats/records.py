@@ -171,6 +171,8 @@ def _wrapped(item: Any, path: Path) -> list[Any] | None:
                 f"{path} holds several lists of different things: {listed(list(found))}. "
                 "Save the one with the documents as a file of its own."
             )
+    if len(parts) > 1 and all(map(str.isdecimal, item)) and all(isinstance(part, str | None) for part in parts):
+        return [{"id": key, "text": part} for key, part in item.items()]  # pandas' Series
     if not parts or not all(isinstance(part, dict) for part in parts):
         return None
     if all(part.keys() == parts[0].keys() for part in parts) and all(map(str.isdecimal, parts[0])):  # pandas' default

@@ -25,6 +25,7 @@ MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
 MOST_CHARACTERS = 32_767
 _EXACT = 10**15  # Excel keeps 15 digits of a number.
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 _log = logging.getLogger(__name__)
@@ -39,7 +40,8 @@ def read(source: Input) -> Table:
             if sum(part.file_size for part in ZipFile(file).infolist()) > MOST_UNPACKED_BYTES:
                 raise AtoError(f"{path} unpacks to more than 2 GiB. Save it as CSV.")
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            return grid.to_table(source, _lines(_main_sheet(path, book.worksheets)), is_sheet=True)
+            sheet = _main_sheet(path, book.worksheets)
+            return grid.to_table(source, _filled_down(_lines(sheet), _merged(sheet)), is_sheet=True)
         except AtoError:
             raise
         except (BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, EOFError, OSError) as error:
@@ -56,7 +58,8 @@ def _main_sheet(path: Path, sheets: Sequence[Any]) -> Any:
     named = (sheet for sheet, rows in starts.items() if len(rows) > 1 and any(map(names_text, rows[:5])))
     main = next(named, None) or max(starts, key=lambda sheet: len(starts[sheet]))
     if others := [sheet.title for sheet, rows in starts.items() if rows and sheet is not main]:
-        _log.warning("%s: only the sheet %s is read, not %s.", path, quoted(main.title), listed(others))
+        read = f"only the sheet {quoted(main.title)} is read, not {listed(others)}"
+        _log.warning("%s: %s. To read another, hide the rest or save it as CSV.", path, read)
     return main
 
 
@@ -64,6 +67,35 @@ def _lines(sheet: Any) -> Iterator[headers.Line]:
     # Some programs state a wrong size, which would cut the sheet short.
     sheet.reset_dimensions()
     return ((number, [_value(cell) for cell in cells]) for number, cells in enumerate(sheet.iter_rows(), 1))
+
+
+def _merged(sheet: Any) -> dict[tuple[int, int], int]:
+    """The last row of each merged range, by its first row and its first column's place.
+
+    openpyxl gives these only for a workbook that it holds in memory.
+    """
+    from openpyxl.utils import column_index_from_string
+
+    ranges, text = {}, b""
+    with sheet._get_source() as file:
+        while block := file.read(2**20):
+            text = text[-100:] + block
+            for column, first, last in _MERGED.findall(text):
+                ranges[int(first), column_index_from_string(column.decode()) - 1] = int(last)
+    return ranges
+
+
+def _filled_down(lines: Iterable[headers.Line], merged: dict[tuple[int, int], int]) -> Iterator[headers.Line]:
+    """A cell that is merged down several rows is saved in the first, and holds for each that is not empty."""
+    reaching: dict[int, tuple[int, Any]] = {}
+    for number, cells in lines:
+        reaching = {place: cell for place, cell in reaching.items() if number <= cell[0]}
+        for place, (_, value) in reaching.items() if any(map(headers.is_filled, cells)) else ():
+            cells += [None] * (place + 1 - len(cells))
+            cells[place] = value
+        if merged:
+            reaching |= {at: (merged[number, at], cell) for at, cell in enumerate(cells) if (number, at) in merged}
+        yield number, cells
 
 
 def _value(cell: Any) -> Any:

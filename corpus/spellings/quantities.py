@@ -19,7 +19,7 @@ _HIGHEST_RATING = 100
 _FINEST_PLACES = 6
 _VALUES_TO_SHOW_A_STEP = 10
 _SERIAL_OF_1970 = 25_569
-_FIX = "Correct it, empty it, or use --kind class."
+_FIX = "Correct it, name it with --unlabelled if it means no label, or use --kind class."
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,8 @@ _URL = re.compile(
 _BROKEN = re.compile("[\0\ud800-\udfff]")
 BLANKS = frozenset(
     {"", "n/a", "n.a.", "na", "nan", "nat", "null", "<na>", "#n/a", "\\n", "-", "--", "–", "—", "?", ".", "(blank)"}
-    | {"unlabelled", "unlabeled", "#value!", "#ref!", "#div/0!"}
+    | {"unlabelled", "unlabeled", "#value!", "#ref!", "#div/0!", "#name?", "#null!", "#num!", "#spill!", "#calc!"}
+    | {"#nv", "#n/d", "#n/b"}
 )
 """What people and programs put in a cell that has no value, in lower case."""
 TOO_DEEP = f"is nested more than {limits.NESTING} levels deep. Flatten it."

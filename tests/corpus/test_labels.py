@@ -297,3 +297,7 @@ def test_a_box_may_be_ticked_with_its_options_name():
     assert labels.values == [("Q1_1",), ("Q1_1", "Q1_2"), None]
     spelling = stored.from_json(stored.to_json(labels.spelling))
     assert [spelling.write(label) for label in labels.values[:2]] == rows[:2]
+
+
+def test_a_spreadsheets_error_is_no_class():
+    assert read(["late", "#NAME?", "#NULL!", "#NV", "rude"]).scale.choices == ("late", "rude")

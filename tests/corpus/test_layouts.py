@@ -115,6 +115,7 @@ def survey(*header):
     [
         (["ResponseId,Q1,Q2,Q3", "Response ID,How was it?,Shop,Comment"], ["ResponseId", "Q1", "Q2", "Q3"]),
         (["Wave 2", "n,Q1,Q2,Q3", "Respondent,,Which shop was it?,Say why"], ["n", "Q1", "Q2", "Q3"]),
+        (["n,Q1,Q2,Q3", ",How was it?,Shop,Say why"], ["n", "Q1", "Q2", "Q3"]),
         (["n,Rate,,Why?", ",Price,Shop,Open-Ended Response"], ["n", "Rate - Price", "Rate - Shop", "Why?"]),
     ],
 )
@@ -195,3 +196,20 @@ def test_without_a_header_a_comma_in_every_text_does_not_outdo_the_real_separato
 
 def test_a_markdown_fence_around_lines_is_no_document(read):
     assert read("in.txt", "\n".join(["```text", *TEXTS, "```"])).values("text") == TEXTS
+
+
+def test_the_row_names_of_r_need_no_cell_in_the_header(read):
+    table = read("in.tsv", '"text"\t"stars"\n"1"\t"Fine"\t4\n"2"\t"Bad"\tNA\n"5"\t"Good"\t5\n')
+    assert (table.columns, table.values("text")) == (["column 1", "text", "stars"], ["Fine", "Bad", "Good"])
+    with pytest.raises(AtoError, match="more cells"):
+        read("in.csv", "n,text\n1,Fine, thanks\n2,Bad, sadly\n3,Good, mostly\n")
+
+
+def test_rows_of_sums_and_means_are_no_documents(read):
+    table = read("in.csv", "id,text,stars\n1,a,4\n2,b,3\n3,c,4\nTotal,,11\nAverage,,3.67\n")
+    assert table.values("stars") == ["4", "3", "4"]
+    assert len(read("in.csv", "text,stars,code\nFine,4,a\nBad,1,b\nAverage,3,\n").rows) == 3
+
+
+def test_a_series_of_pandas_is_a_row_for_each_text(read):
+    assert read("in.json", '{"0": "Fine", "7": null}').rows == [{"id": "0", "text": "Fine"}, {"id": "7", "text": None}]

@@ -74,3 +74,12 @@ def test_a_missing_file_and_an_empty_folder_are_refused(tmp_path):
         read_table(tmp_path / "in.csv")
     with pytest.raises(AtoError, match="no text files"):
         read_table(tmp_path)
+
+
+def test_a_label_merged_down_several_rows_holds_for_each(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["text", "team"], ["Late", "post"], ["Lost"], [], ["Torn"], ["Rude"], ["Dear", "bills"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B5")
+    book.save(tmp_path / "in.xlsx")
+    assert read_table(tmp_path / "in.xlsx").values("team") == ["post", "post", "post", None, "bills"]
