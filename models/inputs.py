@@ -66,7 +66,10 @@ def labelled_rows(y: Any, n_texts: int, may_be_none: bool = False) -> tuple[list
     """The rows that have a label, and their labels. An empty list is a label: no class applies."""
 
     def is_label(label: Any) -> bool:
-        return not (len(label) and all(map(is_missing, label)) if isinstance(label, COLLECTIONS) else is_missing(label))
+        if isinstance(label, COLLECTIONS):
+            return not (len(label) and all(map(is_missing, label)))
+        # An array of strings turns NaN and pandas' NA into text.
+        return not (is_missing(label) or (isinstance(label, str) and label in ("nan", "<NA>")))
 
     labels = one_each(y, "labels", n_texts)
     rows = [row for row, label in enumerate(labels) if is_label(label)]

@@ -118,5 +118,5 @@ def _distinct(classes: list[Any]) -> np.ndarray:
     if not all(isinstance(name, Number | np.bool_) for name in classes):
         raise AtoError("Give the classes all as strings or all as numbers.")
     if (as_numbers(classes) * 4 % 1).any():
-        raise AtoError("These labels are quantities, not classes. Use TextRegressor.")
+        raise AtoError("These labels look like quantities. Use TextRegressor or, if they are codes, give strings.")
     return np.unique(classes)

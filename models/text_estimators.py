@@ -1,5 +1,6 @@
 """Any `--model`, the default stack included, as a scikit-learn estimator on raw texts."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from os import PathLike
@@ -21,6 +22,8 @@ from ato.models.layouts import as_codebook, classes_of, read_classes
 from ato.models.learning import Forecast, learn
 from ato.models.resemblance.adjusting import for_unlabelled
 from ato.models.stack.members import Member
+
+log = logging.getLogger(__name__)
 
 
 class _TextModel(BaseEstimator):
@@ -84,6 +87,8 @@ class _TextModel(BaseEstimator):
             groups=groups,
             seed=seed,
         )
+        if wild := [row for row, label in zip(rows, labels, strict=True) if label in learner.quality.wild]:
+            log.warning("The labels at positions %s are far from every other, so they are not learnt from.", wild)
         rest, seen = sorted(set(range(len(texts))).difference(rows)), set(texts)
         others = [texts[row] for row in rest] + [text for text in more if text not in seen]
         theirs = [answers[row] for row in rest] if answers and len(rest) == len(others) else None

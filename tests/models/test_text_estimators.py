@@ -109,3 +109,13 @@ def test_misuse_is_refused():
     for labels in [1, "two"], [0.123, 0.456], [[], []]:
         with pytest.raises(AtoError):
             TextClassifier().fit(TEXTS[:2], labels)
+
+
+def test_nan_in_an_array_of_strings_is_no_class():
+    labels = np.array([row["subject"] for row in ROWS[:60]] + [np.nan] * 60)
+    assert "nan" not in TextClassifier("ridge").fit(TEXTS, labels).classes_
+
+
+def test_a_wild_label_is_named(caplog):
+    TextRegressor("ridge").fit(TEXTS, [None, 9999, *(row["stars"] for row in ROWS[2:])])
+    assert "positions [1]" in caplog.text
