@@ -19,6 +19,7 @@ app = typer.Typer()
 
 FOR_LEARNING = "model", "kind", "unlabelled", "keep_label", "group", "allow_sorted", "topics", "codebook"
 UNEARNED = "Warning: these predictions may be no better than a constant guess. Label more documents."
+FROM_TRAINING = "The model is not tested on this file. This is what was found when it was trained:"
 UNTESTED = "Warning: these predictions and their confidence are untested. Label 50 random rows to test them."
 
 
@@ -107,7 +108,8 @@ def predict(
         if not all(figures.get("earned") for figures in saved.quality.values()):
             is_tested = any(figures.get("n_labels") for figures in saved.quality.values())
             printing.message(UNEARNED if is_tested else UNTESTED)
-        printing.result(counts | {"quality": saved.quality}, [*saved.file.summary(), _written(counts, output)], as_json)
+        lines = [FROM_TRAINING, *(f"  {line}" for line in saved.file.summary()), _written(counts, output)]
+        printing.result(counts | {"quality": saved.quality}, lines, as_json)
         return
     from ato.analysis.examples import Examples
     from ato.analysis.unlabelled import learn_for_unlabelled
@@ -125,7 +127,8 @@ def predict(
     _say_renamed(file, facts["columns"])
     if not facts["predicted"] + facts["held_back"]:
         printing.message(
-            "No row is unlabelled, so there was nothing to predict. Empty the label of the rows to predict."
+            "No row is unlabelled, so there was nothing to predict. Empty the label of the rows to predict, "
+            "or give --unlabelled the value that marks them."
         )
     elif not quality.earned:
         printing.message(UNEARNED if quality.n_labels else UNTESTED)

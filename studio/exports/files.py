@@ -70,6 +70,8 @@ class ExportFile:
             return cls(rows, None, labels)
         if not any("lead_time" in row or "annotation_id" in row for row in sample):
             raise _no_export(path)
+        if {"task_id", "sequence", "run_position", "after_break"} <= sample[0].keys():
+            raise AtoError(f"{path} was written by `ato export`. Give Label Studio's own export, or --project.")
         names = Table(path, list({name: None for row in (rows if labels else sample) for name in row}), [])
         document = next(iter(names.matches(text)), None) if text else None
         stems = [label if names.matches(label) else whole_name(label) for label in labels]

@@ -158,3 +158,10 @@ def test_importing_ato_loads_nothing_heavy_and_gives_every_name():
     )
     names = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True, check=True).stdout
     assert names.split() == ["AtoError", "TextClassifier", "TextRegressor", "load", "order", "read_documents"]
+
+
+def test_the_scores_of_a_saved_model_are_not_passed_off_as_the_new_files(new, tmp_path):
+    labelled = write(tmp_path / "in.jsonl", [{"text": row["text"], "y": row["subject"]} for row in ROWS[:60]])
+    run("train", labelled, "--label", "y", "-o", tmp_path / "model.ato")
+    said = run("predict", new, "--model-file", tmp_path / "model.ato", "-o", tmp_path / "out.jsonl").stdout
+    assert said.index("not tested on this file") < said.index("accuracy")

@@ -160,6 +160,7 @@ def test_memory_does_not_grow_with_the_texts(tmp_path, monkeypatch):
     [
         ("[]", "not a Label Studio export"),
         ('[{"text": "a corpus"}]', "not a Label Studio export"),
+        ('[{"task_id": 1, "lead_time": 2, "sequence": 1, "run_position": 1, "after_break": true}]', "written by `ato"),
         ("[1]", "not a Label Studio export"),
         ('[{"data": {}, "annotations": [7]}]', "task number 1"),
         ('[{"data": {}, "annotations": [{"result": 7}]}]', "task number 1"),
