@@ -11,6 +11,7 @@ import numpy as np
 
 from ato.corpus.errors import AtoError
 from ato.runtime import progress
+from ato.studio.api import imported
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.predictions import tasks_with_predictions
 from ato.studio.api.records import read_record, write_record
@@ -54,10 +55,10 @@ def double_code(studio: Studio, project: Project, share: float | None, dry_run: 
     record = read_record(studio, project, RECORD)
     if share is None and not (share := record.get("share")):
         return None
-    changes, chosen = [], 0
+    changes, chosen, coded = [], 0, imported.labelled_tasks(studio, project.id)
     for task in studio.tasks(project.id, ["meta", "overlap", "total_annotations", "total_predictions"]):
         meta, (place, side) = TaskMeta.of(task), _draw(task["id"])
-        is_chosen = place < share and not meta.imported
+        is_chosen = place < share and task["id"] not in coded
         chosen += is_chosen
         if is_chosen and task["overlap"] == 1:
             # A label that is there already may have begun from a suggestion.

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from ato.runtime.json_types import Json
-from ato.studio.api.client import Studio
+from ato.studio.api.client import Studio, where
 from ato.studio.api.connection import StudioError
 from ato.studio.api.members import IMPORTED, imported_account
 
@@ -33,6 +33,13 @@ def annotation(result: list[Json], account: int) -> Json:
 
 def add_annotation(studio: Studio, task_id: int, result: list[Json], account: int) -> None:
     studio.post(f"/api/tasks/{task_id}/annotations/", annotation(result, account) | {"last_action": "imported"})
+
+
+def labelled_tasks(studio: Studio, project_id: int) -> set[int]:
+    """Those that have an imported label, whether it came with the task or later."""
+    if (account := imported_account(studio)) is None:
+        return set()
+    return {task["id"] for task in studio.tasks(project_id, [], [where("annotators", "contains", account, "List")])}
 
 
 def finish_task(studio: Studio, task_id: int, labelled_by: int) -> None:

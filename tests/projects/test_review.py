@@ -99,6 +99,13 @@ def test_the_share_holds_for_later_imports_and_can_be_turned_off(studio, team, t
         run("reorder", "--project", project, "--double-code", "0.2")
 
 
+def test_a_row_that_is_coded_later_needs_no_second_person(studio, tmp_path):
+    project = imported(tmp_path, 6, "--double-code", "1")
+    coded = write_csv(tmp_path / "texts.csv", [{"text": row["text"], "area": CLASSES[0]} for row in reviews(4)])
+    assert run("import", coded, "--project", project, "--label", "area")["double_coded"] == 2
+    assert studio.project(project).fields["finished_task_number"] == 4
+
+
 def test_a_task_drawn_to_be_blind_loses_a_suggestion_that_it_already_had(studio, new_project):
     stored = [{"model_version": version, "result": rating(4)} for version in ("ato-30-ab", "theirs")]
     project = new_project([{"data": {"text": row["text"]}, "predictions": stored} for row in reviews(12)])
