@@ -111,6 +111,7 @@ def import_file(
     target = project if title is None else title
     if target is None or (title is not None and project is not None):
         raise AtoError("Give either --title for a new project or --project for an existing one.")
+    from ato.projects.finish.notice import is_closed
     from ato.projects.importing.cells import Coded
     from ato.projects.importing.options import ImportOptions
     from ato.projects.importing.rows import read_rows
@@ -135,7 +136,11 @@ def import_file(
         lines.insert(1, f"{done.left_out:,} rows are outside the budget.")
     if done.labelled:
         lines.insert(1, f"{done.labelled:,} rows came with labels, and will not be labelled again.")
-    if done.created and not done.in_order:
+    if done.created and is_closed(studio.project(done.project)):
+        lines.append(
+            f"Its goal was met without these tasks, so it serves none. Run: ato finish --project {done.project}"
+        )
+    elif done.created and not done.in_order:
         lines.append(f"This project does not serve tasks in import order. Run: ato reorder --project {done.project}")
     summary = {name: value for name, value in vars(done).items() if name != "rows"}
     if doubled := double_coding.double_code(studio, studio.project(done.project), double_code):

@@ -108,7 +108,7 @@ def up(
         opening = Opening(stack.studio, stack.backend_url, request)
         url = stack.studio.page_url(project := opening.open())
         doubled = double_coding.double_code(stack.studio, opened := stack.studio.project(project), double_code)
-        if is_done := is_closed(opened):
+        if is_done := is_closed(opened) and not opening.added:
             opening.said.append(f"Its goal is met. For the data set, run: ato finish --project {project} -o OUT.csv")
         elif doubled:
             opening.said.append(str(doubled))

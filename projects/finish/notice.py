@@ -5,7 +5,10 @@ are on a screen, half done or postponed are still served. The instructions say w
 one request changes all of it, so a kill leaves nothing half done.
 """
 
+import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
@@ -13,6 +16,8 @@ from ato.studio.queue.carriers import UNCERTAINTY
 
 # The server strips most attributes from instructions, but keeps a class.
 NOTICE = re.compile(r'<div class="ato-done ato-(\w+) ato-(\w+)">.*?</div>\s*', re.DOTALL)
+
+log = logging.getLogger(__name__)
 
 
 def is_closed(project: Project) -> bool:
@@ -39,6 +44,22 @@ def withdraw(studio: Studio, project: Project) -> Project:
         return project
     studio.update_project(project.id, **own)
     return studio.project(project.id)
+
+
+@contextmanager
+def set_aside(studio: Studio, project: Project) -> Iterator[None]:
+    """For a change of the settings that the notice holds. A queue that was closed is closed again afterwards."""
+    if not is_closed(project):
+        yield
+        return
+    withdraw(studio, project)
+    try:
+        yield
+    finally:
+        announce(studio, studio.project(project.id))
+    log.info(
+        "The queue stays closed, since a goal was met. To open it, run: ato finish --project %d --drop", project.id
+    )
 
 
 def settings_before(project: Project) -> Json:

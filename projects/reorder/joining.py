@@ -25,6 +25,9 @@ log = logging.getLogger(__name__)
 
 def join_added(studio: Studio, project: Project) -> None:
     """It costs one small request if nothing is new, and writes nothing to a project without an order in force."""
+    if not project.fields["sampling"]:
+        # A goal that was met has closed the queue. Added tasks join the order once it opens again.
+        return
     store = Store(studio.url, project.uid)
     with suppress(Busy):
         # Whoever holds the lock looks again afterwards, so those who find it taken can go.

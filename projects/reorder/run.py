@@ -8,6 +8,7 @@ from dataclasses import replace
 from ato.backend.forgetting import forget_deleted_projects, forget_deleted_texts
 from ato.backend.store import Store
 from ato.corpus.errors import AtoError
+from ato.projects.finish import notice
 from ato.projects.importing.overlap import follow_overlap
 from ato.projects.reorder import settings
 from ato.projects.reorder.lanes import leaving
@@ -43,7 +44,7 @@ def reorder(studio: Studio, project: Project, options: ReorderOptions) -> Json:
     if options.dry_run:
         plan = _plan(snapshot := Snapshot(studio, project), options, store)
         return (summarise(plan, None) if plan else _without_a_queue(snapshot, options)) | {"dry_run": True}
-    with taking_turns(store):
+    with taking_turns(store), notice.set_aside(studio, project):
         forget_deleted_projects(studio, project)
         forget_deleted_texts(studio, project)
         follow_overlap(studio, project)

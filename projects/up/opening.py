@@ -77,10 +77,11 @@ def _coded(request: Request, source: Source | None) -> Coded:
 
 
 class Opening:
-    """`open` gives the project's id, and leaves in `said` what was done."""
+    """`open` gives the project's id, and leaves in `said` what was done, and in `added` how many rows."""
 
     def __init__(self, studio: Studio, backend_url: str, request: Request) -> None:
         self.said: list[str] = []
+        self.added = 0
         self._studio, self._backend_url, self._request = studio, backend_url, request
         projects = map(studio.project, sorted(studio.project_titles()))
         self._projects = {project.uid: project for project in projects}
@@ -148,7 +149,7 @@ class Opening:
         done = self._import(table, source, rows, project)
         if done is not None:
             project = self._studio.project(done.project)
-            source.project = project.uid
+            source.project, self.added = project.uid, done.created
             self._remember(source)
         assert project is not None
         if project.uid in self._projects:

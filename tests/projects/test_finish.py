@@ -17,9 +17,10 @@ from ato.backend.store import Store
 from ato.backend.training.trainer import Trainer
 from ato.cli.main import app
 from ato.corpus.errors import AtoError
-from ato.projects.finish import run, serving
+from ato.projects.finish import notice, run, serving
 from ato.projects.finish.reading import Reader
 from ato.projects.finish.record import read_goal, write_goal
+from ato.projects.reorder.joining import join_added
 from ato.studio.api.client import Studio
 from tests import browser, queues
 from tests.loop import Caller
@@ -362,6 +363,31 @@ def test_the_page_fills_in_no_drawn_task_and_says_when_the_work_is_done(studio, 
     page.goto(studio.page_url(project.id))
     page.get_by_role("button", name="Label All Tasks").click()
     page.get_by_text("This project is done").wait_for()
+
+
+def closed_project(studio, new_project):
+    project = new_project(tasks_of(20), CONFIG)
+    command("reorder", "--project", project.id)
+    notice.announce(studio, studio.project(project.id))
+    return project
+
+
+def test_a_closed_queue_stays_closed_through_reorders_and_opens_with_its_first_settings(studio, new_project):
+    project = closed_project(studio, new_project)
+    for flags in (["--undo"], [], ["--undo"]):
+        command("reorder", "--project", project.id, *flags)
+        assert notice.is_closed(studio.project(project.id))
+    command("finish", "--project", project.id, "--drop")
+    assert studio.project(project.id).fields["sampling"] == project.fields["sampling"]
+
+
+def test_tasks_added_to_a_closed_queue_join_the_order_when_it_opens(studio, new_project, tmp_path):
+    project = closed_project(studio, new_project)
+    more = write_csv(tmp_path / "more.csv", [{"text": row["text"]} for row in reviews(5, seed=1)])
+    assert f"Run: ato finish --project {project.id}" in command("import", more, "--project", project.id)
+    join_added(studio, studio.project(project.id))
+    join_added(studio, notice.withdraw(studio, studio.project(project.id)))
+    assert all(task["total_predictions"] for task in studio.tasks(project.id, ["total_predictions"]))
 
 
 def test_lanes_and_pushed_pre_labels_follow_a_goal_on_tags_and_dates(studio, new_project, team, tmp_path):
