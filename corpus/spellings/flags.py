@@ -1,5 +1,6 @@
 """Multi-label answers with a yes or no for every tag: a 0/1 vector, an object, or a column for each tag."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from ato.corpus.tables.values import as_text
 _NO_FOR_YES = {"1": "0", "1.0": "0.0", "1,0": "0,0", "true": "false", "yes": "no", "y": "n", "x": "", "✓": ""}
 _NO_FOR_YES["checked"] = "unchecked"
 _IS_YES = dict.fromkeys(_NO_FOR_YES, True) | dict.fromkeys(_NO_FOR_YES.values(), False)
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,24 +50,30 @@ class FlagSpelling(Spelling):
 def read_columns(columns: Sequence[Column]) -> tuple[Column, Reading]:
     """The columns as one, and its reading. A row is labelled if any of its cells is filled.
 
-    Survey tools tick a box with its option's name, so that each column holds just one text.
+    Survey tools tick a box with its option's name, so that each column holds just one text, or a no.
     """
-    has_names = all(len(column.counts) <= 1 for column in columns)
-    for column in columns:
-        for text in column.counts:
-            if text.casefold() not in _IS_YES and not has_names:
-                raise column.fault(
-                    text,
-                    "is not a yes or a no. Several --label columns are the tags of one multi-label answer, "
-                    "each with 1 or 0. For other labels, give one --label at a time.",
-                )
+    ticks = [(column, text) for column in columns for text in column.counts if _is_yes(text)]
+    named = [(column, text) for column, text in ticks if text.casefold() not in _IS_YES]
+    names = {column.name: column.originals[text] for column, text in named}
+    if named and len(names) < len(ticks):
+        column, text = named[0]
+        raise column.fault(
+            text,
+            "is not a yes or a no. Several --label columns are the tags of one multi-label answer, "
+            "each with 1 or 0. For other labels, give one --label at a time.",
+        )
     cells = [[column.originals[text] if text in column.counts else None for text in column.texts] for column in columns]
     tags = [column.name for column in columns]
     rows = [dict(zip(tags, row, strict=True)) if set(row) != {None} else None for row in zip(*cells, strict=True)]
     joined = Column.of(columns[0].table, ", ".join(tags), rows)
     reading = _reading(joined, {text: joined.originals[text] for text in joined.counts}, "columns")
-    names = {column.name: column.originals[text] for column in columns for text in column.counts}
-    if all(as_text(name).casefold() in _IS_YES for name in names.values()):
+    if None in rows and len(ticks) == sum(len(column.counts) for column in columns):
+        _log.warning(
+            "The %s rows with no tick count as unlabelled, so the model and its score take every row to need a tag. "
+            "Where none applies, put 0 in one of the columns.",
+            f"{rows.count(None):,}",
+        )
+    if not names:
         return joined, reading
     return joined, replace(reading, spelling=FlagSpelling(tags, "", dict.fromkeys(tags, "x") | names, "columns", False))
 

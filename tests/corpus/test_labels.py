@@ -301,3 +301,13 @@ def test_a_box_may_be_ticked_with_its_options_name():
 
 def test_a_spreadsheets_error_is_no_class():
     assert read(["late", "#NAME?", "#NULL!", "#NV", "rude"]).scale.choices == ("late", "rude")
+
+
+@pytest.mark.parametrize("tick", ["x", "Late"])
+def test_a_row_with_no_tick_is_said_to_be_unlabelled_until_it_has_a_0(tick, caplog):
+    rows = [{"late": tick, "rude": ""}, {"late": "", "rude": tick}, *({"late": "", "rude": ""} for _ in "ab")]
+    table = Table(Path("in.csv"), ["late", "rude"], rows)
+    assert read_labels(table, ["late", "rude"]).values[2] is None
+    rows[2]["late"] = "0"
+    assert read_labels(table, ["late", "rude"]).values[2:] == [(), None]
+    assert caplog.text.count("put 0 in one of the columns") == 1
