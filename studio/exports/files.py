@@ -84,13 +84,33 @@ class ExportFile:
         return self.answers.names if self.answers else None
 
     def tasks(self) -> Iterator[Json]:
-        """A flat export gives a task once for each of its annotations."""
+        """A flat export gives a task once for each of its annotations.
+
+        Exports of two days that were joined have many annotations twice, and each is given once.
+        """
+        seen: set[str] = set()
+        repeats = 0
+        for task in self._tasks():
+            given = task.get("annotations")
+            if isinstance(given, list) and given:
+                marks = [_mark(task, one) for one in given]
+                new = [one for one, mark in zip(given, marks, strict=True) if mark not in seen]
+                seen.update(filter(None, marks))
+                repeats += len(given) - len(new)
+                if not new:
+                    continue
+                task = task | {"annotations": new}
+            yield task
+        if repeats:
+            log.warning("%s: repeats of an annotation are left out (%s).", self.rows.path, f"{repeats:,}")
+
+    def _tasks(self) -> Iterator[Json]:
         answers = self.answers
         return map(modernised, self.rows) if answers is None else (flat.as_task(row, answers) for row in self.rows)
 
     def config(self, text: str | None = None) -> LabelConfig:
         """As much of the label config as the file betrays: where the text is."""
-        tasks = [task for task in islice(self.tasks(), SAMPLE) if isinstance(task.get("data"), dict)]
+        tasks = [task for task in islice(self._tasks(), SAMPLE) if isinstance(task.get("data"), dict)]
         data = [task["data"] for task in tasks]
         table = Table(self.rows.path, list({name: None for row in data for name in row}), data)
         key = table.find(text, "--text") if text else _text_key(table, tasks)
@@ -104,6 +124,13 @@ class ExportFile:
             log.warning("%s seems to hold no texts, so there are no topics or lengths.", self.rows.path)
         texts = (TextField(key, "text", is_link=False, turn_key="text"),) if key else ()
         return LabelConfig(texts, controls=(), answer_names=tuple(self.controls or ()), data_keys=())
+
+
+def _mark(task: Json, annotation: object) -> str | None:
+    """An id alone is not enough, since two servers count from 1."""
+    if not isinstance(annotation, dict) or annotation.get("id") is None or not annotation.get("created_at"):
+        return None
+    return f"{task.get('id')} {annotation['id']} {annotation['created_at']} {annotation.get('updated_at')}"
 
 
 def is_task(row: Json) -> bool:

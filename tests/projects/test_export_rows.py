@@ -216,3 +216,11 @@ def test_a_csv_export_with_retyped_headers_gives_the_same_times(tmp_path, retype
     (row,) = read_annotations(tmp_path / "export.csv")
     assert (row.task_id, row.annotator, row.annotation_id, row.lead_time) == (3, 7, 5, 2.5)
     assert (row.text, row.label, row.created_at) == ("A fine kettle", "good", stamp(0))
+
+
+def test_an_annotation_counts_once_in_exports_that_were_joined(tmp_path, caplog):
+    first, second = annotation(rating(1), id=1), annotation(rating(2), at=9, by=2, id=2)
+    other_server = task("Fine", annotation(rating(3), at=99, id=1), id=1)
+    tasks = [task("Bad", first, id=1), task("Bad", first, second, id=1), task("Bad", first, id=1), other_server]
+    assert export(file_source(write_export(tmp_path / "e.json", tasks)), tmp_path / "out.csv") == 3
+    assert "repeats of an annotation are left out (2)" in caplog.text
