@@ -231,6 +231,9 @@ def _guess(filled: Column, measured: Column) -> Kind:
 
 
 def _has_lists(cells: Column) -> bool:
+    """Beside (10,20], the [0,10] of R's `cut` is a range."""
+    if any(re.fullmatch(r"\([-\d].*,.*\]|\[[-\d].*,.*\)", text) for text in cells.counts):
+        return False
     return any(classes.as_list(text) is not None for text in cells.counts)
 
 

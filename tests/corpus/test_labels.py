@@ -311,3 +311,8 @@ def test_a_row_with_no_tick_is_said_to_be_unlabelled_until_it_has_a_0(tick, capl
     rows[2]["late"] = "0"
     assert read_labels(table, ["late", "rude"]).values[2:] == [(), None]
     assert caplog.text.count("put 0 in one of the columns") == 1
+
+
+@pytest.mark.parametrize("cells", [["[0,10]", "(10,20]"], ["[0, 10)", "[10, 20]"]])
+def test_ranges_are_classes(cells):
+    assert read(cells).values == cells
