@@ -146,7 +146,8 @@ def _queue(work: Work, project: Project, record: GoalRecord, now: Step, earlier:
     is_due = may_order or sum(key not in work.labels.tasks for key in ranked) <= work.team.ahead
     for attempts_left in reversed(range(ATTEMPTS)):
         queued, held_back = serving.Queued(studio, project, now.queue), []
-        is_served = queued.is_ordered and record.is_queued and record.order == serving.name_of(queued.order)
+        is_ranked = record.order == serving.name_of(queued.order) and project.fields["total_predictions_number"]
+        is_served = queued.is_ordered and record.is_queued and is_ranked
         if (is_served and not (waiting and is_due)) or not (queued.is_ordered or may_order):
             return
         if not may_order and queued.part_of(waiting, blind) < len(waiting):

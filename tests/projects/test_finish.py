@@ -365,6 +365,15 @@ def test_the_page_fills_in_no_drawn_task_and_says_when_the_work_is_done(studio, 
     page.get_by_text("This project is done").wait_for()
 
 
+def test_a_batch_is_queued_again_after_all_predictions_are_deleted(studio, new_project, team):
+    project = new_project(tasks_of(60), CONFIG)
+    finish(project, "--accuracy", 0.9)
+    everything = {"selectedItems": {"all": True, "excluded": []}}
+    studio.post("/api/dm/actions", everything, id="delete_tasks_predictions", project=project.id)
+    finish(project)
+    assert {task["id"] for task in work(team[0], project, 8)} <= set(read_goal(studio, project).state.random)
+
+
 def closed_project(studio, new_project):
     project = new_project(tasks_of(20), CONFIG)
     command("reorder", "--project", project.id)
