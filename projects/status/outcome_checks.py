@@ -54,10 +54,13 @@ def _check_extra_labels(snapshot: Snapshot, tasks: Sequence[int]) -> Check:
     if not tasks:
         return Check("extra labels", "ok", "No task has more labels than it needs.")
     detail = f"{_named(tasks)} too many labels, or two from one person."
-    cure = "Have people press Label All Tasks"
+    cure = "have people press Label All Tasks"
     if snapshot.has_lanes:
-        cure = f"Have all keep to their lane, or run ato reorder --project {snapshot.project.id} --no-lanes"
-    fix = f"{cure}. Then delete each extra label, starting at {_link(snapshot, tasks[0])}"
+        cure = f"have all keep to their lane, or run ato reorder --project {snapshot.project.id} --no-lanes"
+    fix = (
+        f"If the overlap was higher when they were labelled, keep the labels: all count. Otherwise {cure}. "
+        f"Then delete each extra label, starting at {_link(snapshot, tasks[0])}"
+    )
     return Check("extra labels", "fault", detail, fix)
 
 
