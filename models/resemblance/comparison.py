@@ -1,6 +1,7 @@
 """Whether the labelled documents resemble the others and, if not, how much of the confidence carries over to those.
 
-A ridge learns to tell the two sets apart. Its score for a text is the text's *familiarity*.
+A ridge learns to tell the two sets apart. Its score for a text is the text's *familiarity*. Where the ridge finds
+nothing, each text's nearest neighbours are asked too.
 """
 
 import numpy as np
@@ -14,6 +15,7 @@ from ato.models.resemblance.new_classes import NOT_COVERED, chance_of_new_classe
 from ato.models.resemblance.seen import Forecasts
 from ato.models.stack.folds import duplicate_groups
 from ato.models.stack.ridge import Ridge, RidgeSolver
+from ato.models.topics.algebra import single
 
 MOST_LABELLED, MOST_UNLABELLED = 1_000, 2_000
 SHUFFLES = 299
@@ -60,10 +62,12 @@ class Comparison:
         divisions = np.column_stack([self._targets, *(rng.permutation(self._targets) for _ in range(SHUFFLES))])
         scores = self._solver(divisions).fit(FAMILIARITY)[1]
         self._own, self._others = scores[is_labelled, 0], scores[~is_labelled, 0]
-        told, *by_chance = (scores * divisions).sum(axis=0)
-        bar = max(*by_chance, np.mean(by_chance) + LEAST_DEVIATIONS * np.std(by_chance)) + 1e-4
-        alike = bool(told <= bar) and not (self._confidences and _differ(*self._confidences))
-        self.is_certain = told > np.mean(by_chance) + CERTAIN_DEVIATIONS * np.std(by_chance)
+        told = _deviations(scores, divisions)
+        alike = not (_stands_out(told) or (self._confidences and _differ(*self._confidences)))
+        if alike:
+            places = np.concatenate([each.views["neighbourhood"] for each in (self.labelled, others)])
+            alike = not _stands_out(told + _deviations(_nearby(places, divisions), divisions))
+        self.is_certain = told[0] > CERTAIN_DEVIATIONS
         self.forecasts, self._unlabelled = forecasts, others
         self.missing_ends, self.in_doubt = None, dict[str, float]()
         if forecasts and (unused := forecasts.seen.classes_used(0)) > 2 * forecasts.seen.classes_used(1):
@@ -132,6 +136,23 @@ class Comparison:
 
     def _solver(self, targets: np.ndarray) -> RidgeSolver:
         return RidgeSolver(self._features, targets, np.arange(len(targets)), 0)
+
+
+def _deviations(scores: np.ndarray, divisions: np.ndarray) -> np.ndarray:
+    """How well each division is told by its scores, in standard deviations of the random ones."""
+    told = (scores * divisions).sum(axis=0)
+    return (told - told[1:].mean()) / (told[1:].std() + 1e-4)
+
+
+def _stands_out(told: np.ndarray) -> bool:
+    return bool(told[0] > max(told[1:].max(), LEAST_DEVIATIONS * told[1:].std()) + 1e-2)
+
+
+def _nearby(places: np.ndarray, divisions: np.ndarray) -> np.ndarray:
+    """The mean side of each text's neighbours. Labels that skip some of many small classes huddle in the rest."""
+    weights = np.maximum(places @ places.T, 0) ** 2
+    np.fill_diagonal(weights, 0)
+    return weights @ single(divisions) / (weights.sum(axis=1, keepdims=True) + 1e-6)
 
 
 def _ratios(own: np.ndarray, others: np.ndarray) -> np.ndarray:
