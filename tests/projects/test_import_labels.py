@@ -295,3 +295,17 @@ def test_the_users_table_can_be_put_together_again(studio, codebook, tmp_path):
     columns, found, tasks = files.table(tasks_of(studio, done))
     assert (columns, found) == (list(rows[0]), rows)
     assert [task["data"]["id"] for task in tasks] == [row["id"] for row in rows]
+
+
+@pytest.mark.parametrize(
+    "columns", ["label source confidence", "label ato_source confidence", "a_label a_source a_confidence"]
+)
+def test_a_models_labels_in_a_data_set_do_not_come_back_as_peoples(studio, codebook, tmp_path, columns):
+    rows, truth = bills(4, 0)
+    names, sources = columns.split(), ["person", "model", "consensus", "model"]
+    rows = [
+        row | dict(zip(names, (truth[row["id"]], source, ""), strict=True))
+        for row, source in zip(rows, sources, strict=True)
+    ]
+    done = imported(write_csv(tmp_path / "coded.csv", rows), "--codebook", codebook, "--label", names[0])
+    assert labels_in(studio, done).keys() == {"0", "2"} and "a model gave 2 of the labels" in done["said"]
