@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
@@ -21,12 +22,14 @@ from ato.corpus.errors import AtoError
 from ato.corpus.holdout import held_out
 from ato.corpus.scale import Kind, Label, parts_of
 from ato.corpus.tables.names import added_names
+from ato.corpus.tables.reading import read_table
 from ato.corpus.writing import write_table
 from ato.projects.annotations.renaming import chosen_controls
 from ato.projects.connecting import TITLE
 from ato.projects.finish.reading import Reader
 from ato.projects.finish.record import read_goal
 from ato.projects.finish.run import Standing, advance, look
+from ato.projects.importing.cells import source_column
 from ato.projects.importing.files import ImportedFiles
 from ato.runtime import progress
 from ato.runtime.ahead import read_ahead
@@ -59,6 +62,8 @@ def finish_project(
     audit = record and record.state.audit
     audited = set(audit.ids.tolist() if audit and audit.labels else ())
     files = ImportedFiles.read(reader.studio, project) if output else ImportedFiles({})
+    if output:
+        _spare_imported_file(output, files)
     # The user's rows are put together while the server lists the labels.
     table = read_ahead(map(files.table, [reader.tasks] if output else []))
     if output and any(not task["is_labeled"] and task["id"] not in audited for task in reader.tasks):
@@ -219,6 +224,20 @@ class DataSet:
             "assisted": len(self._answers.assisted),
             "outvoted": 0 if self._goal else len({key for each in self._answers.questions for key in each.outvoted}),
         }
+
+
+def _spare_imported_file(output: Path, files: ImportedFiles) -> None:
+    """It may have rows, edits and sheets that the project lacks. An earlier data set of that name can go."""
+    if not output.exists() or all(file.name != output.name for file in files.files.values()):
+        return
+    with suppress(AtoError), progress.quietly():
+        table = read_table(output)
+        if any(source_column(table, column) for column in table.columns):
+            return
+    raise AtoError(
+        f"-o would replace {output}, which the project was imported from. "
+        f"Give -o another name, such as {output.with_name(f'coded-{output.name}')}."
+    )
 
 
 def _class_named(typed: str, control: Control) -> str:

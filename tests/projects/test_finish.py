@@ -460,3 +460,15 @@ def test_the_data_sets_confidence_is_true_though_the_imported_labels_began_a_sor
         for row in rows
     ]
     assert sum(row["confidence"] for row in rows) / len(rows) < sum(right) / len(rows) + 0.1 < 0.8
+
+
+def test_the_data_set_never_replaces_the_file_that_was_imported(studio, tmp_path):
+    file = write_csv(tmp_path / "reviews.csv", reviews(6))
+    before = file.read_bytes()
+    made = command("import", file, "--title", secrets.token_hex(6), "--label", "subject", "--json")
+    project = studio.project(json.loads(made)["project"])
+    with pytest.raises(AtoError, match="was imported from"):
+        finish(project, "-o", file)
+    assert file.read_bytes() == before
+    (tmp_path / "out").mkdir()
+    assert [finish(project, "-o", tmp_path / "out" / file.name)["rows"] for _ in range(2)] == [6, 6]
