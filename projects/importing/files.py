@@ -72,16 +72,22 @@ class ImportedFiles:
 
 
 def note_file(
-    studio: Studio, project: Project, file: ImportedFile, new: Sequence[Json], held: Mapping[int, Json]
+    studio: Studio,
+    project: Project,
+    file: ImportedFile,
+    new: Sequence[Json],
+    held: Mapping[int, Json],
+    existing: Sequence[Json],
 ) -> None:
-    """Record the file, and name it in its `new` tasks. `held` has the project's task for each row that has one.
+    """Record the file, and name it in its `new` tasks. `held` has the `existing` task of each row that has one.
 
     A file is one that was imported before if most rows of that have kept their places, as when more are added below.
     """
     votes: Counter[str | None] = Counter()
-    for row, task in held.items():
+    places = {task["id"]: row for row, task in held.items()}
+    for task in existing if held else ():
         meta = TaskMeta.of(task)
-        votes[meta.file] += 1 if meta.row == row else -1
+        votes[meta.file] += 1 if meta.row == places.get(task["id"]) else -1
     key = next((name for name, lead in votes.most_common() if name and lead > 0), None)
     before = read_record(studio, project, RECORD + key).get("file") if key else None
     if key and before and before["keys"] == file.keys:

@@ -13,7 +13,7 @@ from ato.backend.store import Store
 from ato.ordering import TopicSpace, order
 from ato.projects.importing import coded, predictions
 from ato.projects.importing.files import note_file
-from ato.projects.importing.matching import match_rows
+from ato.projects.importing.matching import match_rows, tell_of_edits
 from ato.projects.importing.options import Imported, ImportOptions
 from ato.projects.importing.overlap import keep_finished
 from ato.projects.importing.rows import Layout
@@ -87,6 +87,7 @@ class Filling:
                 keep_finished(studio, project)
         in_order = project.fields["sampling"] == SEQUENTIAL or self._join_the_order()
         predictions.tell_of(studio, project, [tasks[row] for row in created], [tasks[row] for row in first.there])
+        tell_of_edits(layout.table, tasks, existing, first.held, has_added=bool(created))
         stored += sum(len(tasks[row].get("predictions", ())) for row in created)
         if layout.prelabels and stored:
             log.info(predictions.PRELABELS_ARE_HIDDEN)
@@ -108,7 +109,7 @@ class Filling:
         if to_label := self._sample(there, held):
             missing |= self._ordered(to_label, existing)
         if missing:
-            note_file(self._studio, self._project, self._layout.file(), list(missing.values()), held)
+            note_file(self._studio, self._project, self._layout.file(), list(missing.values()), held, existing)
         return _Gap(len(existing), held, there, missing)
 
     def _with_labels(self, rows: list[int]) -> dict[int, Json]:

@@ -10,8 +10,9 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from ato.corpus.tables.names import folded
+from ato.corpus.tables.names import folded, listed
 from ato.corpus.tables.nested import UNDEFINED, lookup
+from ato.corpus.tables.table import Table
 from ato.corpus.tables.values import as_text
 from ato.runtime.fingerprints import fingerprint
 from ato.runtime.json_types import Json
@@ -22,6 +23,7 @@ from ato.studio.texts import shown_value
 log = logging.getLogger(__name__)
 
 ID_NAMES = ("id", "docid", "documentid", "uid", "uuid", "guid")
+MOST_NAMED = 20
 SET_ASIDE = "_original"
 """Ends the name of a column whose own key went to another."""
 _CODE = re.compile(r"[\w-]+")
@@ -65,6 +67,38 @@ def match_rows(
                 f"{left - len(rows):,}",
             )
     return {row: held_tasks[task] for row, task in pairs.items()}
+
+
+def tell_of_edits(
+    table: Table, tasks: list[Json], existing: list[Json], held: dict[int, Json], has_added: bool
+) -> None:
+    """Warn where the file has changed in a way that the project, and so its data set, does not follow."""
+    changed = {
+        row: names
+        for row, task in sorted(held.items())
+        if (names := _changed_columns(tasks[row]["data"], task["data"] | TaskMeta.of(task).hidden))
+    }
+    if changed:
+        log.warning(
+            "%s: the project has other values of %s, or none. ato changes no task, so the data set will have those.",
+            table.where(*changed),
+            listed(list({name: None for names in changed.values() for name in names})),
+        )
+    kept, files = {task["id"] for task in held.values()}, {task["id"]: TaskMeta.of(task).file for task in existing}
+    votes = Counter(files[key] for key in kept)
+    votes.subtract(file for key, file in files.items() if key not in kept)
+    if has_added and (left := [key for key, file in files.items() if file and votes[file] > 0 and key not in kept]):
+        log.warning(
+            "%s no longer has the rows of these tasks: %s. If you corrected their texts, the project now has both "
+            "versions: delete the old tasks in Label Studio.",
+            table.path,
+            ", ".join(map(str, left[:MOST_NAMED])) + f" and {len(left) - MOST_NAMED:,} more" * bool(left[MOST_NAMED:]),
+        )
+
+
+def _changed_columns(data: Json, stored: Json) -> list[str]:
+    differing = (name for name, value in data.items() if value != stored.get(name) and not name.startswith("ato_"))
+    return [name for name in differing if _spelled(data[name]) != _spelled(stored.get(name))]
 
 
 def unpacked(value: Any) -> Any:

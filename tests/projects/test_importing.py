@@ -202,3 +202,17 @@ def test_imports_killed_at_random_points_are_completed(studio, load, proxy, back
         time.sleep(rng.uniform(0, 0.05))
         process.kill()
     assert ids(studio, load(rows).project) == [row["id"] for row in rows]
+
+
+def test_edits_that_the_project_does_not_follow_are_named(studio, tmp_path):
+    rows, file = [row | {"stars": 3} for row in reviews(8)], tmp_path / "reviews.csv"
+    done = imported(write_csv(file, rows))
+    old = next(task["id"] for task in studio.tasks(done["project"], ["data"]) if task["data"]["id"] == rows[2]["id"])
+    other = write_csv(tmp_path / "other.csv", [rows[0], *reviews(3, seed=1)])
+    said = imported(other, "--project", done["project"])["said"]
+    assert "no longer has" not in said and "other values" not in said
+    rows[2]["text"] += " Corrected."
+    rows[4]["subject"] = "toys"
+    said = imported(write_csv(file, rows), "--project", done["project"])["said"]
+    assert f"no longer has the rows of these tasks: {old}." in said
+    assert 'line 6: the project has other values of "subject"' in said
