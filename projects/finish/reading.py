@@ -144,14 +144,26 @@ class Work:
 
     @cached_property
     def answers(self) -> method.Project:
-        """Only labels that are final: an audit never forgets a wrong one, which a second person might overrule."""
+        """Only labels that are final: an audit never forgets a wrong one, which a second person might overrule.
+
+        But a second coder who is not at work must not hold up every batch.
+        """
         settled = {key for key, task in self.labels.tasks.items() if self._is_settled(task)}
+        settled.update(
+            key for key in self.half_done if self.labels.tasks[key].submissions[0].id not in self.team.latest
+        )
         final = {key: example for key, example in self.labels.examples.items() if key in settled}
         questions = [self._question(control, final) for control in self.controls]
         names = {control.name for control in self.controls}
         answered = {key for key, example in final.items() if not names.isdisjoint(example.labels)}
         assisted = frozenset(key for key, example in final.items() if not example.unassisted)
         return method.Project(self.ids, questions, frozenset(settled - answered), assisted)
+
+    @cached_property
+    def half_done(self) -> list[int]:
+        """The double-coded tasks that wait for their second label."""
+        tasks = self.labels.tasks.items() if self.project.fields["maximum_annotations"] == 1 else ()
+        return [key for key, task in tasks if task.submissions and not self._is_settled(task)]
 
     def forecasts(self, project: method.Project, state: State) -> Forecasts:
         self._forecasts = self._forecasts or {

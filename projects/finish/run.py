@@ -22,6 +22,8 @@ from ato.studio.queue.state import read_state
 
 ATTEMPTS = 3
 WAIT_SECONDS = 600
+MOST_HALF_DONE = 50
+"""So many are ranked again with each batch, for a second coder who comes later."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Standing:
         if goal is None or now is None:
             return found
         team = self.work.team
-        disagreement = None if now.phase == "done" else team.disagreement(goal, self.work.controls)
+        of_team = self._why_open() if now.phase == "done" else team.disagreement(goal, self.work.controls)
         return found | {
             "state": now.phase,
             "next_batch": now.next_batch,
@@ -59,8 +61,18 @@ class Standing:
             "labels_left": now.labels_left,
             "most_labels_left": now.most_labels_left,
             "hours_left": team.hours_for(now.labels_left),
-            "warnings": list(filter(None, (now.warning, disagreement))),
+            "warnings": list(filter(None, (now.warning, of_team))),
         }
+
+    def _why_open(self) -> str | None:
+        project, count = self.work.project, len(self.work.half_done)
+        if not count or notice.is_closed(project):
+            return None
+        return (
+            f"The queue stays open until the double-coded tasks have their second label: {count:,} are waiting. "
+            "Whoever gave the first can stop. Have someone else press Label All Tasks, or do without: "
+            f"ato reorder --project {project.id} --double-code 0, then ato finish --project {project.id}"
+        )
 
 
 def look(reader: Reader, project: Project, record: GoalRecord | None, control: str | None = None) -> Standing:
@@ -132,7 +144,7 @@ def _step(
         if read_goal(studio, project) != stored:
             return None
         write_goal(studio, project, record)
-    if now.phase == "done":
+    if now.phase == "done" and not work.half_done:
         notice.announce(studio, studio.project(project.id))
     elif now.queue:
         _queue(work, notice.withdraw(studio, studio.project(project.id)), record, now, earlier, may_order)
@@ -142,10 +154,12 @@ def _step(
 def _queue(work: Work, project: Project, record: GoalRecord, now: Step, earlier: set[int], may_order: bool) -> None:
     """Those that were queued `earlier` have their ranks. A backend ranks a large batch in parts, as people go."""
     studio, blind = work.reader.studio, set(now.blind)
-    ranked, waiting = ([key for key in now.queue if (key in earlier) == side] for side in (True, False))
+    earlier = earlier.union(half_done := work.half_done[-MOST_HALF_DONE:])
+    ids = list(dict.fromkeys([*half_done, *now.queue]))
+    ranked, waiting = ([key for key in ids if (key in earlier) == side] for side in (True, False))
     is_due = may_order or sum(key not in work.labels.tasks for key in ranked) <= work.team.ahead
     for attempts_left in reversed(range(ATTEMPTS)):
-        queued, held_back = serving.Queued(studio, project, now.queue), []
+        queued, held_back = serving.Queued(studio, project, ids), []
         is_ranked = record.order == serving.name_of(queued.order) and project.fields["total_predictions_number"]
         is_served = queued.is_ordered and record.is_queued and is_ranked
         if (is_served and not (waiting and is_due)) or not (queued.is_ordered or may_order):

@@ -18,6 +18,8 @@ from ato.studio.answers.submissions import Submission
 from ato.studio.controls.control import NONE, Control
 
 RECENT = 100
+LATEST = 10
+"""People who work at the same time both label a double-coded task within this many labels."""
 IDLE = 10
 """A lead time counts as at most this many medians: the rest was a break."""
 STEP_SECONDS = 30
@@ -38,6 +40,11 @@ class Team:
         made = (each for task in self._labels.tasks.values() for each in (*task.submissions, *task.unlabelled))
         timed = (each for each in made if each.lead_time is not None and not each.came_with_task)
         return heapq.nlargest(RECENT, timed, key=lambda each: each.id)
+
+    @cached_property
+    def latest(self) -> set[int]:
+        """The ids of the last few annotations."""
+        return {each.id for each in self._recent[:LATEST]}
 
     @cached_property
     def people(self) -> set[int | str | None]:

@@ -273,6 +273,20 @@ def test_overlap_skips_and_disagreement(studio, new_project, team, tmp_path):
     assert "less than the goal asks" in command("status", "--project", project.id)
 
 
+def test_a_second_coder_who_comes_later_holds_up_no_batch_and_gets_the_waiting_tasks(studio, new_project, team):
+    project = new_project(tasks_of(160), CONFIG)
+    command("reorder", "--project", project.id, "--double-code", 0.4)
+    found, first = finish(project, "--accuracy", 0.8), []
+    while found["state"] != "done" and len(first) < 120:
+        first += work(team[0], project, 15)
+        found = finish(project)
+    assert found["state"] == "done" and not notice.is_closed(studio.project(project.id))
+    waiting = {task["id"] for task in first if task["overlap"] == 2}
+    assert f"{len(waiting)} are waiting" in found["warnings"][0]
+    assert {task["id"] for task in work(team[1], project, len(waiting))} == waiting
+    assert not finish(project)["warnings"] and team[1].next_task(project.id) is None
+
+
 def test_the_model_outvotes_a_careless_annotator_only_where_no_goal_speaks_for_people(
     studio, new_project, team, tmp_path
 ):
