@@ -32,8 +32,8 @@ def find_source(
     for project in projects:
         title, others = project.fields["title"], [source for source in known if source.project == project.uid]
         has_title = title == new.title
-        # A project named after another file belongs to that one, even if the two overlap.
-        is_taken = others or Path(title).suffix == Path(new.path or "").suffix != ""
+        # A project named after another file belongs to that one, even if the two overlap. A --title names no other.
+        is_taken = others or new.was_titled or Path(title).suffix == Path(new.path or "").suffix != ""
         if (is_taken and not has_title) or not all(source.was_found for source in others):
             continue
         holding = _holding(studio, project, texts)

@@ -265,6 +265,11 @@ def test_projects_from_before_there_was_a_record_are_found(up, server, file, tmp
     assert up(write_csv(tmp_path / "more.csv", ROWS[40:70])) != whole
 
 
+def test_a_new_title_makes_a_project_though_another_has_the_files_texts(up, server, file):
+    pilot = import_table(server, read_table(file), "Pilot", None, ImportOptions(10)).project
+    assert (project := up(file, title="Main study")) != pilot and server.count_tasks(project) == 30
+
+
 def answer_with_year(page, year, by_mouse):
     """Do as the page says: choose the year's era or, where it offers none, type the year. Gives what that means."""
     for era in page.locator(".ato-answers label").all():
