@@ -111,3 +111,8 @@ def _queue(found: Json, dry_run: bool) -> Iterator[str]:
         yield "No model was found that beats a guess on these labels, so no likely errors are known."
     if found["url"] and found["waiting"] and not dry_run:
         yield f"Waiting for a decision: {found['waiting']:,}. Open {found['url']} and press Label All Tasks."
+        if found["skipped"]:
+            yield (
+                f"Skipped: {found['skipped']:,} of them. That button gives those only to another reviewer. To decide "
+                "one yourself, click its row in the table, press Cancel skip, and answer it."
+            )

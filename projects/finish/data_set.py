@@ -38,6 +38,7 @@ from ato.studio.answers.submissions import Origin
 from ato.studio.api.client import Project, Studio
 from ato.studio.controls.control import Control
 from ato.studio.meta import TaskMeta
+from ato.studio.page.review_panel import refuse_review_queue
 from ato.studio.queue.state import read_state
 
 COLUMNS = ("label", "source", "confidence", "disputed")
@@ -53,6 +54,7 @@ def finish_project(
     reader: Reader, project: Project, goal: Goal | None, control: str | None, output: Path | None
 ) -> Json:
     """Take a step toward the goal, which may be a new one, write the data set if asked, and give the figures."""
+    refuse_review_queue(project)
     wanted = chosen_controls(project, control)
     if not reader.tasks:
         raise AtoError(f"Project {project.id} has no tasks. Import some first.")

@@ -34,10 +34,11 @@ COPIED_SETTINGS = ("expert_instruction", "show_instruction", "enable_empty_annot
 
 @dataclass(frozen=True)
 class Queued:
-    """`added` are this run's. `waiting` counts all of the review project's tasks that have no decision yet."""
+    """`added` are this run's. `waiting` counts the review project's tasks with no decision yet, `skipped` or not."""
 
     added: list[Case]
     waiting: int
+    skipped: int
     review: Project | None
 
 
@@ -64,7 +65,8 @@ def queue_cases(
                     advance(len(import_for_ids(studio, review, copies[start : start + AT_ONCE])))
             views.ensure_default_view(studio, review)
         waiting = studio.count_tasks(review.id, [UNFINISHED]) if review else 0
-    return Queued(cases, waiting + len(cases) * dry_run, review)
+        skipped = studio.count_tasks(review.id, [UNFINISHED, ANNOTATED]) if review else 0
+    return Queued(cases, waiting + len(cases) * dry_run, skipped, review)
 
 
 def _prepared(studio: Studio, project: Project, review: Project | None) -> Project:

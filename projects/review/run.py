@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def review_file(source: Source, limit: int | None) -> Json:
     judged, figures = _judge(source)
-    queue = {"queued": 0, "waiting": None, "review_project": None, "url": None}
+    queue = {"queued": 0, "waiting": None, "skipped": None, "review_project": None, "url": None}
     return queue | figures | _listed(judged, judged.cases(due_only=limit is None)[:limit])
 
 
@@ -29,10 +29,9 @@ def review_project(
     studio: "Studio", project: "Project", source: Source, limit: int | None, seed: int, dry_run: bool
 ) -> Json:
     from ato.projects.review.queue import queue_cases
-    from ato.studio.page.review_panel import has_review_panel
+    from ato.studio.page.review_panel import refuse_review_queue
 
-    if has_review_panel(project.fields["label_config"] or ""):
-        raise AtoError(f"Project {project.id} is a review queue. Give --project the project that its title names.")
+    refuse_review_queue(project)
     tasks: dict[int, Json] = {}
 
     def kept(task: Json) -> Json:
@@ -49,6 +48,7 @@ def review_project(
     queue = {
         "queued": len(done.added),
         "waiting": done.waiting,
+        "skipped": done.skipped,
         "review_project": done.review and done.review.id,
         "url": done.review and studio.page_url(done.review.id),
     }

@@ -12,6 +12,7 @@ from ato.projects.status.goal_checks import check_goal
 from ato.runtime import progress, settings
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
+from ato.studio.page.review_panel import is_review_queue
 
 
 def project_status(studio: Studio, project: Project, backend_url: str | None = None) -> Json:
@@ -24,7 +25,7 @@ def project_status(studio: Studio, project: Project, backend_url: str | None = N
             checks += [*order_checks.check_order(snapshot), order_checks.check_model_version(snapshot, backend)]
         checks += outcome_checks.check_outcomes(snapshot)
         if backend is None:
-            checks.append(_without_backend(snapshot))
+            checks += [] if is_review_queue(project) else [_without_backend(snapshot)]
         else:
             access, state = backend_checks.ask_backend(project, backend_url or backend["url"])
             checks += [

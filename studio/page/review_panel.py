@@ -1,5 +1,7 @@
 """The panel above a reviewer's page, with the answers that were given."""
 
+from ato.corpus.errors import AtoError
+from ato.studio.api.client import Project
 from ato.studio.page.topic_line import without_topic_line
 
 KEY = "ato_review"
@@ -23,5 +25,10 @@ def with_review_panel(xml: str) -> str:
     return f"{_PANEL}{without_topic_line(xml).strip()}\n</View>\n"
 
 
-def has_review_panel(xml: str) -> bool:
-    return f'"${KEY}"' in xml
+def is_review_queue(project: Project) -> bool:
+    return f'"${KEY}"' in (project.fields["label_config"] or "")
+
+
+def refuse_review_queue(project: Project) -> None:
+    if is_review_queue(project):
+        raise AtoError(f"Project {project.id} is a review queue. Give --project the project that its title names.")

@@ -82,6 +82,18 @@ def test_a_reviewer_is_not_told_that_the_work_is_done_nor_counted_as_an_annotato
     assert (method["annotators"], method["overlapped"], method["reviewed"], method["imported"]) == (2, 1, 1, 0)
 
 
+def test_a_review_queue_is_no_data_set_wants_no_suggestions_and_counts_its_skips(studio, team, tmp_path):
+    project = imported(tmp_path, 1, "--double-code", "1")
+    for person, name in zip(team[:2], CLASSES, strict=False):
+        person.submit(person.next_task(project), choice(name))
+    review = run("review", "--project", project)["review_project"]
+    team[2].skip(team[2].next_task(review))
+    assert run("review", "--project", project)["skipped"] == 1
+    assert "ato connect" not in str(run("status", "--project", review))
+    with pytest.raises(AtoError, match="is a review queue"):
+        run("finish", "--project", review, "-o", tmp_path / "data.csv")
+
+
 def test_the_share_holds_for_later_imports_and_can_be_turned_off(studio, team, tmp_path):
     project = imported(tmp_path, 10, "--double-code", "1")
     first = team[0].submit(team[0].next_task(project), choice(CLASSES[0]))["task"]
