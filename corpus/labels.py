@@ -19,6 +19,7 @@ from ato.runtime import limits
 
 # These may well be classes, but are never numbers or dates.
 _NO_QUANTITY = frozenset({"none", "nil", "unknown", "missing", "tbd", "todo"})
+_OPEN_RANGE = re.compile(r"\([-\d.]+, ?[-\d.]+\)")
 _MOSTLY = 0.7
 _MOST_PLACES_IN_A_CODE = 2
 
@@ -231,10 +232,10 @@ def _guess(filled: Column, measured: Column) -> Kind:
 
 
 def _has_lists(cells: Column) -> bool:
-    """Beside (10,20], the [0,10] of R's `cut` is a range."""
+    """Beside (10,20], the [0,10] of R's `cut` is a range. So is (0, 10), unless other cells are lists."""
     if any(re.fullmatch(r"\([-\d].*,.*\]|\[[-\d].*,.*\)", text) for text in cells.counts):
         return False
-    return any(classes.as_list(text) is not None for text in cells.counts)
+    return any(classes.as_list(text) is not None for text in cells.counts if not _OPEN_RANGE.fullmatch(text))
 
 
 def _are_dates_in_digits(cells: Column) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import logging
 import re
 import unicodedata
 from collections import Counter
@@ -14,6 +15,7 @@ from typing import Any
 from ato.corpus.scale import Kind, Label, Scale
 from ato.corpus.spellings import numerals
 from ato.corpus.spellings.column import Column, Reading, Spelling
+from ato.corpus.tables.names import listed
 from ato.corpus.tables.values import as_text, plain
 
 _LONGEST_LIST = 10_000
@@ -22,6 +24,8 @@ _LEAST_LISTS = 5
 _LEAST_TO_JOIN = 3
 _LEAST_SHARE_OF_LISTS = 0.05
 _BOOLEANS = dict.fromkeys(("true", "yes", "y"), "true") | dict.fromkeys(("false", "no", "n"), "false")
+
+_log = logging.getLogger(__name__)
 
 
 def _key(name: str) -> str:
@@ -154,6 +158,10 @@ def _rejoined(cells: dict[str, list[str]], counts: dict[str, int]) -> dict[str, 
                 joined[text][-1] += f", {other}"
             else:
                 joined[text].append(other)
+    if options := sorted({name for names in joined.values() for name in names} - uses.keys()):
+        _log.warning(
+            "Each is read as one name, as its pieces never occur apart: %s. --codebook settles it.", listed(options)
+        )
     return joined
 
 

@@ -285,10 +285,16 @@ def test_a_line_break_or_another_mark_between_known_names_splits_them(cell):
     assert read([cell, "late; lost", "rude"], "multi").values[0] == ("late", "rude")
 
 
-def test_an_option_of_a_form_keeps_its_commas():
+def test_an_option_of_a_form_keeps_its_commas(caplog):
     labels = read(["Food, wine, and beer", "Food, wine, and beer, Price", "Price", "Food, wine, and beer"], "multi")
     assert labels.scale.choices == ("Food, wine, and beer", "Price")
     assert labels.write(labels.scale.choices) == "Food, wine, and beer, Price"
+    assert 'never occur apart: "Food, wine, and beer".' in caplog.text
+
+
+def test_pairs_of_numbers_in_parentheses_are_classes_unless_other_cells_are_tuples():
+    assert read(["(1,2)", "(3, 10)", "more"]).values == ["(1,2)", "(3, 10)", "more"]
+    assert read(["(1, 2)", "(3,)"]).values == [("1", "2"), ("3",)]
 
 
 def test_a_box_may_be_ticked_with_its_options_name():
