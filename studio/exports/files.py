@@ -88,14 +88,19 @@ class ExportFile:
 
         Exports of two days that were joined have many annotations twice, and each is given once.
         """
-        seen: set[str] = set()
-        repeats = 0
+        seen: dict[str | None, object] = {}
+        repeats = edits = 0
         for task in self._tasks():
             given = task.get("annotations")
             if isinstance(given, list) and given:
-                marks = [_mark(task, one) for one in given]
-                new = [one for one, mark in zip(given, marks, strict=True) if mark not in seen]
-                seen.update(filter(None, marks))
+                new = []
+                for one in given:
+                    if (mark := _mark(task, one)) in seen:
+                        edits += str(one.get("updated_at")) > str(seen[mark])
+                        continue
+                    new.append(one)
+                    if mark:
+                        seen[mark] = one.get("updated_at")
                 repeats += len(given) - len(new)
                 if not new:
                     continue
@@ -103,6 +108,8 @@ class ExportFile:
             yield task
         if repeats:
             log.warning("%s: repeats of an annotation are left out (%s).", self.rows.path, f"{repeats:,}")
+        if edits:
+            log.warning("That loses later edits (%s). Put the newest export first in the file.", f"{edits:,}")
 
     def _tasks(self) -> Iterator[Json]:
         answers = self.answers
@@ -130,7 +137,7 @@ def _mark(task: Json, annotation: object) -> str | None:
     """An id alone is not enough, since two servers count from 1."""
     if not isinstance(annotation, dict) or annotation.get("id") is None or not annotation.get("created_at"):
         return None
-    return f"{task.get('id')} {annotation['id']} {annotation['created_at']} {annotation.get('updated_at')}"
+    return f"{task.get('id')} {annotation['id']} {annotation['created_at']}"
 
 
 def is_task(row: Json) -> bool:

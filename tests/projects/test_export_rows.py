@@ -224,3 +224,11 @@ def test_an_annotation_counts_once_in_exports_that_were_joined(tmp_path, caplog)
     tasks = [task("Bad", first, id=1), task("Bad", first, second, id=1), task("Bad", first, id=1), other_server]
     assert export(file_source(write_export(tmp_path / "e.json", tasks)), tmp_path / "out.csv") == 3
     assert "repeats of an annotation are left out (2)" in caplog.text
+
+
+@pytest.mark.parametrize("is_newest_first", [True, False])
+def test_an_annotation_that_was_edited_between_joined_exports_counts_once(tmp_path, caplog, is_newest_first):
+    versions = [annotation(rating(1), id=1), annotation(rating(2), id=1, updated_at=stamp(99))]
+    tasks = [task("Bad", one, id=1) for one in (versions[::-1] if is_newest_first else versions)]
+    (row,) = read_annotations(write_export(tmp_path / "e.json", tasks))
+    assert (row.label, "Put the newest export first" in caplog.text) == (1 + is_newest_first, not is_newest_first)
