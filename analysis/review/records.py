@@ -76,7 +76,7 @@ def _commonest(confusions: Counter[tuple[Label, Label]], spell: Spell) -> list[J
 
 def _weak(consensus: Consensus) -> list[Hashable]:
     """Those who are clearly, and by five points or more, below the mean of the others."""
-    if len(measured := list(consensus.accuracies)) < 2:
+    if len(measured := [who for who in consensus.accuracies if who not in consensus.lone_pairs]) < 2:
         return []
     places = [consensus.annotators[who] for who in measured]
     accuracy, covariance = consensus.weighing.accuracy[places], consensus.weighing.covariance[np.ix_(places, places)]

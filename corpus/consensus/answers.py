@@ -122,6 +122,11 @@ class Sets(Classes):
 
     is_one_of_a_list = False
 
+    def __init__(self, given: Sequence[Any], dropping: float) -> None:
+        """`dropping` is the share of slips that drop a part."""
+        super().__init__(given)
+        self._dropping = dropping
+
     @cached_property
     def _parts(self) -> Counter[Any]:
         return Counter(part for label in self.counts.elements() for part in label)
@@ -143,8 +148,9 @@ class Sets(Classes):
     def slip(self, given: Any, truth: Any) -> float:
         if truth is None:
             return self.share(given)
-        added = math.prod(self._parts[part] / self._all_parts / 2 for part in set(given).difference(truth))
-        dropped = max(2 * len(truth), 1) ** -len(set(truth).difference(given))
+        adding = (1 - self._dropping) / self._all_parts
+        added = math.prod(adding * self._parts[part] for part in set(given).difference(truth))
+        dropped = (self._dropping / max(len(truth), 1)) ** len(set(truth).difference(given))
         return (added * dropped + self.share(given)) / 2
 
     def chance(self, label: Any, opinion: Opinion | None) -> float:
@@ -165,4 +171,7 @@ def answers_on(scale: Scale, given: Sequence[Any]) -> Classes:
         return Ratings(given, scale)
     if scale.is_numeric:
         return Numbers(given)
-    return Classes(given) if scale.kind is Kind.CLASS else Sets(given)
+    if scale.kind is Kind.CLASS:
+        return Classes(given)
+    # A span is more easily overlooked than made up.
+    return Sets(given, dropping=2 / 3 if scale.kind is Kind.SPANS else 1 / 2)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ato.corpus.consensus.answers import Classes, Opinion
+from ato.corpus.consensus.answers import Classes, Opinion, Sets
 from ato.corpus.consensus.ballots import Ballot
 
 MOST_BANDS = 8
@@ -72,6 +72,9 @@ class BallotArrays:
 
         self.is_right = alike(self.given, self.truth)
         self.slip = self._on_labels(answers.slip, self.given, self.truth) * ~self.is_right
+        shares = np.array([0 if x is None else answers.share(x) for x in self._codes])[label]
+        if isinstance(answers, Sets) and not any(opinions):
+            self._allow_near_misses(shares, counts)
         self.even_slip = ~self.is_right / max(len(answers.counts) - 1, 1) if answers.is_one_of_a_list else self.slip
         favoured = (label for one in opinions for label in (*(answers.favourites(one) if one else ()), None, None)[:2])
         first, second = self._coded(favoured).reshape(-1, 2)[self.document].T
@@ -81,11 +84,22 @@ class BallotArrays:
 
         listed = zip(candidates, opinions, strict=True)
         self.prior = self._with_rest([answers.chance(x, one) for labels, one in listed for x in labels], label)
-        shares = np.array([0 if x is None else answers.share(x) for x in self._codes])[label[label != OTHER]]
-        self.rough = np.where(rank, 1 / rank.clip(1) ** 2, self._with_rest(shares, label))
+        self.rough = np.where(rank, 1 / rank.clip(1) ** 2, self._with_rest(shares[label != OTHER], label))
         # Single labels alone say too little of how good the model is to tell its bands apart.
         bands = _bands(opinions, answers)[self.document] * self.is_checked.any()
         self.bonus = np.where(rank, 2 * bands + rank, 0)
+
+    def _allow_near_misses(self, shares: np.ndarray, counts: np.ndarray) -> None:
+        """Sets that all differ may all be near a truth that nobody gave. That explains them as well as any one does.
+
+        Taken for unrelated answers, they would rule that truth out, and one of two people would always be right.
+        """
+        right = np.bincount(self.candidate, self.is_right)
+        logs = np.bincount(self.candidate, np.log(np.where(self.is_right, 1, self.slip + LEAST_CHANCE)))
+        usual = np.add.reduceat(shares * np.exp(logs) * right, self.starts) / counts
+        all_differ = (np.maximum.reduceat(right, self.starts) == 1) & (counts > 1)
+        document = self.document[self.candidate]
+        self.slip = np.where(all_differ[document] & (self.truth == OTHER), (usual ** (1 / counts))[document], self.slip)
 
     def _coded(self, labels: Iterable[Any]) -> np.ndarray:
         return np.array([self._codes.setdefault(label, len(self._codes)) for label in labels], dtype=int)

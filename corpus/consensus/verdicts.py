@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, permutations
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -64,9 +64,10 @@ class Consensus:
 
     @cached_property
     def annotators(self) -> dict[Hashable, int]:
-        """Each one's place in the arrays of `weighing`."""
+        """Each one's place in the arrays of `weighing`. The two of a lone pair share one."""
         names = dict.fromkeys(vote.annotator for ballot in self.ballots for vote in ballot.votes)
-        return {name: place for place, name in enumerate(names)}
+        places: dict[Hashable, int] = {}
+        return {who: places.setdefault(frozenset((who, self.lone_pairs.get(who, who))), len(places)) for who in names}
 
     @cached_property
     def answers(self) -> Classes:
@@ -108,8 +109,19 @@ class Consensus:
             for votes in self._unassisted
             for one, other in combinations(votes, 2)
         ]
-        rows = np.column_stack([self.weighing.accuracy, *self.weighing.interval(pairs)]).tolist()
-        return {who: Accuracy(*rows[places[who]]) for who in with_record}
+        rows = np.column_stack([self.weighing.accuracy, *self.weighing.interval(pairs)])
+        rows[[places[who] for who in self.lone_pairs], 2] = 1.0
+        return {who: Accuracy(*rows[places[who]].tolist()) for who in with_record}
+
+    @cached_property
+    def lone_pairs(self) -> dict[Hashable, Hashable]:
+        """The partners of those who are compared only with each other. Either may have made all of their mistakes."""
+        decided = sum(ballot.decision is not None and len(ballot.votes) > 1 for ballot in self.ballots)
+        if any(self.opinions) or decided >= FEWEST_CHECKED:
+            return {}
+        met = {(one.annotator, other.annotator) for votes in self._unassisted for one, other in permutations(votes, 2)}
+        partners = Counter(who for who, _ in met)
+        return {who: other for who, other in met if partners[who] == partners[other] == 1}
 
     def is_unusual(self, place: int, label: Label) -> bool:
         """A rare label is unlikely on any text. This one is far less likely here than where it is usually given."""

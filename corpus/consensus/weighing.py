@@ -93,6 +93,22 @@ class Weighing:
         low, high = wilson(self.accuracy, Z**2 * self.covariance.diagonal() / spread)
         return (low - unseen).clip(0), high
 
+    @cached_property
+    def _least(self) -> np.ndarray:
+        """The logit of a low bound on each one's agreement with others, and so on their accuracy (see `interval`).
+
+        With few classes, people who are always wrong would agree often too, and the search could end there.
+        """
+        arrays = self._arrays
+        own = arrays.is_right & ~arrays.is_assisted
+        same = np.bincount(arrays.candidate, own)[arrays.candidate]
+        everyone = np.bincount(self._document, own)[self._document]
+        compared = own & (everyone > 1)
+        agrees = (same - 1) / (everyone - 1).clip(1) * arrays.is_possible[arrays.candidate]
+        counts, sums = (np.bincount(arrays.annotator, compared * each, self._people) for each in (1, agrees))
+        low = wilson(sums / counts.clip(1), Z**2 / counts.clip(1))[0]
+        return special.logit(low.clip(0)).clip(-LARGEST_VALUE, USUAL_LOGIT)
+
     def _fit(self, free: list[int], start: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
         """Fit the values at the places `free` to the `counted` documents, or to all. It updates the posterior."""
         values = self._values.copy()
@@ -102,7 +118,7 @@ class Weighing:
             total, slope = self._loss(values, start, counted)
             return total, slope[free]
 
-        bounds = [(-LARGEST_VALUE, LARGEST_VALUE)] * len(free)
+        bounds = [(self._least[at] if 0 <= at < self._people else -LARGEST_VALUE, LARGEST_VALUE) for at in free]
         values[free] = optimize.minimize(loss, values[free], (), "L-BFGS-B", True, bounds=bounds, options=SEARCH).x
         self._values = values.copy()
         self.posterior = self._weigh(self._unassisted(self._chances(values, self._slips(values))), values, start)[0]

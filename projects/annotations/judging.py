@@ -165,6 +165,7 @@ class Judged:
                 "reviewed": sum(verdict.source is Source.REVIEWED for verdict in consensus.verdicts),
                 "has_model": any(consensus.opinions),
                 "is_checked_fairly": consensus.is_checked_fairly,
+                "has_lone_pairs": bool(consensus.lone_pairs),
                 "annotators": records(consensus, self.controls[name].spell, people),
                 "confused_pairs": confused_pairs(consensus, self.controls[name].spell),
             }

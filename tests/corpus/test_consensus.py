@@ -65,6 +65,42 @@ def test_without_a_model_two_coders_cannot_be_told_apart():
     assert found[0]["high"] > 0.93 and found[1]["low"] < 0.72
 
 
+def overlooking(chances, size=200):
+    """The true spans, and the ballots of coders who each overlook a span with their own chance."""
+    rng = np.random.default_rng(0)
+    truth = [tuple(Span(at, at + 1, "x") for at in sorted(rng.choice(300, 5, False).tolist())) for _ in range(size)]
+    marked = ([tuple(span for span in spans if rng.random() > chance) for chance in chances] for spans in truth)
+    return truth, [Ballot(tuple(Vote(*vote) for vote in enumerate(own))) for own in marked]
+
+
+@pytest.mark.parametrize("chances", [(0.15, 0.15), (0.03, 0.2)])
+def test_of_two_people_who_mark_spans_neither_is_taken_to_be_always_right(chances):
+    truth, ballots = overlooking(chances)
+    consensus = Consensus(ballots, KINDS["spans"][0])
+    for who, record in by_annotator(consensus).items():
+        right = np.mean([ballot.votes[who].label == spans for ballot, spans in zip(ballots, truth, strict=True)])
+        assert record["low"] <= right <= record["high"] and not record["weak"]
+    stated = np.mean([one.confidence for one in consensus.verdicts if one.is_disputed])
+    assert stated - 0.1 < share_right(consensus, truth) > 0.5
+
+
+def test_a_review_tells_which_of_two_people_overlooks_spans():
+    truth, ballots = overlooking((0.03, 0.2))
+    ballots[:20] = [ballot._replace(decision=spans) for ballot, spans in zip(ballots[:20], truth, strict=False)]
+    found = by_annotator(Consensus(ballots, KINDS["spans"][0]))
+    assert [found[who]["weak"] for who in (0, 1)] == [False, True]
+
+
+@pytest.mark.parametrize("people", [2, 3])
+def test_coders_who_err_often_on_few_classes_are_not_taken_to_be_always_wrong(people):
+    rng = np.random.default_rng(0)
+    truth = rng.choice(3, (200, 1), p=[0.6, 0.3, 0.1])
+    given = (truth + rng.choice(3, (200, people), p=[0.7, 0.15, 0.15])) % 3
+    ballots = [Ballot(tuple(Vote(who, NAMES[code]) for who, code in enumerate(codes))) for codes in given]
+    found = Consensus(ballots, CLASSES).accuracies
+    assert [found[who].accuracy for who in range(people)] == pytest.approx([0.7] * people, abs=0.1)
+
+
 def test_equal_coders_are_not_named():
     for seed in range(5):
         _, ballots, opinions = job([0.2, 0.2], size=400, seed=seed)
