@@ -13,7 +13,6 @@ from ato.corpus.tables.names import quoted
 
 BREAK_SECONDS = 300
 IDLE_DEVIATIONS = 3.0
-IDLE_MARGIN_SECONDS = 30
 FEWEST_FOR_OWN_LIMIT = 10
 CLOCK_SLACK_SECONDS = 1.0
 """The browser times a task and the server stamps it, so a slow request can shorten the gap that follows."""
@@ -65,13 +64,16 @@ def place(annotations: Iterable[Annotation], limits: dict[object, float]) -> Ite
 
 
 def _idle_limit(times: np.ndarray) -> float:
-    """Lead times are close to log-normal, so the limit is set on their logarithms, by median and MAD."""
+    """Lead times are close to log-normal, so the limit is set on their logarithms, by median and MAD.
+
+    Where most documents take a glance, those that need reading lie far beyond that. So it also takes a break's length.
+    """
     if not len(times):
         return math.inf
     logs = np.log(times)
     middle = np.median(logs)
     spread = robust_spread(logs - middle)
-    return float(max(np.exp(middle + IDLE_DEVIATIONS * spread), np.exp(middle) + IDLE_MARGIN_SECONDS))
+    return float(max(np.exp(middle + IDLE_DEVIATIONS * spread), np.exp(middle) + BREAK_SECONDS))
 
 
 def _pause(previous: Annotation, row: Annotation) -> float:
