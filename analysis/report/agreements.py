@@ -1,5 +1,6 @@
 """How far annotators agree on each control."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Protocol, cast
@@ -10,9 +11,11 @@ from ato.analysis.review import voter
 from ato.analysis.review.span_agreement import span_agreement
 from ato.corpus.scale import Kind, Label
 from ato.corpus.spans import Spans
+from ato.corpus.spellings.quantities import MOST_RATINGS
 from ato.runtime.json_types import Json
 
 ENOUGH_BLIND_TASKS = 30
+_POINT = re.compile(r"([-+]?\d{1,2})(?:[ :)].*|\. .*)?")
 
 
 class Question(voter.Question, Protocol):
@@ -54,9 +57,8 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question])
         elif (result := agreement(tasks, question.agreement_kind)) is None:
             unmeasured[question.name] = "same"
         else:
-            found.append(
-                {"control": question.name, **asdict(result), "verdict": result.verdict, "lean_hard": lean_hard}
-            )
+            about = {"control": question.name, "verdict": result.verdict, "lean_hard": lean_hard}
+            found.append(about | asdict(result) | (_as_scale(tasks) if question.agreement_kind is Kind.CLASS else {}))
     shared = [
         own for own in documents if len(latest_of_each(row for row in own if row.answers and not row.skipped)) > 1
     ]
@@ -68,3 +70,13 @@ def agreements(annotations: Sequence[Annotation], questions: Sequence[Question])
         "no_agreement": [{"control": name, "reason": reason} for name, reason in unmeasured.items() if shared],
         "assisted_overlap": sum(any(row.was_suggested for row in rows) for rows in shared),
     }
+
+
+def _as_scale(tasks: Sequence[Sequence[Label]]) -> Json:
+    """Choices like "4" or "4 - agree" may be class codes or a scale, and nothing declares which."""
+    matches = {label: _POINT.fullmatch(str(label)) for labels in tasks for label in labels}
+    points = {label: int(match[1]) for label, match in matches.items() if match}
+    if not 3 <= len(matches) <= MOST_RATINGS or len(set(points.values())) < len(matches):
+        return {}
+    ordinal = agreement([[points[label] for label in labels] for labels in tasks], Kind.RATING)
+    return {"as_scale": asdict(ordinal)} if ordinal else {}

@@ -88,13 +88,17 @@ def _of_control(part: Json, about: str, weight: Weight) -> Iterator[Finding]:
         detail = f"Their accuracy is {with_interval(record | {'mean': record['accuracy']})}."
         yield Finding("team", Weight.PROBLEM, answer, detail, "bad")
     for pair in part["confused_pairs"]:
-        answer = "The team confuses “{}” with “{}”.".format(*pair["classes"])
+        answer = "The team confuses “{}” with “{}”{}.".format(*pair["classes"], about)
         detail = (
             f"{counted(pair['annotators'], 'annotator')} mixed them up, on {counted(pair['tasks'], 'task')}. "
             "Say in the codebook how to tell them apart."
         )
         yield Finding("team", Weight.PROBLEM, answer, detail, "bad")
-    if len(measured) > 1 and not weak:
+    if measured and part["has_lone_pairs"]:
+        answer = f"Two people who are compared only with each other cannot show which of them errs{about}."
+        detail = f"They get one estimate. A third person's labels would tell, or a review of {FEWEST_CHECKED} tasks."
+        yield Finding("team", weight, answer, detail)
+    elif len(measured) > 1 and not weak:
         yield Finding("team", weight, f"No annotator is clearly less accurate than the others{about}.")
     if count := part["disagreements"]:
         answer = f"People disagree{about} in {counted(count, 'task')} that nobody has reviewed."
@@ -116,6 +120,12 @@ def of_agreement(report: Json) -> Iterator[Finding]:
             f"{one['low']:z.2f} to {one['high']:z.2f}), on {counted(one['n_tasks'], 'task')} that several people "
             f"labelled{unaided}."
         )
+        if ordinal := one.get("as_scale"):
+            answer = f"{answer[:-1]}, if its numbers are just names of classes."
+            detail += (
+                f" If they are points of a scale, near misses count for less, and alpha is {ordinal['alpha']:z.2f} "
+                f"({ordinal['low']:z.2f} to {ordinal['high']:z.2f})."
+            )
         if one["lean_hard"]:
             detail += " Suggestions went to the easier tasks, so on all tasks they may agree more."
         tone = {"reliable": "good", "too_low": "bad", "not_reliable": "bad"}.get(one["verdict"], "plain")
@@ -194,6 +204,9 @@ def _time(report: Json) -> Iterator[Finding]:
     work = f"{counted(totals['annotators'], 'annotator')} made {made}"
     hours = f" in {duration(3600 * totals['hours'])}" if totals["hours"] else ""
     pace = f"The median label took {duration(totals['median_seconds'])}." if totals["timed"] else ""
+    if totals["idle_hours"] > MUCH * totals["hours"]:
+        idle = duration(3600 * totals["idle_hours"])
+        pace += f" Another {idle}, in {counted(totals['idle'], 'tab')} left idle, is not counted."
     imported = f", besides the {totals['imported']:,} imported" if totals["imported"] else ""
     answer = f"{work}{hours}{imported}." if totals["annotators"] else "All the labels so far were imported."
     yield Finding("time", Weight.STATE, answer, pace)

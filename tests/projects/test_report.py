@@ -181,3 +181,31 @@ def test_an_overlong_time_is_measured_from_an_annotation_that_the_report_leaves_
     answers = annotation(rating(3)), from_prediction, annotation(rating(3), at=86_405, lead_time=25)
     totals = report_on([task("text", answer) for answer in answers])["totals"]
     assert (totals["overlong"], 3600 * totals["overlong_hours"]) == (1, pytest.approx(20))
+
+
+def test_documents_that_need_reading_are_no_idle_tabs_among_those_that_take_a_glance(report_on):
+    times = [3, 4, 5, 4, 90] * 6 + [7200]
+    report = report_on([task("text", annotation(rating(3), at=8000 * at, lead_time=t)) for at, t in enumerate(times)])
+    assert (report["totals"]["idle"], 3600 * report["totals"]["hours"]) == (1, pytest.approx(636))
+    assert "Another 2.0 h, in 1 tab left idle, is not counted." in " ".join(" ".join(summary(report)).split())
+
+
+@pytest.mark.parametrize("spelling", ["{}", "{} - of five"])
+def test_numbered_choices_also_get_the_alpha_of_a_scale(report_on, spelling):
+    def answer(point, by):
+        result = [item("likert", "choices", [spelling.format(point)]), item("word", "choices", ["abcdef"[point]])]
+        return annotation([*result, *rating(point)], by=by)
+
+    report = report_on([task("text", answer(1 + at % 4, 1), answer(1 + at % 4 + at % 3 // 2, 2)) for at in range(24)])
+    found = {one["control"]: one for one in report["agreement"]}
+    assert found["likert"]["alpha"] < found["likert"]["as_scale"]["alpha"] == found["rating"]["alpha"]
+    assert "as_scale" not in found["word"]
+    assert sum("If they are points of a scale" in line for line in summary(report)) == 1
+
+
+def test_two_people_with_no_model_are_not_said_to_be_equally_accurate(report_on):
+    def answers(at):
+        return (annotation(rating(1 + at % 4 + by * (at % 3 == 0)), by=by) for by in range(2))
+
+    said = " ".join(summary(report_on([task("text", *answers(at)) for at in range(24)])))
+    assert "cannot show which of them errs" in said and "less accurate" not in said
