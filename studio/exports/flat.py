@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 ALWAYS_THERE = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 FIELDS = (*ALWAYS_THERE, "agreement", "history", marker.NAME, topic_line.KEY, topic_line.COLOUR)
+ROW_NUMBERS = ("column 1", "Unnamed: 0")
+"""What pandas and R add to a file that they save. It differs between the rows of a task, as an answer may."""
 VALUE_KEYS = {
     "rating", "number", "datetime", "choices", "taxonomy", "text", "labels", "start", "x", "points",
     "selected", "ranker",
@@ -109,7 +111,7 @@ def _evidence(rows: Iterable[Json]) -> tuple[dict[str, _Column], bool]:
         is_telling |= first < last or not _is_annotated(row)
         same_task = "id" in row and row["id"] == previous.get("id")
         for place, (name, cell) in enumerate(row.items()):
-            if name in FIELDS or _is_empty(cell):
+            if name in FIELDS or name in ROW_NUMBERS or _is_empty(cell):
                 continue
             column = columns.setdefault(name, _Column())
             column.filled += 1

@@ -232,3 +232,9 @@ def test_an_annotation_that_was_edited_between_joined_exports_counts_once(tmp_pa
     tasks = [task("Bad", one, id=1) for one in (versions[::-1] if is_newest_first else versions)]
     (row,) = read_annotations(write_export(tmp_path / "e.json", tasks))
     assert (row.label, "Put the newest export first" in caplog.text) == (1 + is_newest_first, not is_newest_first)
+
+
+def test_the_row_numbers_that_pandas_adds_to_a_csv_export_are_no_answers(tmp_path):
+    lines = [f"{at},{at},{at % 2},{stamp(at)},{at // 2},4,{'ab'[at % 2]},Text {at // 2}" for at in range(8)]
+    (tmp_path / "e.csv").write_text("\n".join([",annotation_id,annotator,created_at,id,lead_time,kind,text", *lines]))
+    assert [row.answers for row in read_annotations(tmp_path / "e.csv")] == [{"kind": "a"}] * 4 + [{"kind": "b"}] * 4
