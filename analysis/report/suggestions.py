@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from statistics import fmean
 
 import numpy as np
 
@@ -27,13 +28,14 @@ def suggestions(annotations: Sequence[Annotation], agreeing: dict[object, float]
         return not row.held_out if is_random else row.was_suggested
 
     saving = estimate_saving(period, exposed, stretch)
+    times = ([row.work_seconds for row in period if row.is_timed and exposed(row) == side] for side in (True, False))
     sides = (dict.fromkeys(row.task_id for row in period if exposed(row) == side) for side in (True, False))
     return {
         "shown": len(shown),
         "kept": sum(row.suggestion == "kept" for row in shown),
         "spans": _span_edits(shown),
         "evidence": "randomised" if is_random else "association",
-        "time_saved": saving and asdict(saving),
+        "time_saved": saving and asdict(saving) | {"mean_seconds": list(map(fmean, times))},
         "sway": _sway(*([agreeing[task] for task in tasks if task in agreeing] for tasks in sides)),
     }
 

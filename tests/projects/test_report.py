@@ -209,3 +209,14 @@ def test_two_people_with_no_model_are_not_said_to_be_equally_accurate(report_on)
 
     said = " ".join(summary(report_on([task("text", *answers(at)) for at in range(24)])))
     assert "cannot show which of them errs" in said and "less accurate" not in said
+
+
+def test_the_time_that_suggestions_save_is_also_given_in_means(report_on, tmp_path):
+    def answer(number):
+        is_suggested = number % 2 and not held_out(number)
+        result = [item("rating", "rating", 3, origin="prediction" if is_suggested else "manual")]
+        return annotation(result, at=30 * number, lead_time=2 if is_suggested else 20)
+
+    saved = report_on([task("text", answer(number)) for number in range(1, 301)])["suggestions"]["time_saved"]
+    assert saved["mean_seconds"] == pytest.approx([11, 20], abs=1)
+    assert "s against 20.0 s" in " ".join((tmp_path / "report.html").read_text().split())
