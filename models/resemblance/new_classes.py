@@ -33,7 +33,9 @@ def chance_of_new_classes(forecasts: Forecasts, covered: float, explained: float
     signs = np.array([1, less_sure, crowded / strangers, skipped, scale.open, explained])
     chance = expit(signs @ [BIAS, LESS_SURE, CROWDED, SKIPPED, UNDECLARED, EXPLAINED])
     is_growing = scale.open and seen.classes_used(1) >= LONE_CLASSES and covered < NOT_COVERED
-    return float(max(chance, LEAST_CHANCE_WHILE_GROWING * is_growing))
+    # The confidence has left room for the classes that a random sample would miss. A one-sided one misses more.
+    least = np.sqrt(seen.classes_used(1) / sum(seen.uses.values())) / 2
+    return float(max(chance, least, LEAST_CHANCE_WHILE_GROWING * is_growing))
 
 
 def explained_by_sorting(labelled: Features, others: Features) -> float:

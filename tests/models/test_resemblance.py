@@ -1,9 +1,14 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
 from ato.corpus.scale import Kind, Scale
+from ato.models.calibration.forecast import Forecast
 from ato.models.features import CorpusFeatures, Features
 from ato.models.resemblance.comparison import Comparison
+from ato.models.resemblance.new_classes import chance_of_new_classes
+from ato.models.resemblance.seen import Forecasts, Seen
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -22,3 +27,11 @@ def test_labels_that_huddle_in_some_neighbourhoods_differ_although_their_words_d
     places = np.eye(30, dtype=np.float32)[classes]
     features = Features(CorpusFeatures.fit(texts).transform(texts).views | {"neighbourhood": places})
     assert Comparison(features[np.arange(100)], features[np.arange(100, 600)], 0).alike is alike
+
+
+@pytest.mark.parametrize(("counts", "chance"), [((8, 4, 1, 1, 1, 1), 0.25), ((8, 4, 2, 2), 0)])
+def test_an_alphabetical_sample_with_classes_met_once_has_missed_others(counts, chance):
+    uses = dict(zip("abcdef", counts, strict=False))
+    forecast = Forecast(list(Counter(uses).elements()), np.full(16, 0.5))
+    forecasts = Forecasts(Scale(Kind.CLASS, tuple(uses), open=True), Seen(uses=uses), forecast, forecast)
+    assert chance_of_new_classes(forecasts, covered=0.3, explained=1) == pytest.approx(chance, abs=0.01)
