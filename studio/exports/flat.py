@@ -10,12 +10,13 @@ from typing import Any
 from ato.corpus.tables.names import SURE_TEXT_NAMES, folded, listed
 from ato.corpus.tables.table import Table
 from ato.runtime.json_types import Json
+from ato.studio import survey
 from ato.studio.page import marker, topic_line
 
 log = logging.getLogger(__name__)
 
 ALWAYS_THERE = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
-FIELDS = (*ALWAYS_THERE, "agreement", "history", marker.NAME, topic_line.KEY, topic_line.COLOUR)
+FIELDS = (*ALWAYS_THERE, "agreement", "history", marker.NAME, topic_line.KEY, topic_line.COLOUR, survey.CHOICES_KEY)
 ROW_NUMBERS = ("column 1", "Unnamed: 0")
 """What pandas and R add to a file that they save. It differs between the rows of a task, as an answer may."""
 VALUE_KEYS = {

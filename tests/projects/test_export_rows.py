@@ -238,3 +238,10 @@ def test_the_row_numbers_that_pandas_adds_to_a_csv_export_are_no_answers(tmp_pat
     lines = [f"{at},{at},{at % 2},{stamp(at)},{at // 2},4,{'ab'[at % 2]},Text {at // 2}" for at in range(8)]
     (tmp_path / "e.csv").write_text("\n".join([",annotation_id,annotator,created_at,id,lead_time,kind,text", *lines]))
     assert [row.answers for row in read_annotations(tmp_path / "e.csv")] == [{"kind": "a"}] * 4 + [{"kind": "b"}] * 4
+
+
+def test_the_answers_of_a_studys_csv_export_are_found_beside_its_survey_key(tmp_path):
+    lines = [f"{at},1,[],{stamp(at)},{at},4,{'ab'[at % 2]},Text {at}" for at in range(8)]
+    header = "annotation_id,annotator,ato_survey_choices,created_at,id,lead_time,kind,text"
+    (tmp_path / "e.csv").write_text("\n".join([header, *lines]))
+    assert [row.label for row in read_annotations(tmp_path / "e.csv")] == ["a", "b"] * 4
