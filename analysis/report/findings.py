@@ -66,7 +66,12 @@ def of_team(report: Json) -> Iterator[Finding]:
     weight = Weight.RESULT if any(part["shared"] or part["reviewed"] for part in team) else Weight.ASIDE
     for part in team:
         yield from _of_control(part, f" on “{part['control']}”" * (len(team) > 1), weight)
-    if team and all(record["accuracy"] is None for part in team for record in part["annotators"]):
+    # Double coding would break the order of a study's seats.
+    if (
+        team
+        and not report.get("seats")
+        and all(record["accuracy"] is None for part in team for record in part["annotators"])
+    ):
         shared = max(part["shared"] for part in team)
         found = f"Several people labelled {counted(shared, 'task')}" if shared else "No task was labelled by two people"
         needs = (

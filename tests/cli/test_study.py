@@ -55,6 +55,7 @@ def run_study(command, studio, team, tmp_path, *arguments):
     assert [(seat["annotator"], seat["followed"]) for seat in report["seats"]] == [(one.email, 1) for one in team]
     assert (report["headline"]["verdict"], report["headline"]["evidence"]) == ("saving", "randomised")
     assert report["headline"]["answer"] in (tmp_path / "study.html").read_text()
+    assert "--double-code" not in done.out
     return report
 
 
