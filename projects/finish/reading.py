@@ -149,9 +149,7 @@ class Work:
         But a second coder who is not at work must not hold up every batch.
         """
         settled = {key for key, task in self.labels.tasks.items() if self._is_settled(task)}
-        settled.update(
-            key for key in self.half_done if self.labels.tasks[key].submissions[0].id not in self.team.latest
-        )
+        settled.update(self.left_behind)
         final = {key: example for key, example in self.labels.examples.items() if key in settled}
         questions = [self._question(control, final) for control in self.controls]
         names = {control.name for control in self.controls}
@@ -164,6 +162,11 @@ class Work:
         """The double-coded tasks that wait for their second label."""
         tasks = self.labels.tasks.items() if self.project.fields["maximum_annotations"] == 1 else ()
         return [key for key, task in tasks if task.submissions and not self._is_settled(task)]
+
+    @cached_property
+    def left_behind(self) -> list[int]:
+        """Those of them that nobody else was at work to take."""
+        return [key for key in self.half_done if self.labels.tasks[key].submissions[0].id not in self.team.latest]
 
     def forecasts(self, project: method.Project, state: State) -> Forecasts:
         self._forecasts = self._forecasts or {

@@ -66,7 +66,7 @@ class Standing:
 
     def _why_open(self) -> str | None:
         project, count = self.work.project, len(self.work.half_done)
-        if not count or notice.is_closed(project):
+        if not self.work.left_behind or notice.is_closed(project):
             return None
         return (
             f"The queue stays open until the double-coded tasks have their second label: {count:,} are waiting. "
@@ -138,16 +138,20 @@ def _step(
     with progress.step("Choosing tasks"):
         now = step(goal, record.state, work.answers, work, work.team.ahead)
     asked = set(record.state.queued if record.is_queued else ())
+    if now.phase == "done" and not notice.is_closed(project):
+        # The queue stays open for these alone. They are ranked anew only when those that have a rank are done.
+        owed = [key for key in work.left_behind if key in asked] or work.left_behind
+        now = replace(now, queue=owed, state=replace(now.state, queued=owed))
     earlier = asked.difference(record.held_back)
     record = replace(record, state=now.state, is_queued=record.is_queued and asked.issuperset(now.queue))
     if record.says_more_than(stored):
         if read_goal(studio, project) != stored:
             return None
         write_goal(studio, project, record)
-    if now.phase == "done" and not work.half_done:
-        notice.announce(studio, studio.project(project.id))
-    elif now.queue:
+    if now.queue:
         _queue(work, notice.withdraw(studio, studio.project(project.id)), record, now, earlier, may_order)
+    elif now.phase == "done":
+        notice.announce(studio, studio.project(project.id))
     return Standing(work, record, now)
 
 

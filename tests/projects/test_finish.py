@@ -284,6 +284,8 @@ def test_a_second_coder_who_comes_later_holds_up_no_batch_and_gets_the_waiting_t
     waiting = {task["id"] for task in first if task["overlap"] == 2}
     assert f"{len(waiting)} are waiting" in found["warnings"][0]
     assert {task["id"] for task in work(team[1], project, len(waiting))} == waiting
+    # Tasks that the second coder begins before the next step must not call the first one back.
+    assert any(task["overlap"] == 2 for task in work(team[1], project, 8))
     assert not finish(project)["warnings"] and team[1].next_task(project.id) is None
 
 
