@@ -40,8 +40,11 @@ def announce(studio: Studio, project: Project) -> None:
 
 def withdraw(studio: Studio, project: Project) -> Project:
     """Take any notice down, and open the queue again."""
-    if not (own := settings_before(project)):
+    own = settings_before(project)
+    if not own and project.fields["sampling"]:
         return project
+    # The admin may have taken the notice out of the instructions.
+    own = own or {"sampling": UNCERTAINTY}
     studio.update_project(project.id, **own)
     return studio.project(project.id)
 
