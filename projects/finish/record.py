@@ -7,6 +7,7 @@ from ato.analysis.finishing.state import State
 from ato.runtime.json_types import Json
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.records import read_record, write_record
+from ato.studio.api.task_ids import first_reused_id
 from ato.studio.queue.ranks import START
 
 RECORD = "goal"
@@ -22,6 +23,7 @@ class GoalRecord:
         order: Names the order in which tasks were last queued.
         is_queued: Label Studio serves `state.queued` first, but for those that are `held_back`.
         held_back: The rest of a batch that a backend ranks in parts.
+        last_time: No task that `state` names was made after it.
     """
 
     state: State
@@ -31,6 +33,7 @@ class GoalRecord:
     order: str = ""
     is_queued: bool = False
     held_back: list[int] = field(default_factory=list)
+    last_time: str = ""
 
     def to_json(self) -> Json:
         return vars(self) | {"state": self.state.to_json(), "goal": self.goal and asdict(self.goal)}
@@ -48,6 +51,21 @@ def read_goal(studio: Studio, project: Project) -> GoalRecord | None:
         return None
     state, goal = State.from_json(stored.pop("state")), stored.pop("goal")
     return GoalRecord(state, goal and Goal(**goal), **stored)
+
+
+def without_reused_ids(studio: Studio, project: Project, record: GoalRecord) -> GoalRecord:
+    """Or else a new task would get the audited label, and the place in a sample, of a deleted one that had its id."""
+    state = record.state
+    audited = state.audit.ids.tolist() if state.audit else []
+    last = max([*state.queued, *state.random, *state.searched, *audited], default=0)
+    if not record.last_time or (first := first_reused_id(studio, project, last, record.last_time)) is None:
+        return record
+    queued, random, searched = (
+        [key for key in ids if key < first] for ids in (state.queued, state.random, state.searched)
+    )
+    audit = None if max(audited, default=0) >= first else state.audit
+    state = replace(state, queued=queued, random=random, searched=searched, trial=None, left=[], audit=audit)
+    return replace(record, state=state)
 
 
 def write_goal(studio: Studio, project: Project, record: GoalRecord) -> None:

@@ -12,12 +12,13 @@ from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind
 from ato.projects.finish import notice, serving
 from ato.projects.finish.reading import Reader, Work
-from ato.projects.finish.record import GoalRecord, read_goal, write_goal
+from ato.projects.finish.record import GoalRecord, read_goal, without_reused_ids, write_goal
 from ato.runtime import progress
 from ato.runtime.json_types import Json
 from ato.runtime.locks import Busy
 from ato.studio.api.client import Project
 from ato.studio.api.connection import StudioError
+from ato.studio.api.task_ids import last_task_time
 from ato.studio.queue.state import read_state
 
 ATTEMPTS = 3
@@ -77,6 +78,7 @@ class Standing:
 
 def look(reader: Reader, project: Project, record: GoalRecord | None, control: str | None = None) -> Standing:
     """Nothing is fitted, stored or queued. `control` is for a project without a goal."""
+    record = record and without_reused_ids(reader.studio, project, record)
     if record is None or record.goal is None:
         work, state = reader.read(project, control), record.state if record else State()
         # The audit of a goal that was dropped still speaks of the labels that it froze.
@@ -135,6 +137,7 @@ def _step(
     work = reader.read(project, record.control)
     if not work.ids:
         return Standing(work, record, None)
+    record = without_reused_ids(studio, project, record)
     with progress.step("Choosing tasks"):
         now = step(goal, record.state, work.answers, work, work.team.ahead)
     asked = set(record.state.queued if record.is_queued else ())
@@ -147,6 +150,7 @@ def _step(
     if record.says_more_than(stored):
         if read_goal(studio, project) != stored:
             return None
+        record = replace(record, last_time=last_task_time(studio, project))
         write_goal(studio, project, record)
     if now.queue:
         _queue(work, notice.withdraw(studio, studio.project(project.id)), record, now, earlier, may_order)

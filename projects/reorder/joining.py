@@ -14,7 +14,7 @@ from ato.runtime.locks import Busy
 from ato.studio.api.client import Project, Studio
 from ato.studio.api.connection import StudioError
 from ato.studio.api.predictions import read_versions
-from ato.studio.api.task_ids import last_task_id
+from ato.studio.api.task_ids import last_task_time
 from ato.studio.queue.carriers import COPYING, source
 
 # A skipped task goes to the end of a lane, so it can wait until the end is near. Each upload slows a large project.
@@ -58,12 +58,12 @@ def _join(studio: Studio, store: Store, only_skips: bool) -> None:
 
 
 def _seen(studio: Studio, project: Project) -> Json:
-    """The count alone would miss a task that replaced another, and the last id one that was committed late."""
+    """The count alone would miss a task that replaced another, and the last task one that was committed late."""
     fields, shown = project.fields, project.fields["model_version"] or ""
     is_ending = fields["task_number"] - fields["finished_task_number"] <= NEAR_THE_END
     return {
         "count": fields["task_number"],
-        "last": last_task_id(studio, project),
+        "last": last_task_time(studio, project),
         "defaults": fingerprint(project.config.default_result()),
         "copied": read_versions(studio, project).get(source(shown)) if shown.startswith(COPYING) else None,
         "skips": fields["skipped_annotations_number"] if is_ending else 0,

@@ -9,6 +9,17 @@ def last_task_id(studio: Studio, project: Project) -> int | None:
     return next((task["id"] for task in studio.top_tasks(project.id, "id", [])[1]), None)
 
 
+def last_task_time(studio: Studio, project: Project) -> str:
+    """When it was made. On SQLite an import takes the ids of the last tasks that were deleted, so no id tells it."""
+    return next((task["created_at"] for task in studio.top_tasks(project.id, "id", ["created_at"])[1]), "")
+
+
+def first_reused_id(studio: Studio, project: Project, last_id: int, last_time: str) -> int | None:
+    """Of the ids up to one that was in use at that time, the first that now names another task."""
+    reused = [where("id", "less_or_equal", last_id), where("created_at", "greater", last_time, "Datetime")]
+    return next((task["id"] for task in studio.tasks(project.id, [], reused)), None)
+
+
 def all_task_ids(studio: Studio, project: Project) -> list[int]:
     """Rising."""
 

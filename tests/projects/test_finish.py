@@ -406,6 +406,25 @@ def test_a_closed_queue_stays_closed_through_reorders_and_opens_with_its_first_s
     assert studio.project(project.id).fields["sampling"] == project.fields["sampling"]
 
 
+def test_a_dropped_goal_opens_the_queue_though_its_notice_was_deleted(studio, new_project, team):
+    project = new_project(tasks_of(3), CONFIG)
+    notice.announce(studio, project)
+    studio.update_project(project.id, expert_instruction="")
+    finish(project, "--drop")
+    assert team[0].next_task(project.id)
+
+
+def test_new_tasks_that_take_the_ids_of_deleted_ones_inherit_nothing(studio, new_project, team, tmp_path):
+    project = new_project(tasks_of(200, 60), CONFIG)
+    while finish(project, "--accuracy", 0.8)["state"] != "done":
+        work(team[0], project, 20)
+    for task in list(studio.tasks(project.id, []))[-30:]:
+        studio.delete(f"/api/tasks/{task['id']}/")
+    studio.post(f"/api/projects/{project.id}/import", [{"text": row["text"]} for row in reviews(30, seed=1)])
+    finish(project, "-o", tmp_path / "out.csv")
+    assert all(row["label"] == subject_of(row["text"]) for row in read_csv(tmp_path / "out.csv"))
+
+
 def test_tasks_added_to_a_closed_queue_join_the_order_when_it_opens(studio, new_project, tmp_path):
     project = closed_project(studio, new_project)
     more = write_csv(tmp_path / "more.csv", [{"text": row["text"]} for row in reviews(5, seed=1)])

@@ -156,6 +156,16 @@ def test_tasks_imported_into_a_reordered_project_join_its_order(studio, load):
     assert all(task["predictions"] for task in studio.tasks(project_id, ["predictions"]))
 
 
+def test_tasks_that_take_the_ids_of_deleted_ones_join_the_order_too(studio, tmp_path):
+    project = imported(write_csv(tmp_path / "jan.csv", reviews(6)))["project"]
+    assert run("reorder", "--project", project)[0]
+    for seed in (1, 2):
+        for task in list(studio.tasks(project, []))[6:]:
+            studio.delete(f"/api/tasks/{task['id']}/")
+        imported(write_csv(tmp_path / "feb.csv", reviews(2, seed)), "--project", project)
+        assert all(task["predictions"] for task in studio.tasks(project, ["predictions"]))
+
+
 def test_refusals_errors_and_lost_answers_double_nothing(studio, load, proxy, monkeypatch):
     monkeypatch.setattr("ato.projects.importing.upload.REQUEST_TASKS", 50)
     monkeypatch.setattr("ato.projects.importing.upload.TICKET_TASKS", 50)
