@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,6 +49,7 @@ class _Column:
     values: set[int] = field(default_factory=set)
     filled: int = 0
     spaces: int = 0
+    characters: int = 0
     is_answer: bool = False
     is_data: bool = False
     is_long: bool = False
@@ -81,11 +82,11 @@ def find_answers(rows: Iterable[Json], named: Sequence[str] = (), text: str | No
     A choice or a comment is a bare string, just as the task's data is. It is told apart by its place between
     `id` and `annotator`, by being empty on tasks with no annotation, or by differing between rows of one task.
     """
-    columns, is_telling = _evidence(rows)
+    documents = {text} if text else SURE_TEXT_NAMES
+    columns, is_telling = _evidence(rows, documents)
     typed = {name for name, column in columns.items() if column.is_typed}
     if named:
         return Answers(list(named), typed, [])
-    documents = {text} if text else SURE_TEXT_NAMES
     undecided = {name: column for name, column in columns.items() if not column.is_data and name != text}
     sure = [name for name, column in undecided.items() if column.is_answer]
     choices = [name for name, column in undecided.items() if not column.is_free and name not in sure][::-1]
@@ -101,16 +102,18 @@ def find_answers(rows: Iterable[Json], named: Sequence[str] = (), text: str | No
     return Answers(names, typed, [name for name in (choices + free if names else undecided) if name not in names])
 
 
-def _evidence(rows: Iterable[Json]) -> tuple[dict[str, _Column], bool]:
+def _evidence(rows: Iterable[Json], documents: Collection[str]) -> tuple[dict[str, _Column], bool]:
     """Also whether the order of the columns, or a task with no annotation, tells data from answers."""
     columns: dict[str, _Column] = {}
     previous: Json = {}
     is_telling = False
+    changes: set[frozenset[str]] = set()
     for row in rows:
         names = list(row)
         first, last = (names.index(name) if name in row else 0 for name in ("id", "annotator"))
         is_telling |= first < last or not _is_annotated(row)
-        same_task = "id" in row and row["id"] == previous.get("id")
+        if "id" in row and row["id"] == previous.get("id"):
+            changes.add(frozenset(name for name, cell in row.items() if cell != previous.get(name)))
         for place, (name, cell) in enumerate(row.items()):
             if name in FIELDS or name in ROW_NUMBERS or _is_empty(cell):
                 continue
@@ -122,14 +125,19 @@ def _evidence(rows: Iterable[Json]) -> tuple[dict[str, _Column], bool]:
             # Plain cells at the far end were added in a spreadsheet.
             is_added = first < last < place and not is_structured
             column.is_data |= place < first < last or is_added or not _is_annotated(row)
-            column.is_answer |= is_structured or (same_task and cell != previous.get(name))
+            column.is_answer |= is_structured
             is_plain = isinstance(cell, str) and not is_structured
             column.is_long |= not is_plain or len(cell) > LONGEST_CHOICE
             if is_plain:
                 column.spaces += cell.count(" ", 0, 2000)
+                column.characters += len(cell)
                 if len(column.values) < MOST_CHOICES:
                     column.values.add(hash(cell))
         previous = row
+    # An id of the owner's, such as a respondent's, may be shared by tasks. Their documents then differ too.
+    document = max(columns, key=lambda name: (name in documents, columns[name].characters), default=None)
+    for name in {name for names in changes if document not in names for name in names} & columns.keys():
+        columns[name].is_answer = True
     return columns, is_telling
 
 

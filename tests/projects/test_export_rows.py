@@ -245,3 +245,12 @@ def test_the_answers_of_a_studys_csv_export_are_found_beside_its_survey_key(tmp_
     header = "annotation_id,annotator,ato_survey_choices,created_at,id,lead_time,kind,text"
     (tmp_path / "e.csv").write_text("\n".join([header, *lines]))
     assert [row.label for row in read_annotations(tmp_path / "e.csv")] == ["a", "b"] * 4
+
+
+@pytest.mark.parametrize("column", ["text", "reply"])
+def test_texts_that_share_an_id_in_a_csv_export_are_no_answers_to_one_task(tmp_path, column):
+    lines = [f"{at},{at % 2},{stamp(at)},{at // 4},4,{'ab'[at % 2]},Reply {at}" for at in range(8)]
+    header = f"annotation_id,annotator,created_at,id,lead_time,kind,{column}"
+    (tmp_path / "e.csv").write_text("\n".join([header, *lines]))
+    rows = read_annotations(tmp_path / "e.csv")
+    assert ({name for row in rows for name in row.answers}, len({row.document for row in rows})) == ({"kind"}, 8)
