@@ -242,6 +242,9 @@ class Opening:
         news = " ".join(f"{name}: {count:,}." for name, count in zip(names, added, strict=True) if count)
         counts = f"{fields['task_number']:,} tasks, {fields['finished_task_number']:,} of them finished"
         self.said.append(f"Resumed {_named(project)}: {counts}. {news or 'Nothing was imported.'}")
+        if not fields["task_number"] and (path := self._request.path):
+            again = shlex.join(["ato", "import", path, "--project", str(project.id)])
+            self.said.append(f"Tasks that were deleted stay out. To bring them back, run: {again}")
         if connect:
             self._connect(project)
         elif not self._studio.backends(project.id):

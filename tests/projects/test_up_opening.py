@@ -270,6 +270,12 @@ def test_a_new_title_makes_a_project_though_another_has_the_files_texts(up, serv
     assert (project := up(file, title="Main study")) != pilot and server.count_tasks(project) == 30
 
 
+def test_a_project_that_was_emptied_says_how_to_fill_it_again(up, server, tmp_path):
+    project = up(file := write_csv(tmp_path / "one.csv", ROWS[:1]))
+    delete_first(server, project)
+    assert up(file) == project and f"ato import {file} --project {project}" in up.said
+
+
 def answer_with_year(page, year, by_mouse):
     """Do as the page says: choose the year's era or, where it offers none, type the year. Gives what that means."""
     for era in page.locator(".ato-answers label").all():
