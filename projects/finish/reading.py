@@ -28,7 +28,7 @@ from ato.runtime.json_types import Json
 from ato.studio.answers.outdated import advice
 from ato.studio.answers.prelabels import Prelabels, best_version, prelabel, read_prelabels
 from ato.studio.answers.submissions import Origin
-from ato.studio.api.client import Project, Studio, where
+from ato.studio.api.client import DRAFTED, UNFINISHED, Project, Studio, where
 from ato.studio.api.predictions import predictions_by_task
 from ato.studio.api.task_ids import all_task_ids, last_task_id
 from ato.studio.controls.control import NONE, Control
@@ -167,6 +167,14 @@ class Work:
     def left_behind(self) -> list[int]:
         """Those of them that nobody else was at work to take."""
         return [key for key in self.half_done if self.labels.tasks[key].submissions[0].id not in self.team.latest]
+
+    def ahead(self, queued: Iterable[int]) -> int:
+        """More tasks are due when only so many of these are left. A postponed one comes back only after all others."""
+        return self.team.ahead + len(self._drafted.intersection(queued))
+
+    @cached_property
+    def _drafted(self) -> set[int]:
+        return {task["id"] for task in self.reader.studio.tasks(self.project.id, [], [UNFINISHED, DRAFTED])}
 
     def forecasts(self, project: method.Project, state: State) -> Forecasts:
         self._forecasts = self._forecasts or {

@@ -23,6 +23,7 @@ from ato.studio.queue.state import read_state
 
 ATTEMPTS = 3
 WAIT_SECONDS = 600
+MOST_NAMED = 20
 MOST_HALF_DONE = 50
 """So many are ranked again with each batch, for a second coder who comes later."""
 
@@ -62,8 +63,23 @@ class Standing:
             "labels_left": now.labels_left,
             "most_labels_left": now.most_labels_left,
             "hours_left": team.hours_for(now.labels_left),
-            "warnings": list(filter(None, (now.warning, of_team))),
+            "warnings": list(filter(None, (now.warning, self._passed_over(now), of_team))),
         }
+
+    def _passed_over(self, now: Step) -> str | None:
+        """An audit cannot end without its sample, and Label All Tasks goes past a task that is postponed or held."""
+        work, audit = self.work, now.state.audit
+        if now.phase != "auditing" or audit is None or audit.find is not None or not audit.right:
+            return None
+        answered = (work.labels.tasks[key] for key in (*audit.right, *audit.wrong) if key in work.labels.tasks)
+        if any(each.id in work.team.latest for task in answered for each in task.submissions):
+            return None
+        left = sorted(set(now.blind).intersection(now.queue, audit.ids.tolist()))
+        named = ", ".join(map(str, left[:MOST_NAMED]))
+        return (
+            f"The audit waits for tasks that people have passed over, perhaps postponed or left open: {named}. "
+            f"Open each and answer it, starting at {work.reader.studio.page_url(work.project.id)}?task={left[0]}"
+        )
 
     def _why_open(self) -> str | None:
         project, count = self.work.project, len(self.work.half_done)
@@ -86,7 +102,7 @@ def look(reader: Reader, project: Project, record: GoalRecord | None, control: s
             state = replace(state, audit=None)
         return Standing(work, GoalRecord(state, control=control), None)
     work = reader.read(project, record.control)
-    now = step(record.goal, record.state, work.answers, None, work.team.ahead)
+    now = step(record.goal, record.state, work.answers, None, work.ahead(record.state.queued))
     return Standing(work, replace(record, state=now.state), now)
 
 
@@ -139,7 +155,7 @@ def _step(
         return Standing(work, record, None)
     record = without_reused_ids(studio, project, record)
     with progress.step("Choosing tasks"):
-        now = step(goal, record.state, work.answers, work, work.team.ahead)
+        now = step(goal, record.state, work.answers, work, work.ahead(record.state.queued))
     asked = set(record.state.queued if record.is_queued else ())
     if now.phase == "done" and not notice.is_closed(project):
         # The queue stays open for these alone. They are ranked anew only when those that have a rank are done.
@@ -165,7 +181,7 @@ def _queue(work: Work, project: Project, record: GoalRecord, now: Step, earlier:
     earlier = earlier.union(half_done := work.half_done[-MOST_HALF_DONE:])
     ids = list(dict.fromkeys([*half_done, *now.queue]))
     ranked, waiting = ([key for key in ids if (key in earlier) == side] for side in (True, False))
-    is_due = may_order or sum(key not in work.labels.tasks for key in ranked) <= work.team.ahead
+    is_due = may_order or sum(key not in work.labels.tasks for key in ranked) <= work.ahead(ranked)
     for attempts_left in reversed(range(ATTEMPTS)):
         queued, held_back = serving.Queued(studio, project, ids), []
         is_ranked = record.order == serving.name_of(queued.order) and project.fields["total_predictions_number"]

@@ -29,7 +29,7 @@ def check_goal(snapshot: Snapshot, has_backend: bool) -> tuple[Json | None, list
         check = Check(NAME, "ok", "It is met.", f"To write the data set, run: {again} -o OUT.csv")
     elif not snapshot.is_ordered or not record.is_queued:
         check = Check(NAME, "fault", "Label Studio does not serve the goal's tasks first.", f"Run: {again}")
-    elif found.step and len(found.step.queue) <= found.work.team.ahead and not has_backend:
+    elif found.step and len(found.step.queue) <= found.work.ahead(found.step.queue) and not has_backend:
         check = Check(NAME, "note", "The batch is used up, and no backend queues the next.", f"Run: {again}")
     else:
         check = Check(NAME, "ok", "Its tasks are served first.")

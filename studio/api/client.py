@@ -80,6 +80,7 @@ def changed_since(moment: datetime) -> Json:
 # Skips count too. The server's own counter can miss an annotation that came during an import of predictions.
 ANNOTATED = where("annotators", "empty", False, "List")
 UNFINISHED = where("is_labeled", "equal", False, "Boolean")
+DRAFTED = where("draft_exists", "equal", True, "Boolean")
 
 
 class Studio(Connection):

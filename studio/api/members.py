@@ -2,7 +2,7 @@
 
 import re
 
-from ato.studio.api.client import ANNOTATED, UNFINISHED, Project, Studio, where
+from ato.studio.api.client import ANNOTATED, DRAFTED, UNFINISHED, Project, Studio
 
 RECENT_TASKS = 300
 IMPORTED = "imported@ato.invalid"
@@ -47,7 +47,7 @@ def recent_annotators(studio: Studio, project: Project) -> set[int]:
 
 def draft_writers(studio: Studio, project: Project) -> dict[int, set[str]]:
     """The addresses of those who have a draft, by unfinished task. A list of tasks shows only the caller's drafts."""
-    drafted = studio.tasks(project.id, [], [UNFINISHED, where("draft_exists", "equal", True, "Boolean")])
+    drafted = studio.tasks(project.id, [], [UNFINISHED, DRAFTED])
     return {task["id"]: {draft["user"] for draft in studio.get(f"/api/tasks/{task['id']}/drafts")} for task in drafted}
 
 

@@ -289,6 +289,29 @@ def test_a_second_coder_who_comes_later_holds_up_no_batch_and_gets_the_waiting_t
     assert not finish(project)["warnings"] and team[1].next_task(project.id) is None
 
 
+def test_postponed_tasks_hold_up_no_batch_and_are_named_when_an_audit_waits_for_them(studio, new_project, team):
+    def postpone(count):
+        for _ in range(count):
+            task = team[0].next_task(project.id)
+            team[0].studio.post(f"/api/tasks/{task['id']}/drafts", {"result": [], "was_postponed": True})
+            yield task
+
+    project = new_project(tasks_of(200, 60), CONFIG)
+    finish(project, "--accuracy", 0.8)
+    first = read_goal(studio, project).state.queued
+    work(team[0], project, len(first) - len(list(postpone(5))))
+    assert finish(project)["state"] == "auditing"
+    passed = list(postpone(3))
+    work(team[0], project, 5)
+    assert not finish(project)["warnings"]
+    work(team[0], project, 30)
+    ids = ", ".join(map(str, sorted(task["id"] for task in passed)))
+    assert f"left open: {ids}." in finish(project)["warnings"][0]
+    for task in passed:
+        team[0].submit(task, truly(task["data"]["text"]))
+    assert finish(project)["state"] == "done"
+
+
 def test_the_model_outvotes_a_careless_annotator_only_where_no_goal_speaks_for_people(
     studio, new_project, team, tmp_path
 ):
