@@ -43,7 +43,7 @@ def main(
             if comparison.alike:
                 stated = adjusted(learner, comparison, scale, len(test)).quality.unlabelled
                 truth = figures(learner.forecast(others), answers[test].tolist(), scale)
-                for name in HEADLINES.keys() & truth.keys():
+                for name in {*HEADLINES, "macro_f1"} & truth.keys():
                     low, high = stated["intervals"][name]
                     outcome = low <= truth[name] <= high, high - low, stated["figures"][name] - truth[name]
                     outcome += (truth["calibration_error"],)

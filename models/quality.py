@@ -1,5 +1,6 @@
 """How well a model does on labels that it has not seen."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
@@ -9,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from ato.corpus.intervals import Interval, dependence, jackknife_reach, share_interval
-from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.scale import Kind, Label, Scale, parts_of
 from ato.models import metrics
 from ato.models.calibration.choices import codes_of
 from ato.models.calibration.forecast import Forecast
@@ -30,6 +31,8 @@ BOUNDS = {"pr2": (-np.inf, 1.0), "log_pr2": (-np.inf, 1.0), "mae": (0.0, np.inf)
 """Every other figure lies between 0 and 1."""
 WIDENING_FOR_SIZES = 1.1
 """The figures in BOUNDS go by the sizes of errors. Held out, those run high by about a third of a standard error."""
+RISE_OF_MACRO_F1 = 0.6
+"""Held out, a class has one label fewer to go by, so macro F1 runs low where classes are small. Its interval allows."""
 
 
 @dataclass(frozen=True)
@@ -194,6 +197,7 @@ class _Scoring:
     def __init__(self, forecast: Forecast, labels: Sequence[Any], scale: Scale, delta: float | None) -> None:
         self.delta = usual_delta(labels, scale) if scale.is_numeric else 0.0
         self._widening = dependence(labels if scale.kind is Kind.CLASS else ())
+        self._labels = labels
         self._hits: dict[str, np.ndarray] = {}
         self._scores: dict[str, tuple[Callable[..., float], Any, Any]] = {}
         if forecast.estimates is not None and forecast.intervals is not None:
@@ -218,14 +222,17 @@ class _Scoring:
         if not clusters.any():
             return {}
         found = {name: share_interval(hits, clusters, self._widening) for name, hits in self._hits.items()}
-        reach = jackknife_reach(self._scored, clusters)
-        for name, figure in self._scored(slice(None)).items():
+        reach, scored = jackknife_reach(self._scored, clusters), self._scored(slice(None))
+        for name, figure in scored.items():
             widening = self._widening * (WIDENING_FOR_SIZES if name in BOUNDS else 1)
             found[name] = bounded(name, figure + widening * reach[name] * np.array([-1, 1]))
         if "macro_f1" in found:
             # With no error among the labels, the jackknife would see no doubt at all.
             doubt = self._hits["accuracy"].mean() - found["accuracy"][0]
-            found["macro_f1"][0] = max(0.0, min(found["macro_f1"][0], float(found["macro_f1"][1] - doubt)))
+            (low, high), f1 = found["macro_f1"], scored["macro_f1"]
+            sizes = np.array(list(Counter(part for label in self._labels for part in parts_of(label)).values()) or [1])
+            rise = RISE_OF_MACRO_F1 * f1 * (1 - f1) * np.sqrt(np.mean(1 / sizes))
+            found["macro_f1"] = bounded("macro_f1", np.array([min(low, high - doubt), high + rise]))
         return found
 
     def _scored(self, rows: np.ndarray | slice) -> dict[str, float]:

@@ -349,3 +349,11 @@ def test_every_figure_of_evaluate_lies_in_its_interval(run):
 def test_a_few_labels_without_an_error_leave_doubt_about_f1_too(run):
     (found,) = run(ROWS[:20], [row["stars"] > 3 for row in ROWS[:20]], "--model", "auto", name="evaluate")[0]["models"]
     assert found["intervals"]["macro_f1"][0] < 0.85
+
+
+def test_the_interval_of_f1_holds_the_truth_although_small_classes_do_worse_held_out(run):
+    rows = planted(100, 2000)
+    truth = [f"class {row['code']}" for row in rows]
+    facts, predicted, _ = run([{"text": row["text"]} for row in rows], truth[:200])
+    low, high = facts["quality"]["unlabelled"]["intervals"]["macro_f1"]
+    assert low <= metrics.macro_f1(truth[200:], [row["prediction"] for row in predicted]) <= high
