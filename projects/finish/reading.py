@@ -144,18 +144,30 @@ class Work:
 
     @cached_property
     def answers(self) -> method.Project:
+        """A task with only some of its answers counts as skipped: no audit speaks of the model's others."""
+        whole = {key: example for key, example in self._final.items() if key not in self.partly_answered}
+        questions = [self._question(control, whole) for control in self.controls]
+        names = {control.name for control in self.controls}
+        answered = {key for key, example in whole.items() if not names.isdisjoint(example.labels)}
+        assisted = frozenset(key for key, example in whole.items() if not example.unassisted)
+        return method.Project(self.ids, questions, frozenset(self._settled - answered), assisted)
+
+    @cached_property
+    def partly_answered(self) -> set[int]:
+        names = {control.name for control in self.controls}
+        return {key for key, example in self._final.items() if 0 < len(names & example.verdicts.keys()) < len(names)}
+
+    @cached_property
+    def _settled(self) -> set[int]:
         """Only labels that are final: an audit never forgets a wrong one, which a second person might overrule.
 
         But a second coder who is not at work must not hold up every batch.
         """
-        settled = {key for key, task in self.labels.tasks.items() if self._is_settled(task)}
-        settled.update(self.left_behind)
-        final = {key: example for key, example in self.labels.examples.items() if key in settled}
-        questions = [self._question(control, final) for control in self.controls]
-        names = {control.name for control in self.controls}
-        answered = {key for key, example in final.items() if not names.isdisjoint(example.labels)}
-        assisted = frozenset(key for key, example in final.items() if not example.unassisted)
-        return method.Project(self.ids, questions, frozenset(settled - answered), assisted)
+        return {key for key, task in self.labels.tasks.items() if self._is_settled(task)}.union(self.left_behind)
+
+    @cached_property
+    def _final(self) -> dict[int, Example]:
+        return {key: example for key, example in self.labels.examples.items() if key in self._settled}
 
     @cached_property
     def half_done(self) -> list[int]:
@@ -177,10 +189,12 @@ class Work:
         return {task["id"] for task in self.reader.studio.tasks(self.project.id, [], [UNFINISHED, DRAFTED])}
 
     def forecasts(self, project: method.Project, state: State) -> Forecasts:
-        self._forecasts = self._forecasts or {
-            question.name: self._fitter(control).forecasts(replace(project, questions=[question]), state)[question.name]
-            for control, question in zip(self.controls, project.questions, strict=True)
-        }
+        """Each control's model also learns from the tasks that lack another's answer."""
+        if self._forecasts is None:
+            alone = {each: replace(project, questions=[self._question(each, self._final)]) for each in self.controls}
+            self._forecasts = {
+                each.name: self._fitter(each).forecasts(own, state)[each.name] for each, own in alone.items()
+            }
         return self._forecasts
 
     def likeness(self, goal: method.Goal, project: method.Project, state: State) -> np.ndarray:

@@ -63,8 +63,19 @@ class Standing:
             "labels_left": now.labels_left,
             "most_labels_left": now.most_labels_left,
             "hours_left": team.hours_for(now.labels_left),
-            "warnings": list(filter(None, (now.warning, self._passed_over(now), of_team))),
+            "warnings": list(filter(None, (now.warning, self._partly_answered(now), self._passed_over(now), of_team))),
         }
+
+    def _partly_answered(self, now: Step) -> str | None:
+        if now.phase == "done" or not (tasks := self.work.partly_answered):
+            return None
+        return (
+            f"Finished tasks that lack an answer to some control count as skipped: {len(tasks):,}. Complete them, "
+            f"starting at {self._link(min(tasks))}, or give the goal again with --label NAME to judge one control."
+        )
+
+    def _link(self, task: int) -> str:
+        return f"{self.work.reader.studio.page_url(self.work.project.id)}?task={task}"
 
     def _passed_over(self, now: Step) -> str | None:
         """An audit cannot end without its sample, and Label All Tasks goes past a task that is postponed or held."""
@@ -78,7 +89,7 @@ class Standing:
         named = ", ".join(map(str, left[:MOST_NAMED]))
         return (
             f"The audit waits for tasks that people have passed over, perhaps postponed or left open: {named}. "
-            f"Open each and answer it, starting at {work.reader.studio.page_url(work.project.id)}?task={left[0]}"
+            f"Open each and answer it, starting at {self._link(left[0])}"
         )
 
     def _why_open(self) -> str | None:

@@ -340,6 +340,14 @@ def test_the_model_outvotes_a_careless_annotator_only_where_no_goal_speaks_for_p
     assert all(choice(written[at]["label"]) == given[at] for at in outvoted)
 
 
+def test_no_guarantee_takes_the_models_answer_on_a_partly_labelled_task_as_right(new_project):
+    whole = tasks_of(60, 60, lambda text: truly(text) + rating(stars_of(text)))
+    project = new_project([*tasks_of(40, 40), *whole[40:]], BOTH)
+    found = finish(project, "--accuracy", 0.9)
+    assert (found["state"], found["labelled"]) == ("labelling", 20) and "count as skipped: 40." in found["warnings"][-1]
+    assert finish(project, "--accuracy", 0.9, "--label", "subject")["state"] == "done"
+
+
 def test_a_search_starts_from_seed_words(studio, new_project, team):
     rows = [row for row in reviews(240) if row["subject"] != "music" or row["id"][-1] in "01"]
     project = new_project([{"text": row["text"]} for row in rows], CONFIG)
