@@ -53,6 +53,7 @@ def reorder(
     No annotation or draft is changed, and of a task only its topic line and what --double-code sets. Options left
     out stay as in the last run, and a run with nothing to change writes nothing.
     """
+    from ato.projects.annotations.backlog import refuse_a_study
     from ato.projects.reorder.options import ReorderOptions
     from ato.projects.review import double_coding
 
@@ -75,6 +76,8 @@ def reorder(
     )
     asked.check(double_code)
     studio, found = options.open_project(project)
+    if not undo:
+        refuse_a_study(studio, found)
     doubled = double_coding.double_code(studio, found, double_code, dry_run)
     if settings.redis_url():
         from ato.projects.reorder.remote import reorder_on_worker

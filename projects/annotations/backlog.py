@@ -7,6 +7,7 @@ from itertools import islice
 from ato.analysis.annotations import Annotation
 from ato.analysis.report.queue import STRIP, Backlog
 from ato.analysis.study.adherence import SURVEY
+from ato.corpus.errors import AtoError
 from ato.projects.annotations.topics import IMPORT_BAND, Topics, placings
 from ato.projects.review.double_coding import RECORD as DOUBLE_CODING
 from ato.runtime import progress
@@ -43,6 +44,14 @@ def read_backlog(studio: Studio, project: Project, topics: Topics) -> Backlog:
     topics.mark(upcoming)
     next_topics = [row.topic for row in upcoming if row.topic is not None]
     return Backlog(project.fields["task_number"], tasks_left, labels_left, next_topics)
+
+
+def refuse_a_study(studio: Studio, project: Project) -> None:
+    if any(TaskMeta.of(task).seat is not None for task in studio.top_tasks(project.id, "id", ["meta"])[1]):
+        raise AtoError(
+            f"Project {project.id} is a study, whose tasks are copies in the order of its design. "
+            "Give --project the id of the project that it was made from."
+        )
 
 
 def read_seat_sizes(studio: Studio, project: Project) -> Counter[int]:

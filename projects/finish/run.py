@@ -10,6 +10,7 @@ from ato.analysis.finishing.state import State
 from ato.analysis.finishing.step import Step, step
 from ato.corpus.errors import AtoError
 from ato.corpus.scale import Kind
+from ato.projects.annotations.backlog import refuse_a_study
 from ato.projects.finish import notice, serving
 from ato.projects.finish.reading import Reader, Work
 from ato.projects.finish.record import GoalRecord, read_goal, without_reused_ids, write_goal
@@ -119,6 +120,8 @@ def look(reader: Reader, project: Project, record: GoalRecord | None, control: s
 
 def advance(reader: Reader, project: Project, goal: Goal | None = None, control: str | None = None) -> Standing:
     """The command's step, toward `goal` if one is given. It gives the project an order if it has none in force."""
+    if goal:
+        refuse_a_study(reader.studio, project)
     with reader.store.lock("finish", WAIT_SECONDS):
         for _ in range(ATTEMPTS):
             stored = read_goal(reader.studio, project)

@@ -134,6 +134,15 @@ def test_a_second_study_can_be_planned_and_nobody_is_told_to_delete_the_first(co
     assert (f"study check --project {first}" in refusal, "elete" in refusal) == (True, False)
 
 
+def test_a_study_keeps_its_order_and_gets_no_goal(command, studio, source):
+    design = ("--annotators", 2, "--groups", 2, "--size", 2, "--title", f"Untouched {source.id}")
+    study = json.loads(command("study", "groups", "--project", source.id, *design, "--json").out)["project"]
+    for name, *flags in [("reorder", "--double-code", 0.5), ("finish", "--accuracy", 0.9)]:
+        assert "is a study" in command(name, "--project", study, *flags, ok=False).said
+    assert {task["overlap"] for task in studio.tasks(study, ["overlap"])} == {1}
+    assert not studio.project(study).fields["total_predictions_number"]
+
+
 def test_a_study_in_the_first_stored_format_opens_whole(command, studio, new_project, team, tmp_path):
     """As version 0.1 made it, with a tab for each seat."""
     rng, tasks = random.Random(0), []
