@@ -57,6 +57,9 @@ def accept_own_key(respond: Callable[[Any], Any]) -> Callable[[Any], Any]:
         given = request.META.get("HTTP_AUTHORIZATION", "")
         if hmac.compare_digest(given.encode(), f"Token {launch['own_key']}".encode()):
             del request.META["HTTP_AUTHORIZATION"]
+            request.has_own_key = True
+        # A request whose path lacks its closing slash comes through here a second time.
+        if hasattr(request, "has_own_key"):
             request.user, request.is_jwt = get_user_model().objects.get(email=launch["email"]), True
         return respond(request)
 

@@ -12,11 +12,14 @@ from pathlib import Path
 import pytest
 import yaml
 
+from ato.studio.api.client import Studio
+from ato.studio.api.task_data import set_data
 from ato.studio.local.server import HOST, LocalStudio, Login
 from tests.imports import OTHER_PROGRAM
 from tests.listener import self_signed
 from tests.ports import free_port
-from tests.servers import ATO, migrated_studio
+from tests.reviews import STARS
+from tests.servers import ATO, migrated_studio, start_studio
 
 
 def compose_file():
@@ -82,3 +85,14 @@ def test_a_lost_login_is_replaced_and_works_behind_an_https_proxy(https_proxy, p
         outside.get_by_role("button", name="Log in").click()
     assert answer.value.status == 302
     outside.get_by_text("Create Project").first.wait_for()
+
+
+def test_the_backends_own_key_can_write_a_topic_line(processes, tmp_path):
+    processes.append(server := start_studio(tmp_path / "studio"))
+    studio = Studio(server.url, server.own_key)
+    project, _ = studio.ensure_project("Lines", label_config=STARS)
+    (task,) = studio.post(f"/api/projects/{project.id}/import", [{"text": "A kettle"}], return_task_ids=True)[
+        "task_ids"
+    ]
+    set_data(studio, project, [task], "line", "Topic 1", lambda _: None)
+    assert studio.get(f"/api/tasks/{task}/")["data"]["line"] == "Topic 1"
