@@ -57,6 +57,7 @@ class Standing:
             return found
         team = self.work.team
         of_team = self._why_open() if now.phase == "done" else team.disagreement(goal, self.work.controls)
+        others = () if now.phase == "done" else (self._partly_answered(), self._passed_over(now), self._in_lanes())
         return found | {
             "state": now.phase,
             "next_batch": now.next_batch,
@@ -64,11 +65,20 @@ class Standing:
             "labels_left": now.labels_left,
             "most_labels_left": now.most_labels_left,
             "hours_left": team.hours_for(now.labels_left),
-            "warnings": list(filter(None, (now.warning, self._partly_answered(now), self._passed_over(now), of_team))),
+            "warnings": list(filter(None, (now.warning, *others, of_team))),
         }
 
-    def _partly_answered(self, now: Step) -> str | None:
-        if now.phase == "done" or not (tasks := self.work.partly_answered):
+    def _in_lanes(self) -> str | None:
+        order = read_state(self.work.reader.studio, project := self.work.project)
+        if order is None or not order.team:
+            return None
+        return (
+            "Each batch makes new lanes, and a page that is open goes on with its old one, whose labels help less. "
+            f"Have people reload after each batch, or run: ato reorder --project {project.id} --no-lanes"
+        )
+
+    def _partly_answered(self) -> str | None:
+        if not (tasks := self.work.partly_answered):
             return None
         return (
             f"Finished tasks that lack an answer to some control count as skipped: {len(tasks):,}. Complete them, "

@@ -35,7 +35,7 @@ class DoubleCoding:
             return "Double coding is off."
         return (
             f"Double coding {100 * self.share:g}%: {self.tasks:,} tasks need labels from two people, so the project "
-            "takes two or more to finish. Everyone presses Label All Tasks."
+            "takes two or more to finish."
         )
 
 

@@ -479,7 +479,7 @@ def test_lanes_and_pushed_pre_labels_follow_a_goal_on_tags_and_dates(studio, new
     drawn = read_goal(studio, project).state.random
     command("predict", "--project", project.id, "--push")
     filled = {task["id"] for task in studio.tasks(project.id, ["predictions"]) if is_filled_in(task)}
-    assert filled and filled.isdisjoint(drawn) and found["has_lanes"]
+    assert filled and filled.isdisjoint(drawn) and found["has_lanes"] and "--no-lanes" in found["warnings"][-1]
     lane = queues.listed(studio, queues.lanes(studio, project)[team[0].email])
     assert len(set(lane[: len(drawn)]) - set(drawn)) <= 2
 
