@@ -14,7 +14,7 @@ def check_goal(snapshot: Snapshot, has_backend: bool) -> tuple[Json | None, list
     """The goal's progress, if there is one."""
     studio, project = snapshot.studio, snapshot.project
     record = read_goal(studio, project)
-    if record is None or record.goal is None:
+    if record is None or record.goal is None or not project.fields["task_number"]:
         return None, []
     from ato.projects.finish.reading import Reader
     from ato.projects.finish.run import look

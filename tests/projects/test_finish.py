@@ -456,6 +456,14 @@ def test_new_tasks_that_take_the_ids_of_deleted_ones_inherit_nothing(studio, new
     assert all(row["label"] == subject_of(row["text"]) for row in read_csv(tmp_path / "out.csv"))
 
 
+def test_no_goal_is_met_by_deleting_every_task(studio, new_project):
+    project = new_project(tasks_of(3), CONFIG)
+    finish(project, "--accuracy", 0.9)
+    for task in list(studio.tasks(project.id, [])):
+        studio.delete(f"/api/tasks/{task['id']}/")
+    assert "is met" not in command("status", "--project", project.id)
+
+
 def test_tasks_added_to_a_closed_queue_join_the_order_when_it_opens(studio, new_project, tmp_path):
     project = closed_project(studio, new_project)
     more = write_csv(tmp_path / "more.csv", [{"text": row["text"]} for row in reviews(5, seed=1)])
