@@ -35,7 +35,7 @@ ATTEMPTS = 8
 
 @dataclass(frozen=True)
 class _Gap:
-    """What a project of `count` tasks lacks.
+    """What a project of these `existing` tasks lacks.
 
     Attributes:
         held: The project's task for each row that has one.
@@ -43,7 +43,7 @@ class _Gap:
         missing: The task to add for each row, in the order to send them.
     """
 
-    count: int
+    existing: list[Json]
     held: dict[int, Json]
     there: set[int]
     missing: dict[int, Json]
@@ -87,7 +87,7 @@ class Filling:
                 keep_finished(studio, project)
         in_order = project.fields["sampling"] == SEQUENTIAL or self._join_the_order()
         predictions.tell_of(studio, project, [tasks[row] for row in created], [tasks[row] for row in first.there])
-        tell_of_edits(layout.table, tasks, existing, first.held, has_added=bool(created))
+        tell_of_edits(layout.table, tasks, first.existing, first.held, has_added=bool(created))
         stored += sum(len(tasks[row].get("predictions", ())) for row in created)
         if layout.prelabels and stored:
             log.info(predictions.PRELABELS_ARE_HIDDEN)
@@ -110,7 +110,7 @@ class Filling:
             missing |= self._ordered(to_label, existing)
         if missing:
             note_file(self._studio, self._project, self._layout.file(), list(missing.values()), held, existing)
-        return _Gap(len(existing), held, there, missing)
+        return _Gap(existing, held, there, missing)
 
     def _with_labels(self, rows: list[int]) -> dict[int, Json]:
         if not rows:
@@ -168,7 +168,7 @@ class Filling:
         while gap.missing:
             try:
                 with self._uploader.turn():
-                    if self._studio.count_tasks(self._project.id) != gap.count:
+                    if self._studio.count_tasks(self._project.id) != len(gap.existing):
                         gap, failures = self._gap_in(self._read_tasks()), 0
                     first = first or gap
                     self._upload(gap.missing)
