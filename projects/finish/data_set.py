@@ -21,6 +21,7 @@ from ato.corpus.consensus.ballots import Source
 from ato.corpus.errors import AtoError
 from ato.corpus.holdout import held_out
 from ato.corpus.scale import Kind, Label, parts_of
+from ato.corpus.tables.data_set import source_column
 from ato.corpus.tables.names import added_names
 from ato.corpus.tables.reading import read_table
 from ato.corpus.writing import write_table
@@ -29,7 +30,6 @@ from ato.projects.connecting import TITLE
 from ato.projects.finish.reading import Reader
 from ato.projects.finish.record import read_goal
 from ato.projects.finish.run import Standing, advance, look
-from ato.projects.importing.cells import source_column
 from ato.projects.importing.files import ImportedFiles
 from ato.runtime import progress
 from ato.runtime.ahead import read_ahead

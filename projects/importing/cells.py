@@ -1,19 +1,18 @@
 """Answers that a table holds already, a person's or a model's, as results for a label config."""
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ato.corpus.consensus.ballots import Source
 from ato.corpus.errors import AtoError
 from ato.corpus.labels import filled_cells, read_labels
 from ato.corpus.scale import Kind, Label
 from ato.corpus.spellings import studio_cells
 from ato.corpus.spellings.classes import joins_classes
 from ato.corpus.spellings.column import Column
+from ato.corpus.tables.data_set import model_labelled_rows
 from ato.corpus.tables.names import folded, listed, printable, quoted
 from ato.corpus.tables.table import Table
 from ato.projects.importing.answers import numbers_in
@@ -113,7 +112,8 @@ def read_labelled(
         reads = []
         for column in columns:
             free = [control for control in config.controls if all(read.control != control for read in reads)]
-            reads.append(_by_people(table, _best_read(table, column, free, unlabelled, "--label")))
+            read, by_model = _best_read(table, column, free, unlabelled, "--label"), model_labelled_rows(table, column)
+            reads.append(replace(read, labels={row: each for row, each in read.labels.items() if row not in by_model}))
     for read in reads:
         refuse_unknown(table, f"The column {quoted(read.column)}", read.unknown, read.control)
         if read.blank:
@@ -123,30 +123,6 @@ def read_labelled(
     if others := [each.name for each in config.controls if reads and all(read.control != each for read in reads)]:
         log.warning("The labelled rows are not served, so nobody is asked %s about them.", listed(others))
     return _results(table, reads, config, tasks)
-
-
-def source_column(table: Table, label: str) -> str | None:
-    """The column that says who gave each label, if `ato finish` wrote these."""
-    names = {re.sub("^(ato_)+", "", name): name for name in table.columns}
-    stem = re.sub("^(ato_)+", "", label).removesuffix("label")
-    if not label.endswith("label") or not {f"{stem}source", f"{stem}confidence"} <= names.keys():
-        return None
-    source = names[f"{stem}source"]
-    return source if set(Source) & set(map(str, table.values(source))) else None
-
-
-def _by_people(table: Table, read: _Read) -> _Read:
-    if (source := source_column(table, read.column)) is None:
-        return read
-    sources = table.values(source)
-    labels = {row: label for row, label in read.labels.items() if sources[row] != Source.MODEL}
-    if count := len(read.labels) - len(labels):
-        log.warning(
-            "%s says that a model gave %s of the labels, so those rows count as unlabelled. Where a person has "
-            "checked one, change its source to person.",
-            *(quoted(source), f"{count:,}"),
-        )
-    return replace(read, labels=labels)
 
 
 def read_prelabelled(

@@ -13,6 +13,7 @@ from ato.corpus.holdout import blind_sample
 from ato.corpus.labels import Labels, read_labels
 from ato.corpus.scale import Kind, Label
 from ato.corpus.spellings.prelabels import with_prelabels
+from ato.corpus.tables.data_set import model_labelled_rows
 from ato.corpus.tables.names import added_names, folded, listed, quoted
 from ato.corpus.tables.table import Table
 from ato.studio.answers.questions import Questions, place_in_time
@@ -63,7 +64,8 @@ def _find(
             questions.note(submission)
     control = _control(table, questions, names[0]) if len(names) == 1 and questions.names() else None
     if control is None:
-        return read_labels(table, column, kind, unlabelled=unlabelled, keep=keep, codebook=codebook)
+        labels = read_labels(table, column, kind, unlabelled=unlabelled, keep=keep, codebook=codebook)
+        return _without(labels, model_labelled_rows(table, labels.column))
 
     tasks = [list(map(questions.with_split_names, task)) for task in tasks]
     if control.scale.kind is Kind.SPANS and any(_counts_otherwise(one, control) for task in tasks for one in task):
@@ -88,6 +90,11 @@ def _find(
     kind, keep = kind or control.scale.kind, sorted({*keep, *offered})
     labels = read_labels(table, name, kind, unlabelled=unlabelled, keep=keep, codebook=codebook)
     return replace(labels, unassisted=_blind(table, [[one for one in task if one.origin.is_label] for task in tasks]))
+
+
+def _without(labels: Labels, rows: set[int]) -> Labels:
+    values = [None if row in rows else label for row, label in enumerate(labels.values)]
+    return replace(labels, values=values, as_codes=labels.as_codes and _without(labels.as_codes, rows))
 
 
 def _counts_otherwise(submission: Submission, control: Control) -> bool:
