@@ -15,13 +15,14 @@ from ato.studio.meta import TaskMeta
 class Holding:
     """`shared` has the file's texts that a project holds, and `foreign` counts its tasks that hold none of them.
 
-    `ever` is how many tasks the project has had, deleted ones included.
+    `ever` is how many tasks the project has had, deleted ones included. Tasks that 0.1 imported name no file.
     """
 
     project: Project
     shared: set[str]
     foreign: int = 0
     ever: int = 0
+    names_files: bool = False
 
 
 def find_source(
@@ -29,15 +30,19 @@ def find_source(
 ) -> Source | None:
     """`new` as it would be had it been kept from the start, if some project holds the file's texts."""
     texts, found = texts_of(rows) - {text_fingerprint("")}, []
+    wanted = min(new.budget or len(rows), len(rows))
     for project in projects:
         title, others = project.fields["title"], [source for source in known if source.project == project.uid]
         has_title = title == new.title
-        # A project named after another file belongs to that one, even if the two overlap. A --title names no other.
-        is_taken = others or new.was_titled or Path(title).suffix == Path(new.path or "").suffix != ""
+        # A project named after another file belongs to that one, even if the two overlap.
+        is_taken = others or Path(title).suffix == Path(new.path or "").suffix != ""
         if (is_taken and not has_title) or not all(source.was_found for source in others):
             continue
         holding = _holding(studio, project, texts)
         shared = len(holding.shared)
+        # A --title that no project has asks for a new one, unless 0.1 ran this same command and it was renamed since.
+        if new.was_titled and not has_title and (holding.names_files or holding.ever != wanted):
+            continue
         # Files of one name may have been merged into the project of that name.
         if (has_title and 2 * shared > len(texts)) or (not others and shared > holding.foreign):
             found.append(holding)
@@ -59,7 +64,8 @@ def _holding(studio: Studio, project: Project, texts: set[str]) -> Holding:
     for task in studio.tasks(project.id, ["data", "meta", "inner_id"]):
         held = {text_fingerprint(lookup(task["data"], key)) for key in dotted_keys(task["data"])}
         # A study's tasks are copies.
-        shared = held & texts if TaskMeta.of(task).seat is None else set()
+        shared = held & texts if (meta := TaskMeta.of(task)).seat is None else set()
+        holding.names_files |= meta.file is not None
         holding.shared |= shared
         holding.foreign += not shared
         holding.ever = max(holding.ever, task["inner_id"] or 0)

@@ -208,7 +208,7 @@ class Opening:
         request = self._request
         path, title, seed = request.path, request.title, request.importing.seed
         name = request.file.resolve().name[-TITLE_LENGTH:].strip().ljust(3, "_") if request.file else sample.TITLE
-        new = Source(path, title or name, column, was_titled=title is not None)
+        new = Source(path, title or name, column, budget=request.importing.budget, was_titled=title is not None)
         if any(source.is_at(path) and title in (None, source.title) for source in self._deleted):
             self.said.append("The project that this made earlier has been deleted, so it is imported anew.")
         elif any(source.is_at(path) for source in self._fitting()):

@@ -270,6 +270,15 @@ def test_a_new_title_makes_a_project_though_another_has_the_files_texts(up, serv
     assert (project := up(file, title="Main study")) != pilot and server.count_tasks(project) == 30
 
 
+@pytest.mark.parametrize(("budget", "is_found"), [(None, True), (10, False)])
+def test_the_old_title_of_a_renamed_project_of_the_first_release_opens_it(up, server, file, budget, is_found):
+    old = import_table(server, read_table(file), "Renamed", None, ImportOptions(budget)).project
+    for task in server.tasks(old, []):
+        server.patch(f"/api/tasks/{task['id']}/", {"meta": {}})
+    delete_first(server, old)
+    assert (up(file, title="As at first") == old) is is_found
+
+
 def test_a_project_that_was_emptied_says_how_to_fill_it_again(up, server, tmp_path):
     project = up(file := write_csv(tmp_path / "one.csv", ROWS[:1]))
     delete_first(server, project)
