@@ -80,7 +80,8 @@ def of_team(report: Json) -> Iterator[Finding]:
             if all(part["is_checked_fairly"] for part in team)
             else ", but those are clearly harder than the others. An accuracy takes tasks that were shared at random"
         )
-        detail = f"{found}{needs}. To get them, run: ato reorder --project ID --double-code 0.2"
+        way = "If you do not double-code a fifth of the tasks yet, run: ato reorder --project ID --double-code 0.2"
+        detail = f"{found}{needs}. {way}"
         yield Finding("team", weight, "It is not known how accurate the annotators are.", detail)
 
 
