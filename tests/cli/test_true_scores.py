@@ -357,3 +357,12 @@ def test_the_interval_of_f1_holds_the_truth_although_small_classes_do_worse_held
     facts, predicted, _ = run([{"text": row["text"]} for row in rows], truth[:200])
     low, high = facts["quality"]["unlabelled"]["intervals"]["macro_f1"]
     assert low <= metrics.macro_f1(truth[200:], [row["prediction"] for row in predicted]) <= high
+
+
+def test_a_models_labels_in_a_finished_data_set_are_not_scored_as_peoples(run):
+    cells = [
+        {"label": CODES[row["subject"]], "source": "person" if place < 50 else "model", "confidence": None}
+        for place, row in enumerate(ROWS[:200])
+    ]
+    facts, _, said = run(ROWS[:200], cells, name="evaluate")
+    assert facts["n_labels"] == 50 and "a model gave 150 of the labels" in said
