@@ -120,7 +120,8 @@ def evaluate(
     if rows := labels.unlabelled_rows:
         texts = [documents.texts[row] for row in rows]
         others = sample_features(examples.corpus, texts, seed, examples.labels.prelabels_of(rows))
-        forecasts = Forecasts(scale, Seen.of(examples.features[scored], truth, scale), held_out, first(others))
+        seen = Seen.of(examples.features[scored], truth, scale, copies[scored])
+        forecasts = Forecasts(scale, seen, held_out, first(others))
         unlabelled = {"n": len(rows), "alike": Comparison(examples.features[scored], others, seed, forecasts).alike}
     return Evaluation(scale.kind, len(truth), len(folds), delta, results, unlabelled, prelabels)
 

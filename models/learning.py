@@ -1,6 +1,6 @@
 """From labelled texts to a calibrated model that knows how good it is. Every `--model` goes this one way."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import compress
 from typing import Any, Self, cast
@@ -75,7 +75,7 @@ class Learner(Forecaster):
     quality: Quality
     held_out: Forecast
     weights: dict[str, float]
-    seen: Seen = field(default_factory=Seen)
+    seen: Seen
     prelabels: PrelabelQuality | None = None
 
     def figures(self) -> Json:
@@ -161,8 +161,10 @@ def learn(
         advice, held_out = _follow(response, alone, answers, sample, folds, seed)
         prelabels = PrelabelQuality.of(answers, alone, held_out, given or labels, scale, sample.blind, sample.copies)
     weights = {member.name: float(weight) for member, weight in zip(members, response.weights[:, 0], strict=True)}
-    blended, seen = cross_fit.blend(response.weights), Seen.of(features, labels, scale)
-    return Learner(blended, response, sample.quality(held_out), held_out, weights, seen, prelabels, advice=advice)
+    fitted = Forecaster(cross_fit.blend(response.weights), response, advice=advice)
+    quality = sample.quality(held_out, lambda rows: fitted.forecast(features[np.flatnonzero(sample.blind)[rows]]))
+    seen = Seen.of(features, labels, scale, sample.copies)
+    return Learner(fitted.blend, response, quality, held_out, weights, seen, prelabels, advice=advice)
 
 
 @dataclass(frozen=True)
@@ -198,11 +200,11 @@ class _Sample:
         blind = unassisted if blind is None else unassisted & np.asarray(blind, dtype=bool)
         return cls(labels, scale, copies, units, unassisted, blind, sorted(wild))
 
-    def quality(self, held_out: Forecast) -> Quality:
+    def quality(self, held_out: Forecast, fitted: Callable[[np.ndarray], Forecast] | None = None) -> Quality:
         rows = self.blind
         labels = list(compress(self.given or self.labels, rows))
         found = judge(
-            held_out[rows], labels, self.scale, self.copies[rows], self.units[rows], None, self.with_intervals
+            held_out[rows], labels, self.scale, self.copies[rows], self.units[rows], None, self.with_intervals, fitted
         )
         return replace(found, wild=self.wild)
 
@@ -219,7 +221,8 @@ def _learn_spans(
     choices = choices_of(sample.scale, [span.label for label in labels for span in label])
     tagger, chances, held_out = fit_tagger(lexicon, texts, labels, choices, codebook, sample.units, sample.blind, seed)
     quality = replace(sample, labels=labels).quality(held_out)
-    return Learner(cast(Blend, tagger), cast(Response, chances), quality, held_out, {"tagger": 1.0})
+    seen = Seen.of(features, labels, sample.scale, sample.copies)
+    return Learner(cast(Blend, tagger), cast(Response, chances), quality, held_out, {"tagger": 1.0}, seen)
 
 
 def _follow(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import pairwise
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from ato.models.calibration.forecast import Forecast
 from ato.models.calibration.multi_label import ticked
 from ato.models.calibration.responses import usual_delta
 from ato.models.calibration.tails import fit_warp, warp
+from ato.models.copies import Estimate, accuracy_on_copies, mixture
 from ato.models.spans import scoring as spans
 from ato.runtime.json_types import Json
 
@@ -31,8 +32,10 @@ BOUNDS = {"pr2": (-np.inf, 1.0), "log_pr2": (-np.inf, 1.0), "mae": (0.0, np.inf)
 """Every other figure lies between 0 and 1."""
 WIDENING_FOR_SIZES = 1.1
 """The figures in BOUNDS go by the sizes of errors. Held out, those run high by about a third of a standard error."""
-RISE_OF_MACRO_F1 = 0.6
-"""Held out, a class has one label fewer to go by, so macro F1 runs low where classes are small. Its interval allows."""
+WIDENING_FOR_SPANS = 1.15
+"""A name that is learnt or missed recurs in many texts."""
+RISES = {"accuracy": (0.045, 0.135), "macro_f1": (0.0, 0.6), "spans": (0.0, 0.1)}
+"""Held out, a model has fewer labels to go by, so shares run low. An interval's ends rise by these times p(1-p)."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Quality:
         intervals: For each figure, the ends of its 95% interval.
         delta: A number or date that is off by less than this counts as right.
         wild: The numbers that lie so far from the others that they were left out.
-        copies_agree: How often a text has the label of its copy or near-copy.
+        accuracies: On texts that are "new" to the model, and on those that are "copied" from labelled ones.
         unlabelled: None unless the labelled documents were compared with the others. Then it has their number `n`,
             whether the two sets are `alike` and, only if so, the share of the others that are `copies`, and their
             `figures` and `intervals`. These hold `unless` many have what `Comparison.in_doubt` names.
@@ -64,7 +67,7 @@ class Quality:
     intervals: dict[str, Interval] = field(default_factory=dict)
     delta: float | None = None
     wild: list[float] = field(default_factory=list)
-    copies_agree: float | None = None
+    accuracies: dict[str, Estimate] | None = None
     unlabelled: Json | None = None
     by_label: dict[str, Json] | None = None
 
@@ -103,18 +106,20 @@ class Quality:
     def on_unlabelled(self, count: int, alike: bool, copies: float = 0.0, unless: Json | None = None) -> "Quality":
         """The figures for `count` other documents, of which a share are `copies` or near-copies of labelled ones.
 
-        A copy is right about as often as labelled copies agree. So few documents are a sample too, which widens each
-        interval.
+        The accuracy is a mixture of two. The other figures are those of new texts, and their intervals reach as far as
+        perfect copies would take them. So few documents are a sample too, which widens each interval.
         """
         if not alike:
             return replace(self, unlabelled={"n": count, "alike": False})
-        expected, stretch = dict(self.figures), np.sqrt(1 + self.n_labels / count)
-        if "accuracy" in expected and self.copies_agree is not None:
-            expected["accuracy"] += copies * (self.copies_agree - expected["accuracy"])
-        intervals = {
-            name: bounded(name, expected[name] + stretch * (np.array(ends) - self.figures[name]))
-            for name, ends in self.intervals.items()
-        }
+        expected, intervals, stretch = dict(self.figures), {}, np.sqrt(1 + self.n_labels / count)
+        for name, (low, high) in self.intervals.items():
+            if name == "accuracy" and self.accuracies:
+                expected[name], (low, high) = mixture(self.accuracies["new"], self.accuracies["copied"], copies)
+            elif name == "mae":
+                low *= 1 - copies
+            elif name != "calibration_error":
+                high += copies * (1 - high)
+            intervals[name] = bounded(name, expected[name] + stretch * (np.array([low, high]) - expected[name]))
         found = {"n": count, "alike": True, "copies": copies, "figures": expected, "intervals": intervals}
         return replace(self, unlabelled=found | {"unless": unless or {}})
 
@@ -135,12 +140,14 @@ def judge(
     units: np.ndarray,
     delta: float | None = None,
     with_intervals: bool = True,
+    fitted: Callable[[np.ndarray], Forecast] | None = None,
 ) -> Quality:
     """Judge a held-out forecast.
 
     Args:
         copies: Texts with the same number are one piece of evidence.
         units: Those that were held out together. If there are enough of them, they are so for the intervals too.
+        fitted: For some of the rows, the forecast of the model that has learnt from them all.
     """
     name = "squared error" if scale.is_numeric else "spans to correct" if scale.kind is Kind.SPANS else "log loss"
     if not labels:
@@ -152,8 +159,9 @@ def judge(
     earned = loss < constant_loss and _clearly_positive(gains)
     clusters = units if units.max() + 1 >= LEAST_TEXTS else texts
     if scale.kind is Kind.SPANS:
-        counts, widening = spans.tally(labels, forecast.labels), dependence(())
+        counts, widening = spans.tally(labels, forecast.labels), dependence(()) * WIDENING_FOR_SPANS
         found, intervals = spans.scores(counts.sum(axis=0)), spans.intervals(counts, clusters, widening)
+        intervals = {name: _raised(ends, "spans", found[name], 1) for name, ends in intervals.items()}
         # Marking nothing has an F1 of 0, whatever it costs to correct the wrong spans.
         earned = _clearly_positive(np.bincount(texts, counts[:, spans.RIGHT]) / np.bincount(texts))
         by_label = spans.by_label(labels, forecast.labels, clusters, widening)
@@ -162,14 +170,17 @@ def judge(
     intervals = scoring.intervals(clusters) if with_intervals else {}
     delta = scoring.delta if scale.kind in (Kind.NUMBER, Kind.DATE) else None
     found = scoring.figures()
-    agree = _copies_agree(labels, texts, found["accuracy"]) if "accuracy" in found else None
-    return Quality(len(labels), earned, name, loss, constant_loss, found, intervals, delta, copies_agree=agree)
-
-
-def _copies_agree(labels: Sequence[Label], copies: np.ndarray, accuracy: float) -> float:
-    """Two imagined pairs, half-way between the model and perfection, stand in while there are few."""
-    pairs = [(one, other) for one, other in pairwise(np.argsort(copies).tolist()) if copies[one] == copies[other]]
-    return (sum(labels[one] == labels[other] for one, other in pairs) + 1 + accuracy) / (len(pairs) + 2)
+    accuracies = None
+    if fitted and "accuracy" in intervals:
+        copied = accuracy_on_copies(
+            labels,
+            texts,
+            scoring.right,
+            lambda rows: metrics.matches([labels[row] for row in rows], fitted(rows).labels),
+        )
+        # A text with many copies would soon have had one labelled, so those that are left are like the rare ones.
+        accuracies = {"new": scoring.accuracy(clusters, np.unique(texts, return_index=True)[1]), "copied": copied}
+    return Quality(len(labels), earned, name, loss, constant_loss, found, intervals, delta, accuracies=accuracies)
 
 
 def figures(forecast: Forecast, labels: Sequence[Any], scale: Scale, delta: float | None = None) -> dict[str, float]:
@@ -208,7 +219,7 @@ class _Scoring:
             self._scores["mae"] = metrics.mae, values, forecast.estimates
             self._hits["zero_one"] = np.abs(values - forecast.estimates) < (delta or self.delta)
             self._hits["coverage"] = (forecast.intervals[:, 0] <= values) & (forecast.intervals[:, 1] >= values)
-        right = are_right(labels, forecast.labels, scale, self.delta)
+        self.right = right = are_right(labels, forecast.labels, scale, self.delta)
         if scale.kind not in (Kind.NUMBER, Kind.DATE):
             self._hits["accuracy"] = right
             self._scores["macro_f1"] = metrics.mean_f1, *metrics.choice_uses(labels, forecast.labels)
@@ -228,12 +239,22 @@ class _Scoring:
             found[name] = bounded(name, figure + widening * reach[name] * np.array([-1, 1]))
         if "macro_f1" in found:
             # With no error among the labels, the jackknife would see no doubt at all.
-            doubt = self._hits["accuracy"].mean() - found["accuracy"][0]
-            (low, high), f1 = found["macro_f1"], scored["macro_f1"]
-            sizes = np.array(list(Counter(part for label in self._labels for part in parts_of(label)).values()) or [1])
-            rise = RISE_OF_MACRO_F1 * f1 * (1 - f1) * np.sqrt(np.mean(1 / sizes))
-            found["macro_f1"] = bounded("macro_f1", np.array([min(low, high - doubt), high + rise]))
+            doubt = self.right.mean() - found["accuracy"][0]
+            low, high = found["macro_f1"]
+            ends = [min(low, high - doubt), high]
+            found["macro_f1"] = _raised(ends, "macro_f1", scored["macro_f1"], np.sqrt(np.mean(1 / self._sizes)))
+            found["accuracy"] = self.accuracy(clusters, slice(None))[1:]
         return found
+
+    def accuracy(self, clusters: np.ndarray, rows: np.ndarray | slice) -> Estimate:
+        right = self.right[rows]
+        share, ends = float(right.mean()), share_interval(right, clusters[rows], self._widening)
+        return [share, *_raised(ends, "accuracy", share, np.cbrt(len(self._sizes) / len(right)))]
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        """How many labels each class or tag has."""
+        return np.array(list(Counter(part for label in self._labels for part in parts_of(label)).values()) or [1])
 
     def _scored(self, rows: np.ndarray | slice) -> dict[str, float]:
         return {name: score(one[rows], other[rows]) for name, (score, one, other) in self._scores.items()}
@@ -241,6 +262,10 @@ class _Scoring:
 
 def bounded(name: str, ends: np.ndarray) -> Interval:
     return ends.clip(*BOUNDS.get(name, (0.0, 1.0))).tolist()
+
+
+def _raised(ends: Interval, cause: str, share: float, weight: float) -> Interval:
+    return bounded(cause, ends + np.array(RISES[cause]) * share * (1 - share) * weight)
 
 
 def _losses(forecast: Forecast, labels: Sequence[Label], scale: Scale) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ LEAST_DEVIATIONS = 3.5
 CERTAIN_DEVIATIONS = 5
 """One random sample in a thousand is found unlike the others. That must not get its file refused."""
 USUAL_CONFIDENCE_GAP = 0.03
-"""Held-out texts have fewer labels to go by, and no near-copy among them."""
+"""Held-out texts have fewer labels to go by."""
 STEPS = np.array([0.01, 0.05, 0.1, 0.2, 0.4, 0.6])
 """The quantiles of the labelled documents at which the two sets are compared."""
 # What tells a set that lacks labels from one that merely differs, as `benchmarks.unlike_labels` shows them.
@@ -52,7 +52,11 @@ class Comparison:
     def __init__(self, labelled: Features, others: Features, seed: int, forecasts: Forecasts | None = None) -> None:
         rng = np.random.default_rng(seed)
         self.labelled = labelled[rng.permutation(len(labelled))[:MOST_LABELLED]]
-        self._confidences = (forecasts.own.confidence, forecasts.others.confidence) if forecasts else None
+        # A model does better on what it has seen, so only new texts compare with held-out ones.
+        self.copies, new = _copies_and_new(labelled, others)
+        self._confidences = None
+        if forecasts and len(new):
+            self._confidences = forecasts.own.confidence[forecasts.seen.distinct], forecasts.others.confidence[new]
         self._features = Features(
             {name: np.concatenate([self.labelled.views[name], others.views[name]]) for name in FAMILIARITY.weights}
         )
@@ -73,17 +77,13 @@ class Comparison:
         if forecasts and (unused := forecasts.seen.classes_used(0)) > 2 * forecasts.seen.classes_used(1):
             self.in_doubt = {"unused": unused}
         if forecasts and (rows := forecasts.seen.numbers) is not None:
-            estimates = np.append(np.asarray(forecasts.own.estimates), np.asarray(forecasts.others.estimates))
-            signs = np.column_stack([estimates, np.vstack([rows[:, 1:], others.views["sentiment"]])])
-            self.missing_ends = MissingEnds.find(forecasts.scale, rows[:, 0], signs, alike)
+            own = np.column_stack([np.asarray(forecasts.own.estimates), rows[:, 1:]])[forecasts.seen.distinct]
+            theirs = np.column_stack([np.asarray(forecasts.others.estimates), others.views["sentiment"]])[new]
+            values = rows[forecasts.seen.distinct, 0]
+            self.missing_ends = MissingEnds.find(forecasts.scale, values, np.vstack([own, theirs]), alike)
             self.in_doubt = ends_in_doubt(forecasts.scale, rows[:, 0])
         self.alike = alike and not self.missing_ends
         self.covered = _covered(self._own, self._others)
-        terms = {
-            name: sparse.vstack([labelled.views[name], others.views[name]], "csr") for name in ("words", "phrases")
-        }
-        own_groups, groups = np.split(duplicate_groups(Features(terms)), [len(labelled)])
-        self.copies = float(np.isin(groups, own_groups).mean())
 
     def chance_of_new_labels(self, scale: Scale, estimates: np.ndarray | None) -> float:
         """That the documents differ in what decides their label, so that the others have labels not yet seen.
@@ -136,6 +136,14 @@ class Comparison:
 
     def _solver(self, targets: np.ndarray) -> RidgeSolver:
         return RidgeSolver(self._features, targets, np.arange(len(targets)), 0)
+
+
+def _copies_and_new(labelled: Features, others: Features) -> tuple[float, np.ndarray]:
+    """The share of the others that are copies or near-copies of labelled texts, and a row for each text that is not."""
+    terms = {name: sparse.vstack([labelled.views[name], others.views[name]], "csr") for name in ("words", "phrases")}
+    groups = duplicate_groups(Features(terms))
+    firsts = np.unique(groups, return_index=True)[1] - len(labelled)
+    return float(np.isin(groups[len(labelled) :], groups[: len(labelled)]).mean()), firsts[firsts >= 0]
 
 
 def _deviations(scores: np.ndarray, divisions: np.ndarray) -> np.ndarray:

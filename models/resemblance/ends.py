@@ -63,7 +63,7 @@ class MissingEnds:
             alike: Whether the texts are.
         """
         odds, estimates = _prior_odds(scale, labels), signs[: len(labels), 0]
-        if not (odds.any() and np.ptp(labels) and np.ptp(estimates)):
+        if not (len(signs) > len(labels) and odds.any() and np.ptp(labels) and np.ptp(estimates)):
             return None
         # Numbers beyond an end are foreseen on the estimates' own scale.
         own, others = np.split(_blended(signs, labels) if scale.choices else signs[:, 0], [len(labels)])

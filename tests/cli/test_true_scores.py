@@ -366,3 +366,28 @@ def test_a_models_labels_in_a_finished_data_set_are_not_scored_as_peoples(run):
     ]
     facts, _, said = run(ROWS[:200], cells, name="evaluate")
     assert facts["n_labels"] == 50 and "a model gave 150 of the labels" in said
+
+
+@pytest.mark.parametrize("agreement", [1.0, 0.6])
+def test_a_random_sample_of_a_file_full_of_copies_gets_a_true_score(run, agreement):
+    rng = random.Random(0)
+    rows = rng.choices(planted(60, 1500), weights=[1 / (rank + 10) for rank in range(1500)], k=3000)
+    truth = [f"class {row['code'] if rng.random() < agreement else rng.randrange(60)}" for row in rows]
+    facts, predicted, said = run([{"text": row["text"]} for row in rows], truth[:400])
+    assert "not a random sample" not in said
+    stated = facts["quality"]["unlabelled"]
+    low, high = stated["intervals"]["accuracy"]
+    assert stated["copies"] > 0.4
+    assert low <= metrics.accuracy(truth[400:], [row["prediction"] for row in predicted]) <= high < low + 0.13
+
+
+def test_the_intervals_for_numbers_allow_for_copies(run):
+    rng = random.Random(0)
+    texts = [row["text"] for row in planted(40, 150)]
+    amounts = {text: round(int(re.search(r"own(\d+)", text)[1]) + rng.gauss(0, 8), 2) for text in texts}
+    rows = [{"text": text} for text in rng.choices(texts, k=2000)]
+    truth = [amounts[row["text"]] for row in rows]
+    facts, predicted, _ = run(rows, truth[:300])
+    stated, guesses = facts["quality"]["unlabelled"]["intervals"], column(predicted, "prediction")
+    for name, score in [("pr2", metrics.pr2), ("mae", metrics.mae)]:
+        assert stated[name][0] <= score(np.array(truth[300:]), guesses) <= stated[name][1]

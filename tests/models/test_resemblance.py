@@ -33,5 +33,7 @@ def test_labels_that_huddle_in_some_neighbourhoods_differ_although_their_words_d
 def test_an_alphabetical_sample_with_classes_met_once_has_missed_others(counts, chance):
     uses = dict(zip("abcdef", counts, strict=False))
     forecast = Forecast(list(Counter(uses).elements()), np.full(16, 0.5))
-    forecasts = Forecasts(Scale(Kind.CLASS, tuple(uses), open=True), Seen(uses=uses), forecast, forecast)
+    forecasts = Forecasts(
+        Scale(Kind.CLASS, tuple(uses), open=True), Seen(np.arange(len(forecast)), uses=uses), forecast, forecast
+    )
     assert chance_of_new_classes(forecasts, covered=0.3, explained=1) == pytest.approx(chance, abs=0.01)
