@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ato.corpus.consensus.spans import OVERLOOKED
 from ato.corpus.scale import Kind, Scale
 
 LEAST_CHANCE = 1e-6
@@ -173,5 +174,4 @@ def answers_on(scale: Scale, given: Sequence[Any]) -> Classes:
         return Numbers(given)
     if scale.kind is Kind.CLASS:
         return Classes(given)
-    # A span is more easily overlooked than made up.
-    return Sets(given, dropping=2 / 3 if scale.kind is Kind.SPANS else 1 / 2)
+    return Sets(given, dropping=OVERLOOKED if scale.kind is Kind.SPANS else 1 / 2)

@@ -5,14 +5,16 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import combinations, permutations
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
 from ato.corpus.consensus.answers import Classes, Opinion, answers_on
 from ato.corpus.consensus.arrays import BallotArrays
 from ato.corpus.consensus.ballots import Ballot, Source, Verdict, Vote
-from ato.corpus.scale import Label, Scale
+from ato.corpus.consensus.spans import SpanHabits
+from ato.corpus.scale import Kind, Label, Scale
+from ato.corpus.spans import Spans
 
 if TYPE_CHECKING:
     from ato.corpus.consensus.weighing import Weighing
@@ -147,7 +149,7 @@ class Consensus:
             return self._single(place, ballot.votes[0])
         standing, opinion = ballot.standing, self.opinions[place]
         label = self._best(place, standing)
-        verdict = Verdict(label, Source.CONSENSUS, self.chance(place, label), given, label, own)
+        verdict = Verdict(label, Source.CONSENSUS, self._confidence(place, label), given, label, own)
         if opinion is None or len(standing) < 2 or len(set(standing)) < len(standing):
             return verdict
         is_new = self.may_doubt(label, opinion) and not any(
@@ -155,6 +157,18 @@ class Consensus:
         )
         rival = self.chance(place, opinion.label)
         return verdict.outvote(opinion.label, rival) if is_new and rival > OUTVOTING else verdict
+
+    def _confidence(self, place: int, label: Label) -> float:
+        if self.question.scale.kind is not Kind.SPANS:
+            return self.chance(place, label)
+        votes = self.ballots[place].votes
+        by_span = self._span_habits.chance(cast(Spans, label), [cast(Spans, vote.label) for vote in votes])
+        # Only the weighing allows for people who agree because they kept one suggestion.
+        return by_span if len(self._unassisted[place]) == len(votes) else min(by_span, self.chance(place, label))
+
+    @cached_property
+    def _span_habits(self) -> SpanHabits:
+        return SpanHabits([[cast(Spans, vote.label) for vote in votes] for votes in self._unassisted])
 
     def _single(self, place: int, vote: Vote) -> Verdict:
         """In files, the model wins only if it would against the best that the person's record allows."""

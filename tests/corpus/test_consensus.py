@@ -84,6 +84,14 @@ def test_of_two_people_who_mark_spans_neither_is_taken_to_be_always_right(chance
     assert stated - 0.1 < share_right(consensus, truth) > 0.5
 
 
+@pytest.mark.parametrize("chances", [(0.15, 0.15), (0.3, 0.3), (0.05,) * 3, (0.15,) * 3, (0.35,) * 3])
+def test_the_confidence_of_agreed_spans_is_true_however_much_people_overlook(chances):
+    truth, ballots = overlooking(chances, size=600)
+    verdicts = Consensus(ballots, KINDS["spans"][0]).verdicts
+    right = np.mean([one.label == spans for one, spans in zip(verdicts, truth, strict=True)])
+    assert -0.15 < np.mean([one.confidence for one in verdicts]) - right < 0.08
+
+
 def test_a_review_tells_which_of_two_people_overlooks_spans():
     truth, ballots = overlooking((0.03, 0.2))
     ballots[:20] = [ballot._replace(decision=spans) for ballot, spans in zip(ballots[:20], truth, strict=False)]
