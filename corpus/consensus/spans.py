@@ -73,7 +73,7 @@ def _rivals(markers: dict[Span, set[int]]) -> dict[Span, list[Span]]:
 
 
 def _joining(votes: list[tuple[int, int]], first: int, usual: float) -> float:
-    """How often one more person marks a span that so many others have. `votes` has each span's, and the people asked."""
+    """How often one more person marks a span that so many others have. A vote is its marks and people asked."""
     joined = sum(math.comb(count, first) * (count - first) for count, _ in votes)
     asked = sum(math.comb(count, first) * (people - first) for count, people in votes)
     return (joined + IMAGINED_SPANS * usual) / (asked + IMAGINED_SPANS)
