@@ -36,7 +36,7 @@ def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
         _log.info("%s: %ss %d to %d are all headers, not documents.", path, unit, first, sample[rows[-1]][0])
     table = Table(path, [], [], unit=unit, names_from="first row" if source.header else "nowhere")
     _fill(table, header, f"{path}, {unit} {first}", chain(sample[rows.stop :], filled), is_sheet)
-    while len(table.rows) > 2 and _is_total(list(table.rows[-1].values())):
+    while len(table.rows) > 2 and _is_total(list(table.rows[-1].values())) and not _ends_as_usual(table):
         _log.warning("%s is a total, and is left out.", table.where(len(table.rows) - 1))
         table.rows.pop()
     return table
@@ -107,3 +107,17 @@ def _is_total(cells: Sequence[Any]) -> bool:
     means = ("average", "mean") if any(re.search(r"[.,]\d*[1-9]", cell) for cell in rest) else ()
     is_named = folded(word).rstrip(":") in ("total", "totals", "grandtotal", "sum", *means)
     return is_named and 0 < len(rest) < len(cells) - 1 and all(map(numerals.readings, rest))
+
+
+def _ends_as_usual(table: Table) -> bool:
+    """Someone may have written just "Total". Each number beside it is then one that others have too, or the next id."""
+    *above, last = table.rows
+    for name, cell in last.items():
+        for mark, number in islice(numerals.readings(as_text(cell)).items(), 1):
+            others = [numerals.readings(as_text(row[name])).get(mark) for row in above]
+            if not (numbers := [each for each in others if each is not None]):
+                return False
+            is_id = len(set(numbers)) == len(above) and number == numbers[-1] + 1 == numbers[0] + len(above)
+            if number in (sum(numbers), len(numbers)) or not (number in numbers or is_id):
+                return False
+    return True

@@ -211,5 +211,13 @@ def test_rows_of_sums_and_means_are_no_documents(read):
     assert len(read("in.csv", "text,stars,code\nFine,4,a\nBad,1,b\nAverage,3,\n").rows) == 3
 
 
+@pytest.mark.parametrize(
+    ("last", "kept"), [("Total,5,,2", 5), ("Sum,,,5", 5), ("Total,,,13", 4), ("Total,4,,", 4), ("Total,,,3.25", 4)]
+)
+def test_a_last_document_may_be_the_word_total(read, last, kept):
+    above = "text,id,brand,stars\nFine,1,a,4\nBad,2,b,2\nGood,3,a,5\nPoor,4,b,2\n"
+    assert len(read("in.csv", above + last).rows) == kept
+
+
 def test_a_series_of_pandas_is_a_row_for_each_text(read):
     assert read("in.json", '{"0": "Fine", "7": null}').rows == [{"id": "0", "text": "Fine"}, {"id": "7", "text": None}]
