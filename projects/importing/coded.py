@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from ato.projects.importing.rows import Layout
 from ato.runtime import progress
 from ato.runtime.json_types import Json
-from ato.studio.answers.submissions import FIELDS, read_answers, read_submissions
+from ato.studio.answers.outdated import read_renames
+from ato.studio.answers.questions import Questions
+from ato.studio.answers.submissions import FIELDS, Submission, read_answers, read_submissions
 from ato.studio.api import imported
 from ato.studio.api.client import ANNOTATED, Project, Studio
 from ato.studio.api.predictions import list_with_predictions, of_versions
@@ -22,11 +24,12 @@ def label_held(studio: Studio, project: Project, layout: Layout, held: Mapping[i
     if not (rows := [row for row in labels if row in held]):
         return 0
     has = {
-        task["id"]: [each.answers for each in read_submissions(task) if each.origin.is_label]
+        task["id"]: [each for each in read_submissions(task) if each.origin.is_label]
         for task in studio.tasks(project.id, FIELDS, [ANNOTATED])
     }
     new = [row for row in rows if not has.get(held[row]["id"])]
-    if other := [row for row in rows if (its := has.get(held[row]["id"])) and not _agrees(labels[row], its)]:
+    questions = Questions(project.config, read_renames(studio, project))
+    if other := [row for row in rows if (its := has.get(held[row]["id"])) and not _agrees(labels[row], its, questions)]:
         log.warning(
             "%s: the project has another label, and keeps it. To take the file's, delete the annotation in "
             "Label Studio (tasks %s), and run `ato import` with the file.",
@@ -43,8 +46,14 @@ def label_held(studio: Studio, project: Project, layout: Layout, held: Mapping[i
     return len(new)
 
 
-def _agrees(results: list[list[Json]], given: list[Json]) -> bool:
-    return any(read_answers(results[-1]).items() <= answers.items() for answers in given)
+def _agrees(results: list[list[Json]], given: list[Submission], questions: Questions) -> bool:
+    """A label whose class has been mapped to another agrees with that one too."""
+    (theirs,) = read_submissions({"annotations": [{"result": results[-1]}]})
+    labels = questions.labels(theirs).items()
+    return any(
+        theirs.answers.items() <= each.answers.items() or (labels and labels <= questions.labels(each).items())
+        for each in given
+    )
 
 
 def prelabel_held(studio: Studio, project: Project, predictions: Mapping[int, Json], held: Mapping[int, Json]) -> int:

@@ -309,3 +309,14 @@ def test_a_models_labels_in_a_data_set_do_not_come_back_as_peoples(studio, codeb
     ]
     done = imported(write_csv(tmp_path / "coded.csv", rows), "--codebook", codebook, "--label", names[0])
     assert labels_in(studio, done).keys() == {"0", "2"} and "a model gave 2 of the labels" in done["said"]
+
+
+def test_a_class_that_was_mapped_agrees_with_its_new_name_in_the_file(studio, tmp_path):
+    rows = [{"text": f"Bill number {at}", "area": area} for at, area in enumerate(["health", "trade", "health"])]
+    project = imported(file := write_csv(tmp_path / "bills.csv", rows), "--label", "area")["project"]
+    config = studio.project(project).fields["label_config"]
+    studio.update_project(project, label_config=config.replace('<Choice value="health"', '<Choice value="care"'))
+    assert run("labels", "--project", project, "--map", "health=care")[0]
+    rows[0]["area"], rows[2]["area"] = "care", "trade"
+    said = imported(write_csv(file, rows), "--project", project, "--label", "area")["said"]
+    assert ", line 4: the project has another label" in said
