@@ -95,6 +95,8 @@ class Quality:
             scope = f"the {stated['n']:,} unlabelled documents, which resemble the labelled ones"
             if stated["copies"] >= FEW_COPIES:
                 scope += f"; {stated['copies']:.0%} are near-copies of them"
+                if shown.keys() != {"accuracy"}:
+                    scope += ". Every figure but an accuracy is that of new texts: only its interval allows for copies"
             scope += _condition(stated.get("unless", {}))
         scores = ", ".join(
             f"{name} {stated['figures'][key]:z.2f} (95% interval {low:z.2f} to {high:z.2f})"

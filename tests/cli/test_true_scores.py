@@ -10,6 +10,7 @@ import pytest
 
 from ato import load
 from ato.models import metrics
+from ato.models.quality import Quality
 from ato.models.text_estimators import TextClassifier
 from tests.reviews import OPINIONS, SUBJECTS, reviews, write_csv
 
@@ -388,6 +389,7 @@ def test_the_intervals_for_numbers_allow_for_copies(run):
     rows = [{"text": text} for text in rng.choices(texts, k=2000)]
     truth = [amounts[row["text"]] for row in rows]
     facts, predicted, _ = run(rows, truth[:300])
+    assert "is that of new texts" in Quality(**facts["quality"]).summary()
     stated, guesses = facts["quality"]["unlabelled"]["intervals"], column(predicted, "prediction")
     for name, score in [("pr2", metrics.pr2), ("mae", metrics.mae)]:
         assert stated[name][0] <= score(np.array(truth[300:]), guesses) <= stated[name][1]
