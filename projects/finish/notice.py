@@ -25,8 +25,10 @@ def is_closed(project: Project) -> bool:
 
 
 def announce(studio: Studio, project: Project) -> None:
-    """Only once: an admin who opens the queue again, to have more labelled, is left in peace."""
+    """Label Studio saves a new title only with a sampling chosen, so a queue that has a notice may be open again."""
     if NOTICE.search(instructions := _instructions(project)):
+        if project.fields["sampling"]:
+            studio.update_project(project.id, sampling=None)
         return
     sampling, shown = (project.fields["sampling"] or UNCERTAINTY).replace(" ", "_"), project.fields["show_instruction"]
     notice = (
@@ -52,7 +54,7 @@ def withdraw(studio: Studio, project: Project) -> Project:
 @contextmanager
 def set_aside(studio: Studio, project: Project) -> Iterator[None]:
     """For a change of the settings that the notice holds. A queue that was closed is closed again afterwards."""
-    if not is_closed(project):
+    if not settings_before(project):
         yield
         return
     withdraw(studio, project)
@@ -70,7 +72,7 @@ def settings_before(project: Project) -> Json:
     if not (notice := NOTICE.search(instructions := _instructions(project))):
         return {}
     return {
-        "sampling": project.fields["sampling"] or notice[1].replace("_", " "),
+        "sampling": notice[1].replace("_", " "),
         "expert_instruction": NOTICE.sub("", instructions),
         "show_instruction": notice[2] == "True",
     }

@@ -130,6 +130,10 @@ def test_three_people_finish_with_no_command_after_the_first(studio, team, serve
     page = (tmp_path / "report.html").read_text()
     assert f"People labelled {len(served)} of them" in page and "of labelling left" not in page
 
+    # Settings > General sends a sampling with every change.
+    studio.update_project(project.id, title=secrets.token_hex(6), sampling="Sequential sampling")
+    until(lambda: notice.is_closed(studio.project(project.id)))
+
     assert finish(project, "--accuracy", 1)["state"] != "done"
     fields = studio.project(project.id).fields
     assert (fields["expert_instruction"], fields["show_instruction"]) == ("<p>Read it all.</p>", False)
@@ -433,6 +437,9 @@ def test_a_closed_queue_stays_closed_through_reorders_and_opens_with_its_first_s
     for flags in (["--undo"], [], ["--undo"]):
         command("reorder", "--project", project.id, *flags)
         assert notice.is_closed(studio.project(project.id))
+    studio.update_project(project.id, title=secrets.token_hex(6), sampling="Uniform sampling")
+    command("reorder", "--project", project.id, "--undo")
+    assert notice.is_closed(studio.project(project.id))
     command("finish", "--project", project.id, "--drop")
     assert studio.project(project.id).fields["sampling"] == project.fields["sampling"]
 
