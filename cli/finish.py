@@ -96,7 +96,7 @@ def _lines(found: Json) -> Iterator[str]:
         if taken := {ours: name for ours, name in found["columns"].items() if ours != name}:
             yield f"Your own columns keep their names, so the new ones include {', '.join(taken.values())}."
         if count := found["rows_not_in_project"]:
-            yield f"It lacks {counted(count, 'row')} of your file that the project does not hold."
+            yield f"It lacks the rows of your files that the project does not hold: at least {count:,}."
     yield from _next_step(found, project)
 
 

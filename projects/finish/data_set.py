@@ -77,7 +77,7 @@ def finish_project(
     written: Json = {"output": None}
     if output:
         written = data_set.write(output, wanted if control else standing.work.controls, *next(table))
-        written["rows_not_in_project"] = max(files.rows - written["rows"], 0)
+        written["rows_not_in_project"] = files.rows_left_out(reader.tasks)
     order = read_state(reader.studio, project)
     return {
         **data_set.figures(),

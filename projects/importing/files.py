@@ -18,12 +18,16 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class ImportedFile:
-    """`keys` has the key in a task's data of each column that is not under its own name."""
+    """`keys` has the key in a task's data of each column that is not under its own name.
+
+    It `overlaps` if the project held some of its rows from elsewhere, as for a new version of a file.
+    """
 
     name: str
     rows: int
     columns: list[str]
     keys: dict[str, str]
+    overlaps: bool = False
 
     def row_of(self, task: Json) -> Json:
         hidden = TaskMeta.of(task).hidden
@@ -46,10 +50,13 @@ class ImportedFiles:
         records = {name.removeprefix(RECORD): read_record(studio, project, name) for name in names}
         return cls({key: ImportedFile(**each["file"]) for key, each in records.items() if each.get("format") == FORMAT})
 
-    @property
-    def rows(self) -> int:
-        """Those of the longest file. It is more than the project holds if a budget left some out."""
-        return max((file.rows for file in self.files.values()), default=0)
+    def rows_left_out(self, tasks: Sequence[Json]) -> int:
+        """As by a budget. Where files overlap it is the least that it can be."""
+        held = Counter(TaskMeta.of(task).file for task in tasks)
+        files = [(file, held[key]) for key, file in self.files.items() if held[key]]
+        if any(file.overlaps for file, _ in files):
+            return max(0, *(file.rows - len(tasks) for file, _ in files))
+        return sum(max(file.rows - count, 0) for file, count in files)
 
     def table(self, tasks: Iterable[Json]) -> tuple[list[str], list[Json], list[Json]]:
         """The columns, a row for each task, and the tasks, all in the user's order. Tasks need id, data and meta.
@@ -94,6 +101,7 @@ def note_file(
         file = replace(file, columns=list(dict.fromkeys([*file.columns, *before["columns"]])))
     else:
         key = fingerprint((file, new[0]["data"]))
+    file = replace(file, overlaps=any(TaskMeta.of(task).file != key for task in held.values()))
     if before != asdict(file):
         write_record(studio, project, RECORD + key, {"format": FORMAT, "file": asdict(file)})
     for task in new:

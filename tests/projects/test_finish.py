@@ -553,3 +553,15 @@ def test_the_data_set_never_replaces_the_file_that_was_imported(studio, tmp_path
     assert file.read_bytes() == before
     (tmp_path / "out").mkdir()
     assert [finish(project, "-o", tmp_path / "out" / file.name)["rows"] for _ in range(2)] == [6, 6]
+
+
+def test_the_rows_that_a_budget_left_out_are_counted_for_every_file(studio, tmp_path):
+    rows, flags = reviews(60), ["--budget", 20, "--json"]
+    first, second = write_csv(tmp_path / "a.csv", rows[:30]), write_csv(tmp_path / "b.csv", rows[30:])
+    made = command("import", first, "--title", secrets.token_hex(6), "--label-config", CONFIG, *flags)
+    project = studio.project(json.loads(made)["project"])
+    command("import", second, "--project", project.id, *flags)
+    found = finish(project, "-o", tmp_path / "out.csv")
+    assert (found["rows"], found["rows_not_in_project"]) == (40, 20)
+    command("import", write_csv(tmp_path / "both.csv", rows[::-1]), "--project", project.id)
+    assert finish(project, "-o", tmp_path / "out.csv")["rows_not_in_project"] == 0
