@@ -81,7 +81,10 @@ def chosen_controls(project: Project, name: str | None) -> list[Control]:
     """The one that --label names, or all."""
     controls = project.config.controls
     if not controls:
-        raise AtoError(f"Project {project.id} has no {TAG_NAMES} in its label config. Add one.")
+        raise AtoError(
+            f"Project {project.id} has no {TAG_NAMES} that is shown for every task: one with visibleWhen or perRegion "
+            f"does not count. Add one or, for its answers as a table, run: ato export --project {project.id} -o FILE"
+        )
     wanted = [control for control in controls if name is None or folded(control.name) == folded(name)]
     if not wanted:
         names = listed([control.name for control in controls])

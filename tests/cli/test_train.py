@@ -165,3 +165,12 @@ def test_the_scores_of_a_saved_model_are_not_passed_off_as_the_new_files(new, tm
     run("train", labelled, "--label", "y", "-o", tmp_path / "model.ato")
     said = run("predict", new, "--model-file", tmp_path / "model.ato", "-o", tmp_path / "out.jsonl").stdout
     assert said.index("not tested on this file") < said.index("accuracy")
+
+
+def test_a_control_that_is_not_always_shown_is_refused_with_advice_that_works(command, new_project, tmp_path):
+    config = '<View><Text name="text" value="$text"/><View visibleWhen="no-region-selected">{}</View></View>'
+    project = new_project(labelled_tasks(6, 6), config.format('<Rating name="rating" toName="text"/>'))
+    said = command("train", "--project", project.id, "-o", tmp_path / "model.ato", ok=False).said
+    assert "visibleWhen" in said
+    command(*said.rpartition("run: ato ")[2].split()[:-1], tmp_path / "out.jsonl")
+    assert [row["label"] == stars_of(row["text"]) for row in read(tmp_path / "out.jsonl")] == [True] * 6
