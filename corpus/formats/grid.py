@@ -3,7 +3,8 @@
 import logging
 import re
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from itertools import chain, islice, repeat
 from typing import Any
 
@@ -36,7 +37,7 @@ def to_table(source: Input, lines: Iterable[Line], *, is_sheet: bool) -> Table:
         _log.info("%s: %ss %d to %d are all headers, not documents.", path, unit, first, sample[rows[-1]][0])
     table = Table(path, [], [], unit=unit, names_from="first row" if source.header else "nowhere")
     _fill(table, header, f"{path}, {unit} {first}", chain(sample[rows.stop :], filled), is_sheet)
-    while len(table.rows) > 2 and _is_total(list(table.rows[-1].values())) and not _ends_as_usual(table):
+    while len(table.rows) > 2 and _ends_in_total(table):
         _log.warning("%s is a total, and is left out.", table.where(len(table.rows) - 1))
         table.rows.pop()
     return table
@@ -100,24 +101,30 @@ def _extent(cells: Sequence[Any]) -> int:
     return next((place for place in range(len(cells), 0, -1) if is_filled(cells[place - 1])), 0)
 
 
-def _is_total(cells: Sequence[Any]) -> bool:
-    """A row of sums or means: the word, some gaps, and nothing else but numbers."""
-    word, *rest = [as_text(cell) for cell in cells if is_filled(cell)]
+def _ends_in_total(table: Table) -> bool:
+    """A row of sums or means: the word, and nothing else but numbers. Someone may also have written just "Total"."""
+    last = table.rows[-1]
+    word, *rest = [as_text(cell) for cell in last.values() if is_filled(cell)]
     # Beside whole numbers, "Average" may well be someone's answer.
     means = ("average", "mean") if any(re.search(r"[.,]\d*[1-9]", cell) for cell in rest) else ()
     is_named = folded(word).rstrip(":") in ("total", "totals", "grandtotal", "sum", *means)
-    return is_named and 0 < len(rest) < len(cells) - 1 and all(map(numerals.readings, rest))
+    if not (is_named and rest and all(map(numerals.readings, rest))):
+        return False
+    if len(rest) + 1 == len(last):  # With no gap it looks like any other row, so only true sums give it away.
+        return all(above and number == sum(above) and number not in above for number, above in _last_numbers(table))
+    return not all(_is_usual(number, above, len(table.rows) - 1) for number, above in _last_numbers(table))
 
 
-def _ends_as_usual(table: Table) -> bool:
-    """Someone may have written just "Total". Each number beside it is then one that others have too, or the next id."""
-    *above, last = table.rows
+def _last_numbers(table: Table) -> Iterator[tuple[Decimal, list[Decimal]]]:
+    """Each number of the last row, with the numbers above it."""
+    *rows, last = table.rows
     for name, cell in last.items():
         for mark, number in islice(numerals.readings(as_text(cell)).items(), 1):
-            others = [numerals.readings(as_text(row[name])).get(mark) for row in above]
-            if not (numbers := [each for each in others if each is not None]):
-                return False
-            is_id = len(set(numbers)) == len(above) and number == numbers[-1] + 1 == numbers[0] + len(above)
-            if number in (sum(numbers), len(numbers)) or not (number in numbers or is_id):
-                return False
-    return True
+            above = [numerals.readings(as_text(row[name])).get(mark) for row in rows]
+            yield number, [each for each in above if each is not None]
+
+
+def _is_usual(number: Decimal, above: list[Decimal], rows: int) -> bool:
+    """A number that other rows have too, or the next id, and neither a sum nor a count."""
+    is_id = len(set(above)) == rows and number == above[-1] + 1 == above[0] + rows
+    return (number in above or is_id) and number not in (sum(above), len(above))

@@ -219,5 +219,11 @@ def test_a_last_document_may_be_the_word_total(read, last, kept):
     assert len(read("in.csv", above + last).rows) == kept
 
 
+@pytest.mark.parametrize(("labels", "last", "kept"), [("425", 11, 3), ("425", 3, 4), ("010", 1, 4), ("abc", 0, 4)])
+def test_a_total_without_a_gap_is_told_by_its_sum(read, labels, last, kept):
+    above = "text,stars\nFine,{}\nBad,{}\nGood,{}\n".format(*labels)
+    assert len(read("in.csv", f"{above}Total,{last}").rows) == kept
+
+
 def test_a_series_of_pandas_is_a_row_for_each_text(read):
     assert read("in.json", '{"0": "Fine", "7": null}').rows == [{"id": "0", "text": "Fine"}, {"id": "7", "text": None}]
