@@ -15,7 +15,6 @@ from typing import Any
 
 from redis import RedisError
 from rq import Queue, get_current_job
-from rq.exceptions import InvalidJobOperation, NoSuchJobError
 
 from ato.backend.jobs.queue import live_workers, present, reaching_redis
 from ato.corpus.errors import AtoError, told
@@ -123,11 +122,10 @@ class _Waiting:
     def withdraw(self) -> None:
         """No worker may do the work later, when nobody expects it."""
         self._redis.delete(self._key, f"{self._key}-results")
-        for job in filter(None, map(self._queue.fetch_job, self._queue.get_job_ids())):
-            if job.id.startswith(self._key):
-                # A worker may have taken and ended it since it was listed.
-                with suppress(InvalidJobOperation, NoSuchJobError):
-                    job.delete()
+        for job_id in self._queue.get_job_ids():
+            # A worker may have taken it since it was listed. It belongs to whoever gets it off the queue.
+            if job_id.startswith(self._key) and self._queue.remove(job_id) and (job := self._queue.fetch_job(job_id)):
+                job.delete()
 
     def _send(self, names: list[str]) -> None:
         if any(self._tries[name] == MOST_TRIES for name in names):

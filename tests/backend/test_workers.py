@@ -10,6 +10,7 @@ import pytest
 from filelock import FileLock
 from rq import Worker
 
+from ato.backend.jobs import remote
 from ato.backend.jobs.queue import PROJECTS, open_queue
 from tests.servers import CACHE, Process, until
 
@@ -109,3 +110,23 @@ def test_jobs_outlive_their_worker_and_redis(libraries, redis, background, call)
     failing = call(-1)
     assert failing.process.wait(60) == 1
     assert "Unexpected KeyError in square" in failing.output() and "document's words" not in failing.output()
+
+
+def test_a_job_that_a_worker_takes_as_it_is_withdrawn_is_left_to_the_worker(redis, monkeypatch):
+    queue, taken = open_queue(PROJECTS), []
+    listed = queue.get_job_ids
+
+    def interrupted(_):
+        def list_then_take():
+            ids = listed()
+            taken.append(queue.pop_job_id())
+            return ids
+
+        monkeypatch.setattr(queue, "get_job_ids", list_then_take)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(remote, "live_workers", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        list(remote.run_on_workers(queue, squaring, {}, [[1], [2], [3]]))
+    assert listed() == []
+    assert [key.decode() for key in queue.connection.keys("rq:job:*")] == [f"rq:job:{taken[0]}"]
