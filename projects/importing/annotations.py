@@ -11,7 +11,7 @@ from ato.corpus.tables.table import Table
 from ato.projects.importing.cells import Coded, label_of, refuse_unknown
 from ato.projects.importing.predictions import is_control
 from ato.runtime.json_types import Json
-from ato.studio.answers.kinds import Split, kind_of
+from ato.studio.answers.kinds import Split, kind_of, name_after
 from ato.studio.answers.questions import Questions
 from ato.studio.answers.submissions import Answer, Origin, Submission
 from ato.studio.config import LabelConfig
@@ -114,7 +114,7 @@ class _Reader:
         return only if is_alone and (is_same_kind or _label(only, answer) is not None) else None
 
     def _own_name(self, name: str, answer: Answer) -> str:
-        return self._splits[name].names[kind_of(answer)] if name in self._splits else name
+        return name_after(self._splits, name, kind_of(answer))
 
     def _written(self, row: int, control: Control, answer: Answer) -> list[Json]:
         if folded(text := spelled(answer.value)) in self._unlabelled:

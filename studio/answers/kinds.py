@@ -58,6 +58,11 @@ def kind_of(answer: Answer) -> str:
     return SPANS if answer.kind == REGIONS and read_spans(answer.value) is not None else answer.kind
 
 
+def name_after(splits: Mapping[str, Split], name: str, kind: str) -> str:
+    """The name under which answers of this kind are read."""
+    return splits[name].names.get(kind, name) if name in splits else name
+
+
 def split(name: str, given: Mapping[str, Given], taken: Collection[str]) -> Split | None:
     """None if one control can stand for all. Regions are no reason for a second: any control may leave a stray one."""
     kinds = given.keys() - {REGIONS}

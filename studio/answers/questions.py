@@ -134,7 +134,7 @@ class Questions:
             return submission
 
         def renamed(name: str, answer: Answer) -> str:
-            return self.splits[name].names.get(kinds.kind_of(answer), name) if name in self.splits else name
+            return kinds.name_after(self.splits, name, kinds.kind_of(answer))
 
         answers, suggested = submission.answers, submission.suggested
         return submission._replace(
@@ -222,7 +222,7 @@ class Questions:
         apart: dict[str, dict[str, Given]] = {}
         for name, given in self._given.items():
             for kind, each in given.items():
-                apart.setdefault(self.splits[name].names[kind] if name in self.splits else name, {})[kind] = each
+                apart.setdefault(kinds.name_after(self.splits, name, kind), {})[kind] = each
         return apart
 
     @cached_property
