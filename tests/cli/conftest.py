@@ -1,5 +1,6 @@
 import logging
 import os
+import shlex
 import subprocess
 from types import SimpleNamespace
 
@@ -36,3 +37,10 @@ def command(caplog):
         return SimpleNamespace(out=done.stdout, said=said)
 
     return run
+
+
+@pytest.fixture
+def run(command, tmp_path, monkeypatch):
+    """Run a command line in the test's folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda line, ok=True: command(*shlex.split(line), ok=ok)

@@ -10,6 +10,7 @@ from ato.projects.importing import upload
 from ato.studio.api.importing import read_tickets
 from tests.faults import Fault
 from tests.imports import data_of, imported, refused, tasks_of
+from tests.marks import regression
 from tests.reviews import rating, reviews, write_csv
 
 ROWS = [{"id": row["id"], "text": row["text"]} for row in reviews(40)]
@@ -24,7 +25,7 @@ def file(tmp_path):
 @pytest.mark.parametrize(
     ("path", "least_bytes"),
     [
-        pytest.param("/import", 1000, id="tasks", marks=pytest.mark.regression),
+        regression("/import", 1000, id="tasks"),
         pytest.param("/api/projects/", 0, id="project"),
     ],
 )

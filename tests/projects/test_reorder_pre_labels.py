@@ -12,6 +12,7 @@ from ato.projects.reorder.settings import version_for_pre_labels
 from ato.studio.api.client import where
 from ato.studio.api.views import delete_view, save_view
 from ato.studio.queue import carriers
+from tests.marks import regression
 from tests.queues import command, faults, follow_the_fixes, lanes, listed, queue, run, settings_of, versions
 from tests.reviews import rating, reviews
 
@@ -134,7 +135,7 @@ def test_the_first_settings_and_the_pre_labels_survive_every_repair(studio, new_
     assert not faults(project)
 
 
-@pytest.mark.parametrize("by", [pytest.param("command", marks=pytest.mark.regression), "backend"])
+@pytest.mark.parametrize("by", [regression("command"), "backend"])
 def test_pre_labels_that_the_admin_deleted_stop_showing(studio, new_project, team, by):
     def shown_after_the_next_look(people):
         fixes = faults(project)
